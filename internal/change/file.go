@@ -1,0 +1,181 @@
+// Package change holds the values that describe a change: jobs, proposals and
+// the files in them. It does no I/O.
+package change
+
+import (
+	"crypto/sha1" //nolint:gosec // Git names objects by SHA-1.
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// FileMode is a git tree entry's mode.
+type FileMode uint32
+
+// The modes that git stores. Absent marks a path with nothing at it.
+const (
+	Absent     FileMode = 0
+	Folder     FileMode = 0o040000
+	Regular    FileMode = 0o100644
+	Executable FileMode = 0o100755
+	Link       FileMode = 0o120000
+	Submodule  FileMode = 0o160000
+)
+
+// IsFile reports whether the mode is that of a plain or executable file.
+func (m FileMode) IsFile() bool { return m == Regular || m == Executable }
+
+// Entry is what lies at a path in a work copy.
+type Entry struct {
+	Path string
+	Mode FileMode
+	// Hash is the git object id in hexadecimal. A folder's may be empty.
+	Hash string
+}
+
+// Version is one state of a path. The zero value means that nothing is there.
+type Version struct {
+	Mode FileMode `json:"mode,omitempty"`
+	Hash string   `json:"hash,omitempty"`
+	// Content is stored apart, by hash, and is nil until it is loaded.
+	Content []byte `json:"-"`
+}
+
+// NewVersion returns content under the hash that git gives it.
+func NewVersion(mode FileMode, content []byte) Version {
+	sum := sha1.New() //nolint:gosec // Git names objects by SHA-1.
+	fmt.Fprintf(sum, "blob %d\x00", len(content))
+	sum.Write(content)
+	return Version{Mode: mode, Hash: hex.EncodeToString(sum.Sum(nil)), Content: content}
+}
+
+// Exists reports whether anything is at the path.
+func (v Version) Exists() bool { return v.Mode != Absent }
+
+// Same reports whether both versions have the same mode and bytes.
+func (v Version) Same(other Version) bool { return v.Mode == other.Mode && v.Hash == other.Hash }
+
+// File is one changed path. A move is two of them: the old path, removed, and
+// the new path, added, whose From names the old.
+type File struct {
+	Path string  `json:"path"`
+	From string  `json:"from,omitempty"`
+	Old  Version `json:"old"`
+	New  Version `json:"new"`
+}
+
+// Files is a set of changed paths, sorted by path.
+type Files []File
+
+// Find returns the change to a path.
+func (files Files) Find(path string) (File, bool) {
+	i := slices.IndexFunc(files, func(f File) bool { return f.Path == path })
+	if i < 0 {
+		return File{}, false
+	}
+	return files[i], true
+}
+
+// Then returns the one change that has the effect of files followed by later.
+func (files Files) Then(later Files) Files {
+	var whole Files
+	for _, f := range files {
+		if _, again := later.Find(f.Path); !again {
+			whole = append(whole, f)
+		}
+	}
+	for _, f := range later {
+		if source, ok := files.Find(f.From); ok && !source.Old.Exists() {
+			f.From = source.From
+		}
+		if earlier, ok := files.Find(f.Path); ok {
+			f.Old = earlier.Old
+			if f.From == "" {
+				f.From = earlier.From
+			}
+		}
+		if !f.Old.Same(f.New) {
+			whole = append(whole, f)
+		}
+	}
+	return whole.tidy()
+}
+
+// Inverse returns the change that undoes files.
+func (files Files) Inverse() Files {
+	movedTo := map[string]string{}
+	for _, f := range files {
+		movedTo[f.From] = f.Path
+	}
+	inverse := make(Files, len(files))
+	for i, f := range files {
+		inverse[i] = File{Path: f.Path, From: movedTo[f.Path], Old: f.New, New: f.Old}
+	}
+	return inverse.tidy()
+}
+
+// tidy sorts, and keeps From only where it still pairs an addition with a removal.
+func (files Files) tidy() Files {
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	paired := map[string]bool{}
+	for i, f := range files {
+		source, ok := files.Find(f.From)
+		if !ok || paired[f.From] || source.New.Exists() || f.Old.Exists() || !f.New.Exists() {
+			files[i].From = ""
+			continue
+		}
+		paired[f.From] = true
+	}
+	return files
+}
+
+// Joined returns the files as people count them: a move is one file, whose Old
+// is the version at From.
+func (files Files) Joined() []File {
+	tidied := slices.Clone(files).tidy()
+	joined := make([]File, 0, len(tidied))
+	for _, f := range tidied {
+		if slices.ContainsFunc(tidied, func(to File) bool { return to.From == f.Path }) {
+			continue
+		}
+		if source, ok := tidied.Find(f.From); ok {
+			f.Old = source.Old
+		}
+		joined = append(joined, f)
+	}
+	return joined
+}
+
+// Kind says in a word what happened to a joined file.
+func (f File) Kind() string {
+	switch {
+	case f.From != "":
+		return "moved"
+	case !f.Old.Exists():
+		return "added"
+	case !f.New.Exists():
+		return "deleted"
+	default:
+		return "modified"
+	}
+}
+
+// Match is a file in which a search found its pattern.
+type Match struct {
+	Entry
+	// Content is the whole file. It is valid only until the search moves on.
+	Content []byte
+	// Lines are the offsets at which the first matching lines start, ascending.
+	Lines []int
+}
+
+// Commit is a commit that is ready to push. It is recorded before the push, so
+// that a retry sends the very same bytes.
+type Commit struct {
+	ID     string `json:"id"`
+	Parent string `json:"parent"`
+	// Pack holds the objects that Parent lacks. It is stored apart, and is nil
+	// for a commit that the host already has.
+	Pack []byte `json:"-"`
+}

@@ -1,0 +1,69 @@
+package change
+
+// PullRequestState is where a pull request stands on its host.
+type PullRequestState string
+
+// The states of a pull request.
+const (
+	PullRequestOpen   PullRequestState = "open"
+	PullRequestMerged PullRequestState = "merged"
+	PullRequestClosed PullRequestState = "closed"
+)
+
+// PullRequest is a pull or merge request.
+type PullRequest struct {
+	Number int              `json:"number"`
+	URL    string           `json:"url"`
+	State  PullRequestState `json:"state"`
+	Draft  bool             `json:"draft"`
+	// Head is the commit at the tip of its branch.
+	Head string `json:"head,omitempty"`
+}
+
+// CIState is a verdict on one commit.
+type CIState string
+
+// The verdicts. CINone means that nothing reported, which is not a pass.
+const (
+	CINone    CIState = "none"
+	CIPending CIState = "pending"
+	CIPassed  CIState = "passed"
+	CIFailed  CIState = "failed"
+)
+
+// Check is one CI job or status.
+type Check struct {
+	Name string `json:"name"`
+	// State is CINone for a check that was skipped.
+	State CIState `json:"state"`
+	// URL is empty or an http(s) address.
+	URL string `json:"url,omitempty"`
+	// Log is the end of a failed check's log, or its annotations. It is untrusted text.
+	Log string `json:"log,omitempty"`
+}
+
+// CI is what a repository's own checks say about a commit.
+type CI struct {
+	State  CIState `json:"state"`
+	Checks []Check `json:"checks,omitempty"`
+}
+
+// Verdict sums up checks: one failure fails, and a pass needs all of them done.
+func Verdict(checks []Check) CI {
+	rank := map[CIState]int{CIPassed: 1, CIPending: 2, CIFailed: 3}
+	ci := CI{State: CINone, Checks: checks}
+	for _, check := range checks {
+		if rank[check.State] > rank[ci.State] {
+			ci.State = check.State
+		}
+	}
+	return ci
+}
+
+// Comment is a reviewer's remark, on a line or on the change as a whole.
+type Comment struct {
+	Author string `json:"author,omitempty"`
+	Path   string `json:"path,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Text   string `json:"text"`
+}

@@ -1,0 +1,80 @@
+// Package fault holds the errors that people see: a stable code and a sentence
+// that says what to do. Any other error is internal and reaches only the log.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Code names a kind of refusal. Codes are part of the API.
+type Code string
+
+// Codes that answer a request.
+const (
+	Unauthenticated         Code = "unauthenticated"
+	Forbidden               Code = "forbidden"
+	AINotAllowed            Code = "ai_not_allowed"
+	ModeNotAllowed          Code = "mode_not_allowed"
+	NotFound                Code = "not_found"
+	Conflict                Code = "conflict"
+	ProtectedBranch         Code = "protected_branch"
+	PushRefused             Code = "push_refused"
+	BranchChanged           Code = "branch_changed"
+	NotWhatWasReviewed      Code = "not_what_was_reviewed"
+	WrongState              Code = "wrong_state"
+	Paused                  Code = "paused"
+	BlockedByPolicy         Code = "blocked_by_policy"
+	PullRequestsUnsupported Code = "pull_requests_unsupported"
+	TooLarge                Code = "too_large"
+	Invalid                 Code = "invalid"
+	RateLimited             Code = "rate_limited"
+	HostUnreachable         Code = "host_unreachable"
+	Internal                Code = "internal"
+)
+
+// Codes that explain a failed job.
+const (
+	AIError               Code = "ai_error"
+	RoundLimit            Code = "round_limit"
+	SpendLimit            Code = "spend_limit"
+	RepositoryTooLarge    Code = "repository_too_large"
+	RepositoryEmpty       Code = "repository_empty"
+	RepositoryUnreachable Code = "repository_unreachable"
+)
+
+// Error is a refusal that is safe to show. It never holds a credential or an
+// AI provider's own words.
+type Error struct {
+	Code Code `json:"code"`
+	// Reason narrows the code, such as "bad_token" or "out_of_credit".
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message"`
+	// Files are the paths of a conflict.
+	Files      []string      `json:"files,omitempty"`
+	RetryAfter time.Duration `json:"-"`
+}
+
+// New returns a refusal whose message is formatted as by fmt.Sprintf.
+func New(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Because returns a copy of e with its reason set.
+func (e *Error) Because(reason string) *Error {
+	narrowed := *e
+	narrowed.Reason = reason
+	return &narrowed
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// As finds the refusal in err's chain.
+func As(err error) (*Error, bool) { return errors.AsType[*Error](err) }
+
+// Is reports whether err is a refusal with the given code.
+func Is(err error, code Code) bool {
+	e, ok := As(err)
+	return ok && e.Code == code
+}

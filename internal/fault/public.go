@@ -1,0 +1,46 @@
+package fault
+
+import (
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"strings"
+)
+
+// Public returns what a person may be told about err. An internal error is
+// logged here, once, and replaced by a reference to that line.
+func Public(log *slog.Logger, err error) *Error {
+	if e, ok := As(err); ok {
+		return e
+	}
+	reference := Reference()
+	log.Error("internal_error", "reference", reference, "error", err)
+	return New(Internal, "Something went wrong inside Flightroom. An administrator can find it in the server log under reference %s.", reference)
+}
+
+// Reference returns a word that ties a message to its line in the log.
+func Reference() string { return strings.ToLower(rand.Text()[:10]) }
+
+// Status is the HTTP status that carries the code.
+func (c Code) Status() int {
+	switch c {
+	case Unauthenticated:
+		return http.StatusUnauthorized
+	case Forbidden, AINotAllowed, ModeNotAllowed:
+		return http.StatusForbidden
+	case NotFound:
+		return http.StatusNotFound
+	case TooLarge, RepositoryTooLarge:
+		return http.StatusRequestEntityTooLarge
+	case Invalid:
+		return http.StatusUnprocessableEntity
+	case RateLimited:
+		return http.StatusTooManyRequests
+	case HostUnreachable, RepositoryUnreachable, AIError:
+		return http.StatusBadGateway
+	case Internal:
+		return http.StatusInternalServerError
+	default:
+		return http.StatusConflict
+	}
+}

@@ -1,0 +1,66 @@
+// Package limits defines every ceiling once, and a job's budget against them.
+package limits
+
+import "time"
+
+// Sizes in bytes.
+const (
+	KiB = 1 << 10
+	MiB = 1 << 20
+)
+
+// What one job may ask for and change.
+const (
+	RequestCharacters  = 8000
+	RepositoriesPerJob = 10
+	FilesPerRepository = 20
+	ContentPerRepo     = 500 * KiB
+	ContentPerJob      = 2 * MiB
+	ReviewRounds       = 5
+	TurnsPerJob        = 100
+	TitleCharacters    = 120
+	SummaryCharacters  = 16000
+	CallsPerReply      = 200
+	ToolResultBytes    = 64 * KiB
+	LineBytes          = 2000
+	InstructionBytes   = 12 * KiB
+	PatternBytes       = 2000
+	SearchHits         = 100
+	ListedFiles        = 500
+	// FileBytes is the largest file that is read, searched or changed.
+	FileBytes = 16 * MiB
+	// TouchedBytes bounds the old and new content that one job keeps.
+	TouchedBytes = 128 * MiB
+	PathBytes    = 4096
+	NameBytes    = 255
+	LinkHops     = 40
+)
+
+// Rounds is how many model rounds one run of a job gets.
+func Rounds(repositories int) int { return min(40+20*(repositories-1), 120) }
+
+// The queue.
+const (
+	RunningPerProject = 3
+	QueuedPerProject  = 100
+	Lease             = 15 * time.Second
+	// LostLeases is how often a job may lose its worker without progress.
+	LostLeases    = 3
+	ProposalLife  = 7 * 24 * time.Hour
+	RateWindow    = time.Minute
+	ApplyAttempts = 5
+)
+
+// What people send to the server.
+const (
+	BodyBytes       = MiB
+	RequestTime     = 5 * time.Minute
+	PageSize        = 50
+	LargestPage     = 200
+	NameCharacters  = 100
+	SecretBytes     = 16 * KiB
+	AddressBytes    = 2000
+	NotesCharacters = 4000
+	RuleLines       = 1000
+	PolicyListItems = 200
+)
