@@ -1,0 +1,104 @@
+package azuredevops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/git"
+
+	"flightroom/internal/change"
+	"flightroom/internal/providers/hostapi"
+)
+
+func (s session) pullRequest(found *git.GitPullRequest) change.PullRequest {
+	pr := value(found)
+	state := change.PullRequestOpen
+	switch value(pr.Status) {
+	case git.PullRequestStatusValues.Completed:
+		state = change.PullRequestMerged
+	case git.PullRequestStatusValues.Abandoned:
+		state = change.PullRequestClosed
+	}
+	number := value(pr.PullRequestId)
+	// The reply's own URL is the API's, not the page's.
+	link := fmt.Sprintf("%s/pullrequest/%d", s.web, number)
+	return change.PullRequest{Number: number, URL: link, State: state, Draft: value(pr.IsDraft), Head: value(value(pr.LastMergeSourceCommit).CommitId)}
+}
+
+// Find returns the branch's active pull requests.
+func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch string) (open []change.PullRequest, err error) {
+	s := a.open(repo)
+	found, err := s.git.GetPullRequests(ctx, git.GetPullRequestsArgs{
+		Project: s.project, RepositoryId: s.name,
+		SearchCriteria: &git.GitPullRequestSearchCriteria{SourceRefName: new(heads + branch), Status: &git.PullRequestStatusValues.Active},
+	})
+	for _, pr := range value(found) {
+		if pr.ForkSource == nil {
+			open = append(open, s.pullRequest(&pr))
+		}
+	}
+	return open, err
+}
+
+// Create opens a pull request.
+func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base string, text hostapi.Text) (change.PullRequest, error) {
+	s := a.open(repo)
+	pr, err := s.git.CreatePullRequest(ctx, git.CreatePullRequestArgs{
+		Project: s.project, RepositoryId: s.name,
+		GitPullRequestToCreate: &git.GitPullRequest{
+			SourceRefName: new(heads + branch), TargetRefName: new(heads + base), Title: &text.Title, Description: &text.Body, IsDraft: &text.Draft,
+		},
+	})
+	return s.pullRequest(pr), err
+}
+
+// Get returns a pull request.
+func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, error) {
+	s := a.open(repo)
+	pr, err := s.git.GetPullRequest(ctx, git.GetPullRequestArgs{Project: s.project, RepositoryId: s.name, PullRequestId: &number})
+	return s.pullRequest(pr), err
+}
+
+// Describe replaces title and description.
+func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, text hostapi.Text) error {
+	return a.open(repo).edit(ctx, number, &git.GitPullRequest{Title: &text.Title, Description: &text.Body})
+}
+
+// Close abandons a pull request.
+func (a *Adapter) Close(ctx context.Context, repo hostapi.Repo, number int) error {
+	return a.open(repo).edit(ctx, number, &git.GitPullRequest{Status: &git.PullRequestStatusValues.Abandoned})
+}
+
+func (s session) edit(ctx context.Context, number int, edit *git.GitPullRequest) error {
+	_, err := s.git.UpdatePullRequest(ctx, git.UpdatePullRequestArgs{Project: s.project, RepositoryId: s.name, PullRequestId: &number, GitPullRequestToUpdate: edit})
+	return err
+}
+
+var settled = []git.CommentThreadStatus{"fixed", "wontFix", "closed", "byDesign"}
+
+// Comments returns what people wrote in threads that are not settled.
+func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (comments []change.Comment, err error) {
+	s := a.open(repo)
+	threads, err := s.git.GetThreads(ctx, git.GetThreadsArgs{Project: s.project, RepositoryId: s.name, PullRequestId: &number})
+	for _, thread := range value(threads) {
+		if value(thread.IsDeleted) || slices.Contains(settled, value(thread.Status)) {
+			continue
+		}
+		at := value(thread.ThreadContext)
+		for _, c := range value(thread.Comments) {
+			if value(c.IsDeleted) || value(c.CommentType) == git.CommentTypeValues.System {
+				continue
+			}
+			comments = append(comments, change.Comment{
+				Author: value(value(c.Author).DisplayName),
+				Path:   strings.TrimPrefix(value(at.FilePath), "/"),
+				Line:   value(value(cmp.Or(at.RightFileStart, at.LeftFileStart)).Line),
+				Text:   value(c.Content),
+			})
+		}
+	}
+	return comments, err
+}

@@ -1,0 +1,106 @@
+// Package gitea adapts Gitea.
+package gitea
+
+import (
+	"context"
+
+	sdk "code.gitea.io/sdk/gitea"
+
+	"flightroom/internal/limits"
+	"flightroom/internal/providers"
+	"flightroom/internal/providers/hostapi"
+)
+
+// Adapter speaks to one Gitea.
+type Adapter struct {
+	home  providers.Address
+	wire  *hostapi.Wire
+	token string
+}
+
+// New returns the adapter for an account whose address is home.
+func New(account providers.Account, home providers.Address, wire *hostapi.Wire) *Adapter {
+	return &Adapter{home: home, wire: wire, token: account.Token}
+}
+
+// session is a client for one call: the library keeps the context in the client.
+type session struct {
+	*sdk.Client
+	root providers.Address
+}
+
+func (a *Adapter) open(ctx context.Context) (session, error) {
+	root, err := a.wire.Root(ctx, a.home, "/api/v1/version")
+	if err != nil {
+		return session{}, err
+	}
+	// With no version given, the library would ask for it on every call.
+	client, err := sdk.NewClient(root.String(), sdk.SetHTTPClient(a.wire.Client()), sdk.SetToken(a.token), sdk.SetContext(ctx), sdk.SetGiteaVersion(""))
+	return session{client, root}, err
+}
+
+func page(n int) sdk.ListOptions { return sdk.ListOptions{Page: n, PageSize: limits.HostPageSize} }
+
+// all reads until a page is empty, because some of Gitea's lists send no Link header.
+func all[T any](list func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
+	return hostapi.All(func(n int) ([]T, int, error) {
+		items, _, err := list(page(n))
+		if len(items) == 0 {
+			return nil, 0, err
+		}
+		return items, n + 1, err
+	})
+}
+
+// Check asks who the token is.
+func (a *Adapter) Check(ctx context.Context) error {
+	s, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	_, _, err = s.GetMyUserInfo()
+	return err
+}
+
+// Repositories lists a page of those that are not archived.
+func (a *Adapter) Repositories(ctx context.Context, cursor string) (addresses []string, next string, err error) {
+	n, err := hostapi.Page(cursor)
+	if err != nil {
+		return nil, "", err
+	}
+	s, err := a.open(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	found, response, err := s.ListMyRepos(sdk.ListReposOptions{ListOptions: page(n)})
+	if err != nil {
+		return nil, "", err
+	}
+	for _, r := range found {
+		if !r.Archived {
+			addresses = append(addresses, s.root.String()+"/"+r.FullName+".git")
+		}
+	}
+	return addresses, hostapi.Cursor(response.NextPage), nil
+}
+
+// Login returns the token, which Gitea takes under any username.
+func (a *Adapter) Login(context.Context, hostapi.Repo) (providers.Login, error) {
+	return providers.Login{Username: "flightroom", Token: a.token}, nil
+}
+
+// Protected reads the branch's own flag, which wildcard rules set too.
+func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch string) (bool, error) {
+	s, err := a.open(ctx)
+	if err != nil {
+		return false, err
+	}
+	found, _, err := s.GetRepoBranch(repo.Owner(), repo.Name, branch)
+	if err != nil {
+		return false, err
+	}
+	if found.Name != branch {
+		return false, hostapi.ErrUnreadable
+	}
+	return found.Protected, nil
+}

@@ -1,0 +1,108 @@
+package gitlab
+
+import (
+	"cmp"
+	"context"
+
+	gl "github.com/xanzy/go-gitlab" //nolint:staticcheck // Deprecated for a new path; only this package would change.
+
+	"flightroom/internal/change"
+	"flightroom/internal/providers/hostapi"
+)
+
+const draftMark = "Draft: "
+
+func pullRequest(mr *gl.MergeRequest) change.PullRequest {
+	if mr == nil {
+		return change.PullRequest{}
+	}
+	// "locked" is a merge under way, and so still open.
+	state := change.PullRequestOpen
+	switch mr.State {
+	case "merged":
+		state = change.PullRequestMerged
+	case "closed":
+		state = change.PullRequestClosed
+	}
+	return change.PullRequest{Number: mr.IID, URL: mr.WebURL, State: state, Draft: mr.Draft || mr.WorkInProgress, Head: mr.SHA}
+}
+
+// Find returns the branch's open merge requests.
+func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch string) (open []change.PullRequest, err error) {
+	s, err := a.open(ctx, repo.Address)
+	if err != nil {
+		return nil, err
+	}
+	found, _, err := s.MergeRequests.ListProjectMergeRequests(s.path, &gl.ListProjectMergeRequestsOptions{SourceBranch: &branch, State: new("opened")})
+	for _, mr := range found {
+		if mr.SourceProjectID == mr.TargetProjectID {
+			open = append(open, pullRequest(mr))
+		}
+	}
+	return open, err
+}
+
+// Create opens a merge request whose branch is removed when it merges.
+func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base string, text hostapi.Text) (change.PullRequest, error) {
+	s, err := a.open(ctx, repo.Address)
+	if err != nil {
+		return change.PullRequest{}, err
+	}
+	mr, _, err := s.MergeRequests.CreateMergeRequest(s.path, &gl.CreateMergeRequestOptions{
+		SourceBranch: &branch, TargetBranch: &base, Title: new(text.MarkedTitle(draftMark)), Description: &text.Body, RemoveSourceBranch: new(true),
+	})
+	return pullRequest(mr), err
+}
+
+// Get returns a merge request.
+func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, error) {
+	s, err := a.open(ctx, repo.Address)
+	if err != nil {
+		return change.PullRequest{}, err
+	}
+	mr, _, err := s.MergeRequests.GetMergeRequest(s.path, number, nil)
+	return pullRequest(mr), err
+}
+
+// Describe replaces title and description.
+func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, text hostapi.Text) error {
+	return a.edit(ctx, repo, number, &gl.UpdateMergeRequestOptions{Title: new(text.MarkedTitle(draftMark)), Description: &text.Body})
+}
+
+// Close closes a merge request.
+func (a *Adapter) Close(ctx context.Context, repo hostapi.Repo, number int) error {
+	return a.edit(ctx, repo, number, &gl.UpdateMergeRequestOptions{StateEvent: new("close")})
+}
+
+func (a *Adapter) edit(ctx context.Context, repo hostapi.Repo, number int, edit *gl.UpdateMergeRequestOptions) error {
+	s, err := a.open(ctx, repo.Address)
+	if err != nil {
+		return err
+	}
+	_, _, err = s.MergeRequests.UpdateMergeRequest(s.path, number, edit)
+	return err
+}
+
+// Comments returns the notes that are neither resolved nor GitLab's own.
+func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (comments []change.Comment, err error) {
+	s, err := a.open(ctx, repo.Address)
+	if err != nil {
+		return nil, err
+	}
+	discussions, err := all(func(p gl.ListOptions) ([]*gl.Discussion, *gl.Response, error) {
+		return s.Discussions.ListMergeRequestDiscussions(s.path, number, new(gl.ListMergeRequestDiscussionsOptions(p)))
+	})
+	for _, discussion := range discussions {
+		for _, note := range discussion.Notes {
+			if note.System || note.Resolved {
+				continue
+			}
+			comment := change.Comment{Author: note.Author.Username, Text: note.Body}
+			if at := note.Position; at != nil {
+				comment.Path, comment.Line = cmp.Or(at.NewPath, at.OldPath), cmp.Or(at.NewLine, at.OldLine)
+			}
+			comments = append(comments, comment)
+		}
+	}
+	return comments, err
+}
