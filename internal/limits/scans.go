@@ -1,0 +1,24 @@
+package limits
+
+// Looking for secrets.
+const (
+	// SecretStretch is how many bytes an open-ended part of a rule, such as the
+	// arguments between curl and its -H, is followed for. An unbroken token is
+	// followed to its end.
+	SecretStretch = KiB
+	// PrivateKeyBytes is how far a private key's END line may be from its BEGIN line.
+	PrivateKeyBytes = 64 * KiB
+)
+
+// Syntax checks. Past any of these, a file is not checked.
+const (
+	SyntaxBytes = MiB
+	// SyntaxScriptBytes holds for JavaScript and TypeScript, whose parser recurses without a limit.
+	SyntaxScriptBytes = 256 * KiB
+	// SyntaxTOMLKeys holds because the TOML parser compares each key with its siblings.
+	SyntaxTOMLKeys = 10000
+	SyntaxDepth    = 200
+)
+
+// ManifestBytes is the largest manifest whose keys are compared. Any change to a larger one is risky.
+const ManifestBytes = 128 * KiB

@@ -1,0 +1,86 @@
+// Package risk tells which changes a person should see before they are pushed,
+// because a pushed branch runs CI with that pipeline's secrets. It goes by names
+// and patterns, so it catches the usual ways and proves nothing. It does no I/O.
+package risk
+
+import (
+	"fmt"
+
+	"flightroom/internal/change"
+)
+
+// Kind is a way in which a change can do harm before anyone has read it.
+type Kind string
+
+// The kinds.
+const (
+	// Build is a change to what CI runs while installing or building.
+	Build Kind = "build"
+	// Exfiltration is new code that both reads secrets and can send them on.
+	Exfiltration Kind = "exfiltration"
+	// Exposure is a way in from the internet.
+	Exposure Kind = "exposure"
+)
+
+// Finding is one reason to ask.
+type Finding struct {
+	Kind Kind   `json:"kind"`
+	Path string `json:"path"`
+	// Reason is a sentence for the person asked. It quotes nothing from the file.
+	Reason string `json:"reason"`
+}
+
+// Assess returns at most one finding of each kind for each file, in the order of
+// files, whose contents must be loaded. ci holds the repository's files for which
+// ReadsAsCI is true.
+func Assess(files change.Files, ci []CIFile) []Finding {
+	var findings []Finding
+	pipeline := readPipeline(ci)
+	for _, file := range files {
+		reason := buildReason(file, pipeline)
+		if reason != "" {
+			findings = append(findings, Finding{Build, file.Path, reason})
+		}
+		// What is only moved is not new, unless the move changes how it is read.
+		if source, moved := files.Find(file.From); moved && sameKind(file.From, file.Path) {
+			file.Old = source.Old
+		}
+		if reason == "" && isProse(file) {
+			continue
+		}
+		lines := codeLines(file)
+		if reason := exfiltration(lines); reason != "" {
+			findings = append(findings, Finding{Exfiltration, file.Path, reason})
+		}
+		if finding, ok := exposure(file.Path, lines); ok {
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// Exposes reports whether the lines that New adds to Old open a way in from the
+// internet. For a move, Old is the version at From, as in Files.Joined.
+func Exposes(file change.File) (Finding, bool) {
+	if isProse(file) {
+		return Finding{}, false
+	}
+	if file.From != "" && !sameKind(file.From, file.Path) {
+		file.Old = change.Version{}
+	}
+	return exposure(file.Path, codeLines(file))
+}
+
+func exposure(path string, lines []line) (Finding, bool) {
+	for i, l := range lines {
+		if !l.added {
+			continue
+		}
+		for _, way := range waysIn {
+			if way.opens(l.text, lines[:i]) {
+				return Finding{Exposure, path, fmt.Sprintf("Line %d %s.", l.number, way.does)}, true
+			}
+		}
+	}
+	return Finding{}, false
+}

@@ -1,0 +1,92 @@
+// Package secrets finds keys and tokens in text by their content, with the
+// specific rules of gitleaks. Nothing in the text, such as an allow comment,
+// turns a rule off. Every function is safe for concurrent use.
+package secrets
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+)
+
+// Masked stands where a secret was.
+const Masked = "[masked secret]"
+
+// Span is the place of one secret: text[Start:End].
+type Span struct {
+	Start, End int
+	// Rule is the id of the gitleaks rule that found it.
+	Rule string
+}
+
+var loaded = sync.OnceValue(func() *index { return newIndex(loadRules()) })
+
+// Warm loads the rules, which the first Find would otherwise wait for.
+func Warm() { loaded() }
+
+// Find returns the secrets in text, in order and without overlap. It takes time
+// in proportion to the length of text.
+func Find(text []byte) []Span { return onPlainView(text, loaded().find) }
+
+// Mask returns text with each secret replaced by Masked.
+func Mask(text string) string {
+	spans := Find([]byte(text))
+	if len(spans) == 0 {
+		return text
+	}
+	var masked strings.Builder
+	from := 0
+	for _, span := range spans {
+		masked.WriteString(text[from:span.Start])
+		masked.WriteString(Masked)
+		from = span.End
+	}
+	return masked.String() + text[from:]
+}
+
+// onPlainView runs find on text without its BOM and with LF line endings, and
+// returns the places in text itself.
+func onPlainView(text []byte, find func([]byte) []Span) []Span {
+	body := bytes.TrimPrefix(text, []byte("\uFEFF"))
+	bom := len(text) - len(body)
+
+	view := body
+	var dropped []int // Where in the view a line feed lost its carriage return.
+	if bytes.Contains(body, []byte("\r\n")) {
+		view = make([]byte, 0, len(body))
+		for line := range bytes.Lines(body) {
+			if bare, ok := bytes.CutSuffix(line, []byte("\r\n")); ok {
+				dropped = append(dropped, len(view)+len(bare))
+				view = append(append(view, bare...), '\n')
+			} else {
+				view = append(view, line...)
+			}
+		}
+	}
+
+	spans := joined(find(view))
+	for i := range spans {
+		spans[i].Start += bom + sort.SearchInts(dropped, spans[i].Start)
+		spans[i].End += bom + sort.SearchInts(dropped, spans[i].End)
+	}
+	return spans
+}
+
+// joined sorts spans and makes one of those that overlap.
+func joined(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int {
+		return cmp.Or(a.Start-b.Start, b.End-a.End, strings.Compare(a.Rule, b.Rule))
+	})
+	whole := spans[:0]
+	for _, span := range spans {
+		if n := len(whole); n > 0 && span.Start < whole[n-1].End {
+			whole[n-1].End = max(whole[n-1].End, span.End)
+		} else {
+			whole = append(whole, span)
+		}
+	}
+	return whole
+}
