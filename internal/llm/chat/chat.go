@@ -1,0 +1,90 @@
+// Package chat speaks Chat Completions, to the many servers that are more or
+// less compatible with it.
+package chat
+
+import (
+	"context"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+
+	"flightroom/internal/llm"
+	"flightroom/internal/llm/wire"
+)
+
+const name = "chat"
+
+// What some servers need, learned from their refusals.
+const (
+	// effortNone: tools work only with reasoning turned off by name (OpenAI).
+	effortNone = "effort_none"
+	// replyAfterResults: a user message may not follow a tool's result (Mistral).
+	replyAfterResults = "reply_after_results"
+	// reasoningContent: every assistant message needs that field (DeepSeek).
+	reasoningContent = "reasoning_content"
+	// thoughtSignature: calls need a signature, even those it did not write (Gemini).
+	thoughtSignature = "thought_signature"
+	// plainMessages: the server refuses fields that it sent itself.
+	plainMessages = "plain_messages"
+)
+
+// Protocol is Chat Completions at one endpoint.
+type Protocol struct{ Endpoint llm.Endpoint }
+
+// Send implements wire.Protocol. It sets no output limit, since no field for one works everywhere.
+func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
+	effort := quirks.Effort(request.Effort)
+	params := openai.ChatCompletionRequest{ReasoningEffort: string(effort)}
+	if quirks.Has(effortNone) && !quirks.Has(wire.NoEffort) {
+		effort, params.ReasoningEffort = "", openai.ReasoningEffortNone
+	}
+	for _, tool := range request.Tools {
+		params.Tools = append(params.Tools, openai.Tool{
+			Type:     openai.ToolTypeFunction,
+			Function: &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters},
+		})
+	}
+	// go-openai's messages have no room for unknown fields, and it refuses some
+	// models by name, although a gateway may serve them.
+	exchange.Fields = wire.Object{"model": wire.JSON(p.Endpoint.Model), "messages": wire.JSON(conversation(request, quirks))}
+	if p.asksToCache() && !quirks.Has(wire.NoCacheControl) {
+		exchange.Fields["cache_control"] = []byte(`{"type":"ephemeral"}`)
+	}
+
+	config := openai.DefaultConfig(p.Endpoint.Key)
+	config.BaseURL, config.HTTPClient = p.Endpoint.BaseURL, exchange
+	if _, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, params); err != nil {
+		return llm.Reply{}, err
+	}
+	var answer completion
+	if err := exchange.Decode(&answer); err != nil {
+		return llm.Reply{}, err
+	}
+	reply, err := answer.reply(request.Messages)
+	reply.Effort = effort
+	return reply, err
+}
+
+// asksToCache reports whether this is Claude through a gateway such as OpenRouter, which caches only when asked.
+func (p Protocol) asksToCache() bool { return strings.HasPrefix(p.Endpoint.Model, "anthropic/") }
+
+// Remedies implements wire.Protocol.
+func (p Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string {
+	switch {
+	case refusal.Says("thought_signature", "thought signature"):
+		return []string{thoughtSignature, wire.ForeignHistory}
+	case refusal.Says("reasoning_content") && refusal.Says("passed back", "missing"):
+		return []string{reasoningContent}
+	case refusal.Says("role 'user' after role 'tool'", "conversation roles must"):
+		return []string{replyAfterResults}
+	case refusal.Says("function tools with reasoning_effort"):
+		return []string{effortNone, wire.NoEffort}
+	case refusal.Says("effort", "support thinking", "think value", "thinking level", "thinking is not"):
+		return wire.EffortRemedies(refusal, request.Effort)
+	case refusal.Says("cache_control") && p.asksToCache():
+		return []string{wire.NoCacheControl}
+	case refusal.Says("messages") && refusal.Says("extra_forbidden", "extra inputs", "is unsupported", "unknown parameter", "unknown field"):
+		return []string{plainMessages}
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+
+	"flightroom/internal/llm"
+	"flightroom/internal/llm/wire"
+)
+
+// completion is a reply, read more loosely than go-openai would.
+type completion struct {
+	Choices []struct {
+		Message      wire.Object     `json:"message"`
+		FinishReason string          `json:"finish_reason"`
+		Error        json.RawMessage `json:"error"`
+	} `json:"choices"`
+	Usage json.RawMessage `json:"usage"`
+}
+
+func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
+	if len(c.Choices) == 0 {
+		return llm.Reply{}, errors.New("the reply has no choices")
+	}
+	choice := c.Choices[0]
+	message := choice.Message
+	switch {
+	case choice.FinishReason == "error" || !wire.IsEmpty(choice.Error):
+		return llm.Reply{}, wire.Classify(http.StatusOK, nil, choice.Error)
+	case strings.HasPrefix(choice.FinishReason, "content_filter"):
+		return llm.Reply{}, wire.Stopped(llm.Filtered, choice.FinishReason)
+	case message == nil:
+		return llm.Reply{}, errors.New("the reply has no message")
+	}
+
+	calls, err := takeCalls(message, conversation)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	text := cmp.Or(textOf(message), message.Text("refusal"))
+	message["role"] = wire.JSON(openai.ChatMessageRoleAssistant)
+	if len(calls) == 0 && (wire.IsEmpty(message["content"]) || strings.TrimSpace(text) == "") {
+		message["content"] = wire.JSON(cmp.Or(strings.TrimSpace(text), wire.Nothing))
+	}
+	return llm.Reply{
+		Message: wire.Keep(name, text, calls, message),
+		CutOff:  choice.FinishReason == "length" || choice.FinishReason == "model_length",
+		Usage:   c.usage(),
+	}, nil
+}
+
+// takeCalls returns the message's calls, whatever the finish reason says, and
+// mends in the message what a server would refuse to be sent back.
+func takeCalls(message wire.Object, conversation []llm.Message) ([]llm.Call, error) {
+	var toolCalls []wire.Object
+	if !wire.IsEmpty(message["tool_calls"]) {
+		if err := json.Unmarshal(message["tool_calls"], &toolCalls); err != nil {
+			return nil, fmt.Errorf("decode the tool calls: %w", err)
+		}
+	} else if old := message["function_call"]; !wire.IsEmpty(old) {
+		toolCalls = []wire.Object{{"function": old}}
+		delete(message, "function_call")
+	}
+	calls := wire.NewCalls(conversation)
+	for _, toolCall := range toolCalls {
+		var function wire.Object
+		if json.Unmarshal(toolCall["function"], &function) != nil || function == nil {
+			return nil, errors.New("a tool call names no function")
+		}
+		withCall(toolCall, function, calls.Add(toolCall.Text("id"), function.Text("name"), function["arguments"]))
+	}
+	delete(message, "tool_calls") // An empty list is refused.
+	if len(toolCalls) > 0 {
+		message["tool_calls"] = wire.JSON(toolCalls)
+	}
+	return calls.List, nil
+}
+
+// textOf reads content that is a string, or a list of parts among which is reasoning.
+func textOf(message wire.Object) string {
+	var parts []wire.Object
+	if json.Unmarshal(message["content"], &parts) != nil {
+		return message.Text("content")
+	}
+	var text strings.Builder
+	for _, part := range parts {
+		if part.Text("type") == "text" {
+			text.WriteString(part.Text("text"))
+		}
+	}
+	return text.String()
+}
+
+func (c completion) usage() llm.Usage {
+	var counted struct {
+		openai.Usage
+		CacheHits int64 `json:"prompt_cache_hit_tokens"`
+	}
+	_ = json.Unmarshal(c.Usage, &counted) // Counts that cannot be read are unknown, and the reply is still good.
+	usage := llm.Usage{Input: int64(counted.PromptTokens), Output: int64(counted.CompletionTokens), Cached: counted.CacheHits}
+	if details := counted.PromptTokensDetails; details != nil {
+		usage.Cached = max(usage.Cached, int64(details.CachedTokens))
+	}
+	if details := counted.CompletionTokensDetails; details != nil {
+		usage.Reasoning = int64(details.ReasoningTokens)
+	}
+	return wire.Usage(usage, int64(counted.TotalTokens))
+}

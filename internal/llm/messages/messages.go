@@ -1,0 +1,151 @@
+// Package messages speaks Anthropic's Messages API, with prompt caching and
+// with thinking sent back as it came.
+package messages
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+
+	"flightroom/internal/limits"
+	"flightroom/internal/llm"
+	"flightroom/internal/llm/wire"
+)
+
+const name = "messages"
+
+// What older models need, learned from their refusals.
+const (
+	noAdaptiveThinking = "no_adaptive_thinking"
+	// maxTokens is followed by the most that the model writes in one reply.
+	maxTokens = "max_tokens:"
+)
+
+// Protocol is the Messages API at one endpoint, whose base URL ends before /v1.
+type Protocol struct{ Endpoint llm.Endpoint }
+
+// Send implements wire.Protocol.
+func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
+	effort := quirks.Effort(request.Effort)
+	params := anthropic.MessageNewParams{
+		Model:        anthropic.Model(p.Endpoint.Model),
+		MaxTokens:    outputLimit(quirks),
+		Messages:     conversation(wire.History(name, request.Messages, quirks)),
+		OutputConfig: anthropic.OutputConfigParam{Effort: anthropic.OutputConfigEffort(effort)},
+	}
+	if request.Effort != "" && !quirks.Has(noAdaptiveThinking) {
+		params.Thinking.OfAdaptive = &anthropic.ThinkingConfigAdaptiveParam{}
+	}
+	if !quirks.Has(wire.NoCacheControl) {
+		// At the top level, the cached prefix grows with the conversation.
+		params.CacheControl = anthropic.NewCacheControlEphemeralParam()
+	}
+	if request.System != "" {
+		// A mark of its own lets the tools and the system prompt be shared between jobs.
+		params.System = []anthropic.TextBlockParam{{Text: request.System, CacheControl: params.CacheControl}}
+	}
+	for _, tool := range request.Tools {
+		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
+			Name:        tool.Name,
+			Description: anthropic.String(tool.Description),
+			InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.Parameters),
+		}})
+	}
+
+	// The service alone, because a whole client would look for credentials in the environment and in files.
+	service := anthropic.NewMessageService(
+		option.WithBaseURL(p.Endpoint.BaseURL),
+		option.WithAPIKey(p.Endpoint.Key),
+		option.WithHTTPClient(exchange),
+		option.WithMaxRetries(0),
+		option.WithoutOpenTelemetry(),
+		option.WithRequestTimeout(limits.ModelAttemptTime),
+	)
+	if _, err := service.New(ctx, params); err != nil {
+		return llm.Reply{}, err
+	}
+	var answer message
+	if err := exchange.Decode(&answer); err != nil {
+		return llm.Reply{}, err
+	}
+	reply, err := answer.reply(request.Messages)
+	reply.Effort = effort
+	return reply, err
+}
+
+var tooManyTokens = regexp.MustCompile(`max_tokens: \d+ > (\d{3,6})\b`)
+
+// Remedies implements wire.Protocol.
+func (Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string {
+	if most := refusal.Find(tooManyTokens); most != nil {
+		return []string{maxTokens + most[1]}
+	}
+	switch {
+	case refusal.Says("signature", "cannot be modified"):
+		return []string{wire.ForeignHistory}
+	case refusal.Says("effort", "output_config"):
+		return wire.EffortRemedies(refusal, request.Effort)
+	case refusal.Says("adaptive", "thinking: extra inputs", "support thinking"):
+		return []string{noAdaptiveThinking}
+	case refusal.Says("cache_control"):
+		return []string{wire.NoCacheControl}
+	}
+	return nil
+}
+
+func outputLimit(quirks wire.Quirks) int64 {
+	limit := int64(limits.ModelOutputTokens)
+	for _, quirk := range quirks {
+		if most, err := strconv.ParseInt(strings.TrimPrefix(quirk, maxTokens), 10, 64); err == nil {
+			limit = min(limit, most)
+		}
+	}
+	return limit
+}
+
+// conversation joins neighbours of one role, since all results of a reply belong in one user message.
+func conversation(history []llm.Message) []anthropic.MessageParam {
+	var turns []anthropic.MessageParam
+	var content []anthropic.ContentBlockParamUnion
+	for i, m := range history {
+		content = append(content, blocks(m)...)
+		isReply := m.Role == llm.Assistant
+		switch {
+		case i+1 < len(history) && isReply == (history[i+1].Role == llm.Assistant):
+			continue
+		case isReply:
+			turns = append(turns, anthropic.NewAssistantMessage(content...))
+		default:
+			turns = append(turns, anthropic.NewUserMessage(content...))
+		}
+		content = nil
+	}
+	return turns
+}
+
+func blocks(m llm.Message) []anthropic.ContentBlockParamUnion {
+	var list []anthropic.ContentBlockParamUnion
+	var kept []json.RawMessage
+	switch {
+	case m.Role == llm.Result:
+		list = append(list, anthropic.NewToolResultBlock(m.CallID, m.Text, false))
+	case json.Unmarshal(m.Native, &kept) == nil:
+		for _, block := range kept {
+			list = append(list, param.Override[anthropic.ContentBlockParamUnion](block))
+		}
+	default:
+		if strings.TrimSpace(m.Text) != "" {
+			list = append(list, anthropic.NewTextBlock(m.Text))
+		}
+		for _, call := range m.Calls {
+			list = append(list, anthropic.NewToolUseBlock(call.ID, json.RawMessage(call.Arguments), call.Name))
+		}
+	}
+	return list
+}

@@ -1,0 +1,61 @@
+package messages
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+
+	"flightroom/internal/llm"
+	"flightroom/internal/llm/wire"
+)
+
+// message is a reply, with its blocks kept whole.
+type message struct {
+	Content    []wire.Object        `json:"content"`
+	StopReason anthropic.StopReason `json:"stop_reason"`
+	Usage      anthropic.Usage      `json:"usage"`
+}
+
+func (m message) reply(conversation []llm.Message) (llm.Reply, error) {
+	if m.StopReason == anthropic.StopReasonRefusal {
+		return llm.Reply{}, wire.Stopped(llm.Filtered, string(m.StopReason))
+	}
+	if m.Content == nil && m.StopReason == "" {
+		return llm.Reply{}, errors.New("the reply has no content")
+	}
+
+	var text strings.Builder
+	var kept []wire.Object
+	calls := wire.NewCalls(conversation)
+	for _, block := range m.Content {
+		switch block.Text("type") {
+		case "text":
+			text.WriteString(block.Text("text"))
+			if strings.TrimSpace(block.Text("text")) == "" {
+				continue // The API sends blank text, and refuses it.
+			}
+		case "tool_use":
+			call := calls.Add(block.Text("id"), block.Text("name"), block["input"])
+			name, arguments := wire.Replayable(call)
+			block["id"], block["name"], block["input"] = wire.JSON(call.ID), wire.JSON(name), []byte(arguments)
+		}
+		kept = append(kept, block)
+	}
+	if len(calls.List) == 0 && strings.TrimSpace(text.String()) == "" {
+		kept = nil // Thinking alone, perhaps cut off before its signature, cannot be sent back.
+	}
+
+	// Here input_tokens leaves out what was read from or written to the cache.
+	usage := llm.Usage{
+		Input:     m.Usage.InputTokens + m.Usage.CacheReadInputTokens + m.Usage.CacheCreationInputTokens,
+		Cached:    m.Usage.CacheReadInputTokens,
+		Output:    m.Usage.OutputTokens,
+		Reasoning: m.Usage.OutputTokensDetails.ThinkingTokens,
+	}
+	return llm.Reply{
+		Message: wire.Keep(name, text.String(), calls.List, kept),
+		CutOff:  m.StopReason == anthropic.StopReasonMaxTokens || m.StopReason == anthropic.StopReasonModelContextWindowExceeded,
+		Usage:   wire.Usage(usage, 0),
+	}, nil
+}

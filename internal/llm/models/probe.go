@@ -1,0 +1,47 @@
+package models
+
+import (
+	"context"
+	"errors"
+
+	"flightroom/internal/limits"
+	"flightroom/internal/llm"
+)
+
+// Probe has the model call a tool and take its result, which is two short
+// rounds. It fails with an *llm.Error, or with the context's error once that is done.
+func Probe(ctx context.Context, model llm.Model) error {
+	bounded, cancel := context.WithTimeout(ctx, limits.ModelProbeTime)
+	defer cancel()
+	err := thereAndBack(bounded, model)
+	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(ctx.Err(), context.Canceled) {
+		return &llm.Error{Class: llm.Unreachable, Detail: "the test ran out of time"}
+	}
+	return err
+}
+
+func thereAndBack(ctx context.Context, model llm.Model) error {
+	request := llm.Request{
+		System: "This is a test of the connection. Do as asked, briefly.",
+		Tools: []llm.Tool{{
+			Name:        "ping",
+			Description: "Checks the connection.",
+			Parameters:  []byte(`{"type":"object","properties":{"word":{"type":"string"}},"required":["word"]}`),
+		}},
+		Messages: []llm.Message{{Role: llm.User, Text: `Call the ping tool once with the word "hello". Then say what it returned.`}},
+		Effort:   llm.Low,
+	}
+	reply, err := model.Complete(ctx, request)
+	if err != nil {
+		return err
+	}
+	if len(reply.Message.Calls) == 0 {
+		return &llm.Error{Class: llm.NoTools, Detail: "the model answered without calling the tool"}
+	}
+	request.Messages = append(request.Messages, reply.Message)
+	for _, call := range reply.Message.Calls {
+		request.Messages = append(request.Messages, llm.Message{Role: llm.Result, CallID: call.ID, Text: "pong"})
+	}
+	_, err = model.Complete(ctx, request)
+	return err
+}
