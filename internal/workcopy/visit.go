@@ -1,0 +1,265 @@
+package workcopy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/workcopy/packstore"
+	"flightroom/internal/workcopy/smarthttp"
+)
+
+// offeredCommits is how many cached commits the host is told of, to send less.
+const offeredCommits = 16
+
+// visit is one call's work on a slot. Each downloads for itself when its turn
+// comes, so one caller's giving up costs the next only time.
+type visit struct {
+	cache  *Cache
+	slot   *slot
+	marker marker
+	host   *smarthttp.Client
+	refs   *smarthttp.Refs
+	caller context.Context
+	// ctx also ends with the slot.
+	ctx   context.Context
+	leave func()
+}
+
+func (c *Cache) visit(ctx context.Context, remote Remote) (*visit, error) {
+	host, err := c.client(remote)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil, errClosed
+	}
+	s := c.slot(remote.Key)
+	s.callers++
+	c.working.Add(1)
+	joined, cancel := context.WithCancel(ctx)
+	unlink := context.AfterFunc(s.alive, cancel)
+	return &visit{cache: c, slot: s, marker: markerOf(remote), host: host, caller: ctx, ctx: joined, leave: func() {
+		unlink()
+		cancel()
+		c.mu.Lock()
+		s.callers--
+		c.mu.Unlock()
+		c.working.Done()
+	}}, nil
+}
+
+func (v *visit) listRefs() (err error) {
+	v.refs, err = v.host.Refs(v.ctx, smarthttp.UploadPack)
+	return err
+}
+
+func (v *visit) copyOf(commit plumbing.Hash, branch string) (*Copy, error) {
+	cl, store, err := v.obtain(commit)
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	_ = os.Chtimes(filepath.Join(cl.folder, markerName), now, now) // It only orders eviction after a restart.
+	return newCopy(v.cache, cl, store, commit, branch), nil
+}
+
+// obtain returns a clone that has the commit. The caller releases it.
+func (v *visit) obtain(commit plumbing.Hash) (*clone, *packstore.Store, error) {
+	select {
+	case v.slot.turn <- struct{}{}:
+	default:
+		// Somebody else's download need not hold up a commit that is here already.
+		if cl, store := v.hold(); store != nil && cl.marker == v.marker && store.Root(commit) != nil {
+			return cl, store, nil
+		} else if cl != nil {
+			v.cache.release(cl)
+		}
+		select {
+		case v.slot.turn <- struct{}{}:
+		case <-v.ctx.Done():
+			return nil, nil, v.ctx.Err()
+		}
+	}
+	defer func() { <-v.slot.turn }()
+
+	if cl, store := v.hold(); cl != nil {
+		store, err := v.update(cl, store, commit)
+		if err == nil {
+			return cl, store, nil
+		}
+		if !curedByCloning(err) {
+			v.cache.release(cl)
+			return nil, nil, err
+		}
+		v.cache.options.Log.Debug("clone_replaced", "repository", v.marker.Key, "cause", err)
+		v.discard(cl)
+	}
+	cl, store, err := v.cloneAfresh(commit)
+	if errors.Is(err, fs.ErrNotExist) { // The folder was deleted just then.
+		return v.cloneAfresh(commit)
+	}
+	return cl, store, err
+}
+
+// hold starts a use of the slot's clone, if there is one.
+func (v *visit) hold() (*clone, *packstore.Store) {
+	v.cache.mu.Lock()
+	defer v.cache.mu.Unlock()
+	cl := v.slot.clone
+	if cl == nil {
+		return nil, nil
+	}
+	cl.users++
+	cl.used = time.Now()
+	return cl, cl.store
+}
+
+func (v *visit) discard(cl *clone) {
+	v.cache.mu.Lock()
+	defer v.cache.mu.Unlock()
+	cl.users--
+	v.cache.retire(cl)
+}
+
+var errOutworn = errors.New("the clone is of another address, was changed from outside, or has outgrown its first download")
+
+func curedByCloning(err error) bool {
+	return errors.Is(err, errOutworn) || errors.Is(err, packstore.ErrBroken) || errors.Is(err, packstore.ErrFull) ||
+		fault.Is(err, fault.RepositoryTooLarge) || diskError(err) != nil || errors.Is(err, errNoRoom)
+}
+
+// update brings the commit into an existing clone, opening that if need be.
+func (v *visit) update(cl *clone, store *packstore.Store, commit plumbing.Hash) (_ *packstore.Store, err error) {
+	if cl.marker != v.marker {
+		return nil, errOutworn
+	}
+	if store == nil {
+		// Under a new name, the clone is lost to any other process that uses
+		// this folder, and two never write to one file.
+		folder := newFolderName(v.cache.options.Folder)
+		if err := os.Rename(cl.folder, folder); err != nil {
+			return nil, errOutworn
+		}
+		cl.folder = folder
+		if store, err = v.open(cl); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case !store.Intact():
+		return nil, errOutworn
+	case store.Root(commit) != nil:
+		return store, nil
+	case store.Bloated():
+		return nil, errOutworn
+	}
+	return store, v.download(store, commit)
+}
+
+func (v *visit) open(cl *clone) (*packstore.Store, error) {
+	c := v.cache
+	c.mu.Lock()
+	c.bytes, cl.bytes = c.bytes-cl.bytes, 0 // The store reserves what it finds.
+	c.mu.Unlock()
+	store, err := packstore.Open(v.ctx, cl.folder, packstore.Options{
+		MaxBytes: c.options.MaxCloneBytes, Unsearchable: c.options.Unsearchable,
+		Reserve: func(bytes int64) error { return c.reserve(cl, bytes) },
+	})
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	cl.store = store
+	return store, err
+}
+
+func (v *visit) cloneAfresh(commit plumbing.Hash) (*clone, *packstore.Store, error) {
+	folder, err := makeCloneFolder(v.cache.options.Folder, v.marker)
+	if err != nil {
+		return nil, nil, err
+	}
+	cl := &clone{marker: v.marker, folder: folder, users: 1}
+	store, err := v.open(cl)
+	if err == nil {
+		err = v.download(store, commit)
+	}
+	if err != nil {
+		v.discard(cl)
+		return nil, nil, err
+	}
+	v.cache.mu.Lock()
+	defer v.cache.mu.Unlock()
+	cl.used, cl.retired = time.Now(), v.slot.alive.Err() != nil
+	if !cl.retired {
+		v.slot.clone = cl
+	}
+	return cl, store, nil
+}
+
+func (v *visit) download(store *packstore.Store, commit plumbing.Hash) error {
+	if v.refs == nil {
+		if err := v.listRefs(); err != nil {
+			return err
+		}
+	}
+	return v.host.Download(v.ctx, v.refs, commit, store.Latest(offeredCommits), func(pack io.Reader) error {
+		return store.Add(v.ctx, commit, pack)
+	})
+}
+
+// explain turns what went wrong into what the caller is told.
+func (v *visit) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case v.caller.Err() != nil:
+		return v.caller.Err()
+	case v.slot.alive.Err() != nil:
+		return unreachable("removed", "The download was stopped, because the repository was removed or the server is shutting down.")
+	}
+	return v.cache.explain(err)
+}
+
+func (c *Cache) explain(err error) error {
+	switch cause := diskError(err); {
+	case errors.Is(err, packstore.ErrFull):
+		return fault.New(fault.RepositoryTooLarge, "The repository's download is larger than the limit of %.4g MB. An administrator can raise REPOSITORIES_MAX_SIZE_MB.",
+			float64(c.options.MaxCloneBytes)/limits.MiB)
+	case errors.Is(err, packstore.ErrBroken):
+		return unreachable("malformed", "The host sent a damaged or incomplete download. Try again; if it goes on, run git fsck on the repository.")
+	case errors.Is(err, packstore.ErrDamaged):
+		return unreachable("cache_damaged", "The server's copy of the repository was damaged while in use. Try again, and it will be downloaded afresh.")
+	case errors.Is(err, errNoRoom):
+		return unreachable("disk_full", "The clones in use need more than the %d MB that the server allows for all of them. Try again when other jobs have finished, or ask an administrator to raise that limit.",
+			c.options.MaxTotalBytes/limits.MiB)
+	case cause != nil:
+		c.options.Log.Error("clone_folder_failed", "error", err)
+		if errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT) || errors.Is(cause, syscall.EFBIG) {
+			return unreachable("disk_full", "The server's disk has no room for the repository. An administrator can free some space in REPOSITORIES_FOLDER.")
+		}
+		return unreachable("disk_error", "The server cannot use its folder for clones (%v). An administrator can check REPOSITORIES_FOLDER.", cause)
+	}
+	return err
+}
+
+// diskError returns the cause of a failed file operation, without the path.
+func diskError(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return nil
+}
+
+func unreachable(reason, format string, args ...any) error {
+	return fault.New(fault.RepositoryUnreachable, format, args...).Because(reason)
+}
