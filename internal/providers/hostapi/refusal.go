@@ -36,7 +36,7 @@ func Refused(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, r.Status)
 }
 
-var signIn = regexp.MustCompile(`(?i)/(?:_signin|sign_in|login)(?:$|[?/]?\?)|^https://login\.`)
+var signIn = regexp.MustCompile(`(?i)/(?:_signin|sign_in|login)/?(?:$|\?)|^https://login\.`)
 
 // refusalOf returns nil for a success.
 func refusalOf(request *http.Request, response *http.Response, content []byte) *Refusal {
@@ -73,7 +73,7 @@ func redact(text, secret string) string {
 	return strings.ReplaceAll(text, secret, "[token]")
 }
 
-var jsonPunctuation = strings.NewReplacer(`{`, "", `}`, "", `[`, "", `]`, "", `"`, "", `":`, ": ", `",`, ", ")
+var jsonPunctuation = strings.NewReplacer(`":`, ": ", `",`, ", ", `"`, "", `{`, "", `}`, "", `[`, "", `]`, "")
 
 // explanation gathers the words of an error body, whose fields are a string on
 // one host and a list or a map on the next.
