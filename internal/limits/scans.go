@@ -1,5 +1,7 @@
 package limits
 
+import "time"
+
 // Looking for secrets.
 const (
 	// SecretStretch is how many bytes an open-ended part of a rule, such as the
@@ -13,11 +15,17 @@ const (
 // Syntax checks. Past any of these, a file is not checked.
 const (
 	SyntaxBytes = MiB
-	// SyntaxScriptBytes holds for JavaScript and TypeScript, whose parser recurses without a limit.
-	SyntaxScriptBytes = 256 * KiB
+	// SyntaxScriptBytes holds for JavaScript and TypeScript, whose parser recurses
+	// without a limit, on up to 2 KiB of stack for each byte. A Go program dies at 1 GB.
+	SyntaxScriptBytes = 128 * KiB
 	// SyntaxTOMLKeys holds because the TOML parser compares each key with its siblings.
 	SyntaxTOMLKeys = 10000
 	SyntaxDepth    = 200
+	// SyntaxOperators and SyntaxGuesses hold for one statement of a script.
+	SyntaxOperators = 2000
+	SyntaxGuesses   = 10
+	// SyntaxTime is how long a script's parser is waited for.
+	SyntaxTime = 2 * time.Second
 )
 
 // ManifestBytes is the largest manifest whose keys are compared. Any change to a larger one is risky.

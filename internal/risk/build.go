@@ -43,9 +43,9 @@ var roles = []role{
 		buildspec*.y*ml cloudbuild*.y*ml appveyor.yml .appveyor.yml .cirrus.yml codemagic.yaml bitrise.yml .semaphore/* .tekton/*
 		netlify.toml vercel.json .readthedocs.y*ml`)},
 	{"a container's build file", strings.Fields(`
-		dockerfile dockerfile[.-]* *.dockerfile containerfile containerfile.* earthfile docker-bake.* skaffold.y*ml tiltfile vagrantfile
+		dockerfile dockerfile.* dockerfile-* *.dockerfile containerfile containerfile.* earthfile docker-bake.* skaffold.y*ml tiltfile vagrantfile
 		docker-compose*.y*ml compose.y*ml compose.*.y*ml`)},
-	{shellScript, strings.Fields(`*.sh *.bash *.zsh *.ksh *.ps1 *.psm1 *.bat *.cmd`)},
+	{shellScript, strings.Fields(`*.sh *.bash *.ksh *.ps1 *.psm1 *.bat *.cmd`)},
 }
 
 const shellScript = "a shell script"
@@ -84,8 +84,8 @@ func buildReason(file change.File, ci pipeline) string {
 	if file.New.Mode == change.Link || file.New.Mode == change.Submodule {
 		return "It becomes a link, so whatever uses this path gets other content."
 	}
-	if manifest, ok := manifests[strings.ToLower(path.Base(file.Path))]; ok && file.Old.Mode != change.Link {
-		return manifest.reason(file)
+	if m, ok := manifestAt(file.Path); ok && file.Old.Mode != change.Link {
+		return m.reason(file)
 	}
 	is := buildRole(file.Path)
 	switch {

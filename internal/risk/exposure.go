@@ -10,7 +10,7 @@ import (
 type wayIn struct {
 	// does ends the sentence "Line 7 ...".
 	does  string
-	opens func(text string, above []line) bool
+	opens func(l line, above []line) bool
 }
 
 var waysIn = []wayIn{
@@ -20,8 +20,8 @@ var waysIn = []wayIn{
 	{"listens on every network interface", listensEverywhere},
 }
 
-func anywhere(wanted signs) func(string, []line) bool {
-	return func(text string, _ []line) bool { return wanted.in(text) }
+func anywhere(wanted signs) func(line, []line) bool {
+	return func(l line, _ []line) bool { return wanted.in(l.text) }
 }
 
 var tunnels = signs{
@@ -32,7 +32,7 @@ var tunnels = signs{
 			`\b(?:import|from|npx|install|exec|command:|image:)\s+(?:py)?(?:ngrok|cloudflared|localtunnel)\b|golang\.ngrok\.com|^(?:py)?ngrok(?:$|[=<>~])`),
 	newSign("funnel", `\btailscale\b.*\bfunnel\b|\b(?:allow|listen)funnel\b|tailscale\.com/funnel`),
 	// ssh has no -r, so the case of -R need not be known. scp and rsync do have one.
-	newSign("ssh", `(?:^|[\s"'\x60/(;&|=])(?:auto)?ssh["',]*\s(?:[^;&|]*[\s"'])?-[46acfgnqtvx]*r["',\s]*(?:[\w.*\[\]-]*:)?(?:\d|\$|\{)`),
+	newSign("ssh", `(?:^|[\s"'\x60/(;&|=])(?:auto)?ssh["',]*\s(?:[^;&|]*[\s"'])?-[46acfgnqtvx]*r["',\s]*(?:[\w.*\[\]-]*:)?(?:\d[\d:]|\$|\{)`),
 	newSign("remoteforward gatewayports", `\bremoteforward[\s=]+\S*\d|\bgatewayports[\s=]+(?:yes|clientspecified)`),
 	newSign("serveo.net localhost.run pinggy.io bore frpc zrok devtunnel --port _tunnel", `serveo\.net|@localhost\.run|pinggy\.io|\bbore local\b|\bfrpc -c|\bzrok share\b|\bdevtunnel host\b|\blt --port|resource "cloudflare_\w*tunnel`),
 }
@@ -46,23 +46,25 @@ var (
 	}
 	everyAddress = signs{newSign("/0", `(?:^|[^\w.:])(?:0\.0\.0\.0|::)/0\b|[a-z]:0\.0\.0\.0/0\b`)}
 	direction    = regexp.MustCompile(`ingress|inbound|egress|outbound|destination|route|gateway`)
+	ruleWords    = regexp.MustCompile(`cidr|source|range|firewall|security|allow|whitelist|authorized|^host\w*\s`)
 )
 
 // lookBack is how many lines above one can say what it belongs to.
-const lookBack = 40
+const lookBack = 10
 
-func opensFirewall(text string, above []line) bool {
-	if !everyAddress.in(text) {
-		return firewallRules.in(text)
+func opensFirewall(l line, above []line) bool {
+	if !everyAddress.in(l.text) {
+		return firewallRules.in(l.text)
 	}
+	isRule := false
 	// Traffic going out is let go anywhere as a matter of course. The nearest word decides.
-	said := direction.FindString(text)
-	for _, l := range slices.Backward(above[max(0, len(above)-lookBack/4):]) {
-		if said == "" {
-			said = direction.FindString(l.text)
+	for _, near := range slices.Backward(append(slices.Clip(above), l)) {
+		if said := direction.FindString(near.text); said != "" {
+			return said == "ingress" || said == "inbound"
 		}
+		isRule = isRule || ruleWords.MatchString(near.text)
 	}
-	return said == "" || said == "ingress" || said == "inbound"
+	return isRule
 }
 
 var (
@@ -77,22 +79,12 @@ var (
 	localPort = regexp.MustCompile(`(?:127\.0\.0\.1|localhost|\[::1\]):[\w${}-]*:[\w${}-]+`)
 )
 
-func publishesPort(text string, above []line) bool {
+func publishesPort(l line, _ []line) bool {
+	text := l.text
 	if strings.Contains(text, "127.0.0.1:") || strings.Contains(text, "localhost:") || strings.Contains(text, "[::1]:") {
 		text = localPort.ReplaceAllString(text, "local")
 	}
-	if publishing.in(text) {
-		return true
-	}
-	if text[0] != '-' && text[0] != 'p' || !portItem.MatchString(text) {
-		return false
-	}
-	for _, l := range slices.Backward(above[max(0, len(above)-lookBack):]) {
-		if key, _, _ := strings.Cut(l.text, " #"); strings.HasSuffix(strings.TrimSpace(key), ":") {
-			return strings.HasSuffix(strings.TrimSpace(key), "ports:")
-		}
-	}
-	return strings.Contains(text, ":")
+	return publishing.in(text) || strings.HasSuffix(l.under, "ports:") && portItem.MatchString(text)
 }
 
 var (
@@ -107,6 +99,6 @@ var (
 	notABind = regexp.MustCompile(`version\W{0,6}0\.0\.0\.0|(?:[=!]=|\bcase)\s*["']0\.0\.0\.0["']|["']0\.0\.0\.0["']\s*[=!]=`)
 )
 
-func listensEverywhere(text string, _ []line) bool {
-	return everyInterface.in(text) && everyInterface.in(notABind.ReplaceAllString(text, ""))
+func listensEverywhere(l line, _ []line) bool {
+	return everyInterface.in(l.text) && everyInterface.in(notABind.ReplaceAllString(l.text, ""))
 }

@@ -14,8 +14,18 @@ import (
 type line struct {
 	number int
 	// text is in lower case, without the space around it.
-	text  string
+	text string
+	// under is the latest line above that opens a block.
+	under string
 	added bool
+}
+
+// meaning tells lines apart. That of a list item or an address range depends on its block.
+func (l line) meaning() [2]string {
+	if l.text[0] == '-' || strings.Contains(l.text, "/0") {
+		return [2]string{l.text, l.under}
+	}
+	return [2]string{l.text}
 }
 
 // codeLines marks as added each line that the old version has fewer of. Unlike
@@ -24,16 +34,16 @@ func codeLines(file change.File) []line {
 	if !file.New.Mode.IsFile() {
 		return nil
 	}
-	old := map[string]int{}
+	old := map[[2]string]int{}
 	if file.Old.Mode.IsFile() {
 		for _, l := range linesOf(file.Path, file.Old.Content) {
-			old[l.text]++
+			old[l.meaning()]++
 		}
 	}
 	lines := linesOf(file.Path, file.New.Content)
 	for i, l := range lines {
-		old[l.text]--
-		lines[i].added = old[l.text] < 0
+		old[l.meaning()]--
+		lines[i].added = old[l.meaning()] < 0
 	}
 	return lines
 }
@@ -44,11 +54,16 @@ var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "
 func linesOf(file string, content []byte) []line {
 	var lines []line
 	comments := commentsOf(file)
-	number := 0
+	number, under := 0, ""
 	for raw := range strings.Lines(lineBreaks.Replace(text(content))) {
 		number++
 		if trimmed := strings.TrimSpace(raw); trimmed != "" && !comments.covers(trimmed) {
-			lines = append(lines, line{number: number, text: strings.ToLower(trimmed)})
+			l := line{number: number, text: strings.ToLower(trimmed), under: under}
+			lines = append(lines, l)
+			head, _, _ := strings.Cut(l.text, " #")
+			if head = strings.TrimSpace(head); strings.HasSuffix(head, ":") || strings.HasSuffix(head, "{") {
+				under = head
+			}
 		}
 	}
 	return lines

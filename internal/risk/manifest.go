@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -46,6 +47,11 @@ var nameable = strings.Fields(`scripts dependencies devDependencies optionalDepe
 	workspaces packageManager pnpm bin main exports engines require require-dev repositories autoload
 	dev-dependencies build-dependencies optional-dependencies dependency-groups build-system build features patch tool`)
 
+func manifestAt(file string) (manifest, bool) {
+	m, ok := manifests[strings.ToLower(path.Base(file))]
+	return m, ok
+}
+
 func below(parent, keys string) []string {
 	return strings.Fields(parent + "." + strings.Join(strings.Fields(keys), " "+parent+"."))
 }
@@ -84,7 +90,8 @@ func (m manifest) firstChange(at []string, before, after table) []string {
 	for _, key := range slices.Sorted(maps.Keys(both)) {
 		keys := append(slices.Clip(at), key)
 		dotted := strings.Join(keys, ".")
-		if slices.Contains(m.descriptive, dotted) || reflect.DeepEqual(before[key], after[key]) {
+		isDescriptive := slices.Contains(m.descriptive, dotted) && !strings.Contains(key, ".")
+		if isDescriptive || reflect.DeepEqual(before[key], after[key]) {
 			continue
 		}
 		was, wasTable := before[key].(table)

@@ -123,7 +123,7 @@ var (
 // read notes what some commands run. Only in CI's own configuration does merely naming a file count.
 func (p *pipeline) read(commands string, isConfig bool) {
 	for _, command := range commandBreak.Split(variable.ReplaceAllString(strings.ReplaceAll(commands, "\\\n", " "), ""), -1) {
-		if strings.HasPrefix(strings.TrimSpace(command), "#") {
+		if bare := strings.TrimLeft(command, " \t-"); strings.HasPrefix(bare, "#") || strings.HasPrefix(bare, "name:") {
 			continue
 		}
 		words := word.FindAllString(command, -1)

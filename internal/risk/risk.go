@@ -45,7 +45,7 @@ func Assess(files change.Files, ci []CIFile) []Finding {
 		if source, moved := files.Find(file.From); moved && sameKind(file.From, file.Path) {
 			file.Old = source.Old
 		}
-		if reason == "" && isProse(file) {
+		if reason == "" && onlyDescribes(file) {
 			continue
 		}
 		lines := codeLines(file)
@@ -62,7 +62,7 @@ func Assess(files change.Files, ci []CIFile) []Finding {
 // Exposes reports whether the lines that New adds to Old open a way in from the
 // internet. For a move, Old is the version at From, as in Files.Joined.
 func Exposes(file change.File) (Finding, bool) {
-	if isProse(file) {
+	if onlyDescribes(file) {
 		return Finding{}, false
 	}
 	if file.From != "" && !sameKind(file.From, file.Path) {
@@ -71,13 +71,21 @@ func Exposes(file change.File) (Finding, bool) {
 	return exposure(file.Path, codeLines(file))
 }
 
+// onlyDescribes reports whether all that changes is for people to read.
+func onlyDescribes(file change.File) bool {
+	if m, ok := manifestAt(file.Path); ok {
+		return m.reason(file) == ""
+	}
+	return isProse(file)
+}
+
 func exposure(path string, lines []line) (Finding, bool) {
 	for i, l := range lines {
 		if !l.added {
 			continue
 		}
 		for _, way := range waysIn {
-			if way.opens(l.text, lines[:i]) {
+			if way.opens(l, lines[max(0, i-lookBack):i]) {
 				return Finding{Exposure, path, fmt.Sprintf("Line %d %s.", l.number, way.does)}, true
 			}
 		}
