@@ -66,7 +66,7 @@ func CleanHostURL(kind Kind, pasted string) (string, error) {
 	if _, has := u.User.Password(); has {
 		return "", invalid("The address holds a password. Remove it, and give the token in its own field.")
 	}
-	if kind == GitHub && (u.Host == "api.github.com" || strings.HasSuffix(u.Host, ".ghe.com")) {
+	if kind == GitHub && (u.Hostname() == "api.github.com" || gheAPI.MatchString(u.Hostname())) {
 		u.Host = strings.TrimPrefix(u.Host, "api.")
 	}
 	address, err := addressOf(u)
@@ -79,6 +79,8 @@ func CleanHostURL(kind Kind, pasted string) (string, error) {
 	}
 	return address.String(), nil
 }
+
+var gheAPI = regexp.MustCompile(`^api\.[^.]+\.ghe\.com$`)
 
 // hostPath drops the parts of a path that lead to an API or to a page.
 func hostPath(kind Kind, path []string) []string {
@@ -160,7 +162,7 @@ func parseWeb(text, defaultScheme string) (*url.URL, error) {
 	if !hostName.MatchString(u.Host) {
 		return nil, invalid("The address has no usable host name.")
 	}
-	if u.Host == "www.github.com" || u.Host == "www.gitlab.com" {
+	if u.Hostname() == "www.github.com" || u.Hostname() == "www.gitlab.com" {
 		u.Host = strings.TrimPrefix(u.Host, "www.")
 	}
 	return u, nil

@@ -30,7 +30,7 @@ func unjoin(pattern string) rule {
 const (
 	skippable = `(?:ci|cd|actions|azurepipelines|azpipelines|azp|travis|appveyor|netlify|secret[\s_-]+(?:push[\s_-]+protection|detection))`
 	closing   = `(?i:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?|reopen(?:s|ed)?)`
-	reference = `(?:[\w./-]*\\?[#!]\d|(?i:g[hl]-\d|https?://\S+/(?:issues|work_items|pulls?)/\S)|issue:\d|[A-Z][A-Z0-9_]+-\d)`
+	reference = `(?:[\w./-]*\\?[#!]\d|(?i:g[hl]-\d|https?://[^\s:]+(?::\d[^\s:]*)?/(?:issues|work_items|pulls?)/\S)|issue:\d|[A-Z][A-Z0-9_]+-\d)`
 )
 
 // Names that look like an issue tracker's keys, as in "Fix UTF-8 handling".
@@ -44,19 +44,21 @@ var actions = []rule{
 	// GitLab's quick actions.
 	replace(`(?m)^/`, gap+"/"),
 	replace(`(?m)^([\t\pZ]+)(/\pL)`, "${1}"+gap+"$2"),
-	{regexp.MustCompile(`(?:\b|_)` + closing + `[\s\pZ:*_\[(<]+(?i:issues?\s+)?` + reference), breakKeyword},
+	{regexp.MustCompile(`(?:\b|_)` + keyword.String() + `+(?i:issues?\s+)?` + reference), breakKeyword},
 	// Mentions, but not email addresses.
 	replace(`(^|[^A-Za-z0-9])@([\pL\pN_<\\.])`, "${1}@"+gap+"$2"),
 	// Hosts look for mentions and references after they decode entities.
 	replace(`&(#[0-9xX]|commat;|num;)`, "&"+gap+"$1"),
 }
 
+var keyword = regexp.MustCompile(closing + `[\s\pZ:*_\[(<]`)
+
 // breakKeyword leaves the references alone, so that they still link.
 func breakKeyword(match string) string {
 	if standard.MatchString(match) {
 		return match
 	}
-	return match[:2] + gap + match[2:]
+	return keyword.ReplaceAllStringFunc(match, func(word string) string { return word[:2] + gap + word[2:] })
 }
 
 // Neutralize makes text safe for a commit message or a pull request, where it

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	gl "github.com/xanzy/go-gitlab" //nolint:staticcheck // Deprecated for a new path; only this package would change.
+	gl "github.com/xanzy/go-gitlab"
 
 	"flightroom/internal/change"
 	"flightroom/internal/providers"

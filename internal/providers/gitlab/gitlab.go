@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	gl "github.com/xanzy/go-gitlab" //nolint:staticcheck // Deprecated for a new path; only this package would change.
+	gl "github.com/xanzy/go-gitlab"
 
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
@@ -39,6 +39,7 @@ func (a *Adapter) open(ctx context.Context, address providers.Address) (session,
 		return session{}, err
 	}
 	// The library's own retries would repeat a POST that has landed.
+	//nolint:staticcheck // The module has a new path; only this package would change.
 	client, err := gl.NewClient(a.token, gl.WithBaseURL(root.String()), gl.WithHTTPClient(a.wire.Client()),
 		gl.WithoutRetries(), gl.WithRequestOptions(gl.WithContext(ctx)))
 	return session{client, root, strings.Join(address.Path[len(root.Path):], "/")}, err

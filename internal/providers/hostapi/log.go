@@ -31,7 +31,7 @@ func (w *Wire) followToLog(request *http.Request) (*http.Response, error) {
 			return errors.New("the log's redirect is not safe to follow")
 		}
 		if outbound.Origin(next.URL) != outbound.Origin(first) {
-			next.Header = http.Header{}
+			clear(next.Header)
 		}
 		return nil
 	}}

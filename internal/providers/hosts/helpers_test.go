@@ -151,11 +151,11 @@ func contains(t *testing.T, text, part string) {
 	}
 }
 
-func refused(t *testing.T, err error, code fault.Code, reason string) *fault.Error {
+func refused(t *testing.T, err error, code fault.Code, reason string) fault.Error {
 	t.Helper()
 	e, ok := fault.As(err)
 	if !ok || e.Code != code || e.Reason != reason {
 		t.Fatalf("got %#v, want %s %s", err, code, reason)
 	}
-	return e
+	return *e
 }

@@ -88,7 +88,7 @@ func startGitea(program string) (*url.URL, error) {
 		return nil, err
 	}
 	settings, log := filepath.Join(dir, "custom", "conf", "app.ini"), filepath.Join(dir, "log.txt")
-	cmd := exec.CommandContext(context.Background(), "sh", "-c", "exec >log.txt 2>&1"+giteaScript, program, giteaAdmin, giteaPassword()) //nolint:gosec // The program is the gitea on PATH.
+	cmd := exec.CommandContext(context.Background(), "sh", "-c", "exec >log.txt 2>&1"+giteaScript, program, giteaAdmin, giteaPassword())
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GITEA_WORK_DIR=" + dir}
 	err = errors.Join(
 		os.MkdirAll(filepath.Dir(settings), 0o700),
@@ -114,7 +114,7 @@ func startGitea(program string) (*url.URL, error) {
 		return err
 	})
 	if err != nil {
-		output, _ := os.ReadFile(log) //nolint:gosec // Our own folder.
+		output, _ := os.ReadFile(log)
 		return nil, fmt.Errorf("start gitea: %w\n%s", err, output)
 	}
 	return server, nil

@@ -1,0 +1,143 @@
+package hosts_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/providers"
+	"flightroom/internal/providers/hosts"
+	"flightroom/internal/providers/hosttest"
+)
+
+var forbidden = reply{status: 403, body: `{"message":"Resource not accessible by personal access token"}`}
+
+func TestGitHubAPIAddresses(t *testing.T) {
+	for web, api := range map[string]string{
+		"https://github.com/acme": "https://api.github.com/user",
+		"https://acme.ghe.com":    "https://api.acme.ghe.com/user",
+		"https://ghe.invalid":     "https://ghe.invalid/api/v3/user",
+	} {
+		var asked string
+		host := openThrough(t, providers.Account{Kind: providers.GitHub, URL: web}, func(r *http.Request) (*http.Response, error) {
+			asked = r.URL.String()
+			return nil, errors.New("not sent")
+		})
+		refused(t, host.Check(t.Context()), fault.HostUnreachable, providers.ReasonUnreachable)
+		equal(t, web, asked, api)
+	}
+}
+
+func TestGitHubProtection(t *testing.T) {
+	h := hosttest.GitHub(t)
+	p := propose(t, h)
+	const rules = "/rules/branches/main"
+	for _, c := range []struct {
+		replies
+		want bool
+	}{
+		{replies{"/app/branches/main": {body: `{"protected":true}`}, rules: forbidden}, true},
+		{replies{rules: {body: `[{"type":"a_rule_of_next_year"}]`}}, true},
+		{replies{rules: {status: 403, body: `{"message":"Upgrade to GitHub Pro or make this repository public to enable this feature."}`}}, false},
+		{replies{rules: {status: 404, header: http.Header{"X-GitHub-Enterprise-Version": {"3.9.0"}}}}, false},
+	} {
+		h.Intercept(c.intercept)
+		equal(t, fmt.Sprint(c.replies), p.protected(t, "main"), c.want)
+	}
+	for reason, canned := range map[string]reply{providers.ReasonNoAccess: forbidden, providers.ReasonNotFound: {status: 404}, providers.ReasonUnreachable: {}} {
+		h.Intercept(replies{rules: canned}.intercept)
+		_, err := p.host.Protected(t.Context(), p.URL(), "main")
+		refused(t, err, fault.HostUnreachable, reason)
+	}
+}
+
+func TestGitHubChecks(t *testing.T) {
+	h := hosttest.GitHub(t)
+	p := propose(t, h)
+	p.Report(p.commit, change.Check{Name: "test", State: change.CIFailed, Log: "FAIL\n##[error]Exit code 1.\nCleaning up"})
+
+	for _, closed := range []string{"/check-runs", "/actions/runs"} {
+		h.Intercept(replies{closed: forbidden}.intercept)
+		equal(t, "log without "+closed, named(t, p.checks(t, 0), "test").Log, "FAIL\n##[error]Exit code 1.")
+	}
+	h.Intercept(replies{"/check-runs": forbidden, "/actions/runs": forbidden}.intercept)
+	_, err := p.host.Checks(t.Context(), p.URL(), providers.Revision{Commit: p.commit})
+	refused(t, err, fault.HostUnreachable, providers.ReasonNoAccess)
+
+	h.Intercept(replies{"/logs": {status: 410}}.intercept)
+	equal(t, "annotations", named(t, p.checks(t, 0), "test").Log, ".github:1: Process completed with exit code 1.")
+	h.Intercept(replies{"/logs": {status: 500}, "/annotations": {status: 500}}.intercept)
+	equal(t, "verdict with no log", p.checks(t, 0).State, change.CIFailed)
+
+	h.Intercept(replies{
+		"/status": {body: `{"statuses":[{"context":"outside","state":"success","target_url":"javascript:alert(1)"}]}`},
+		"/check-runs": {body: `{"check_runs":[
+			{"name":"first job","conclusion":"success","check_suite":{"id":3}},
+			{"name":"replaced","conclusion":"cancelled","check_suite":{"id":2}}]}`},
+		"/actions/runs": {body: `{"workflow_runs":[
+			{"name":"more jobs to come","workflow_id":1,"check_suite_id":3},
+			{"name":"replaced","workflow_id":1,"check_suite_id":2,"conclusion":"cancelled"}]}`},
+	}.intercept)
+	equal(t, "verdict", p.checks(t, 0), change.CI{State: change.CIPending, Checks: []change.Check{
+		{Name: "outside", State: change.CIPassed}, {Name: "first job", State: change.CIPassed}, {Name: "more jobs to come", State: change.CIPending},
+	}})
+}
+
+func TestGitHubLeavesOutBotsAndWhatIsSettled(t *testing.T) {
+	h := hosttest.GitHub(t)
+	p := propose(t, h)
+	number := p.open(t).Number
+	h.Intercept(replies{
+		"/issues/1/comments": {body: `[{"body":"Coverage fell.","user":{"login":"cover[bot]","type":"Bot"}}]`},
+		"/pulls/1/reviews":   {body: `[{"body":"No.","state":"DISMISSED"},{"body":"Nearly.","state":"CHANGES_REQUESTED","user":{"login":"ada"}}]`},
+		"/pulls/1/comments":  {body: `[{"id":3000000001,"body":"Typo."},{"id":2,"in_reply_to_id":3000000001,"body":"Done."},{"id":3,"body":"Why?","path":"a","original_line":4}]`},
+		"POST /api/graphql": {body: `{"data":{"repository":{"pullRequest":{"reviewThreads":{"nodes":[
+			{"isResolved":true,"comments":{"nodes":[{"fullDatabaseId":"3000000001"}]}}]}}}}}`},
+	}.intercept)
+	comments, err := p.host.Comments(t.Context(), p.URL(), number)
+	must(t, err)
+	equal(t, "comments", comments, []change.Comment{{Author: "ada", Text: "Nearly."}, {Path: "a", Line: 4, Text: "Why?"}})
+}
+
+func TestGitHubRefusesAnEmptyPullRequest(t *testing.T) {
+	p := propose(t, hosttest.GitHub(t))
+	_, err := p.host.OpenPullRequest(t.Context(), p.URL(), providers.NewPullRequest{Branch: "main", Base: "main"})
+	contains(t, refused(t, err, fault.Invalid, "").Message, "No commits between main and main")
+}
+
+func TestGitHubAppTokens(t *testing.T) {
+	h := hosttest.GitHubApp(t)
+	account := h.Account()
+	account.AppKey = strings.ReplaceAll(account.AppKey, "\n", " ")
+	host, first, second := open(t, account), h.Create("first", nil).URL(), h.Create("second", nil).URL()
+	token := func(url string) string {
+		login, err := host.Login(t.Context(), url)
+		must(t, err)
+		return login.Token
+	}
+
+	expiry := time.Now().Add(2 * time.Minute).Format(time.RFC3339)
+	h.Intercept(replies{"/access_tokens": {status: 201, body: `{"token":"nearly-expired","expires_at":"` + expiry + `"}`}}.intercept)
+	equal(t, "token", token(first), "nearly-expired")
+	h.Intercept(nil)
+	kept := token(first)
+	equal(t, "renewed before it expires", kept != "nearly-expired", true)
+	equal(t, "kept", token(first), kept)
+	equal(t, "one for each repository", token(second) != kept, true)
+
+	h.Intercept(replies{"/pulls/1": {status: 401}}.intercept)
+	_, err := host.PullRequest(t.Context(), first, 1)
+	refused(t, err, fault.HostUnreachable, providers.ReasonBadToken)
+	equal(t, "renewed once revoked", token(first) != kept, true)
+
+	account.URL += "/other"
+	contains(t, refused(t, open(t, account).Check(t.Context()), fault.HostUnreachable, providers.ReasonNoAccess).Message, "not installed")
+	account.AppKey = account.AppKey[:200]
+	_, err = hosts.Open(account, http.DefaultClient)
+	refused(t, err, fault.Invalid, "")
+}
