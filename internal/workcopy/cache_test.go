@@ -3,6 +3,7 @@ package workcopy
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -138,10 +139,10 @@ func TestTotalBudgetEvictsTheLeastRecentlyUsed(t *testing.T) {
 func TestCredentialsStayOutOfTheIndex(t *testing.T) {
 	t.Parallel()
 	secret := noise(1, 2000) + "canary\n"
-	f := setup(t, gittest.Files{"a/.env": secret, "b/.env": secret + "more", "copy": secret, "like": noise(1, 2000), "plain": "visible"})
+	f := setup(t, gittest.Files{"a/.env": secret, "b/.env": secret + "more", "0/copy": secret, "like": noise(1, 2000), "plain": "visible"})
 	f.fetch()
 	f.repo.Commit("main", gittest.Files{"a/.env": secret + "canary again\n"})
-	f.equal(f.search(f.fetch(), "canary", ""), []string{"copy:60"})
+	f.equal(f.search(f.fetch(), "canary", ""), []string{"0/copy:60"})
 	index, err := os.ReadFile(f.stored("index")[0])
 	f.check(err)
 	f.equal([]bool{bytes.Contains(index, []byte("visible")), bytes.Contains(index, []byte("canary"))}, []bool{true, false})
@@ -167,8 +168,18 @@ func TestFiveHundredFetchesStaySmallAndLeakNothing(t *testing.T) {
 	f.repo.Run(history.Bytes(), "fast-import", "--quiet", "--date-format=now")
 	f.check(f.warm())
 	fresh, goroutines, descriptors := f.onDisk(), runtime.NumGoroutine(), openDescriptors()
-	for commit := range bytes.Lines([]byte(f.repo.Run(nil, "rev-list", "--reverse", "main..all"))) {
-		f.check(os.WriteFile(filepath.Join(f.repo.Dir, "refs/heads/main"), commit, 0o600))
+	// The list of branches is answered without git, which halves the processes started.
+	first := f.repo.Tip("main")
+	list := f.repo.Run(nil, "upload-pack", "--stateless-rpc", "--advertise-refs", ".")
+	for _, commit := range strings.Fields(f.repo.Git("rev-list", "--reverse", "main..all")) {
+		f.check(os.WriteFile(filepath.Join(f.repo.Dir, "refs/heads/main"), []byte(commit+"\n"), 0o600))
+		f.host.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			if r.Method == http.MethodGet {
+				w.Header().Set("Content-Type", "application/x-git-upload-pack-advertisement")
+				fmt.Fprint(w, strings.ReplaceAll(list, first, commit))
+			}
+			return r.Method == http.MethodGet
+		})
 		f.check(f.warm())
 		f.atMost("bytes on disk", f.onDisk(), 2*fresh)
 	}

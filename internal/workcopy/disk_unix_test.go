@@ -3,6 +3,8 @@
 package workcopy
 
 import (
+	"os"
+	"os/exec"
 	"syscall"
 	"testing"
 
@@ -10,7 +12,18 @@ import (
 )
 
 // A limit on the size of this process's files fails writes as a full disk does.
+// It would fail the test runner's own files too, so it is set in a child.
 func TestFullDiskGivesAClearError(t *testing.T) {
+	const child = "WORKCOPY_TEST_CHILD"
+	if os.Getenv(child) == "" {
+		t.Parallel()
+		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		cmd.Env = append(os.Environ(), child+"=1")
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
 	f := setup(t, nil)
 	f.useSampleHost(manyFiles(100, 4000))
 	var before syscall.Rlimit

@@ -70,8 +70,10 @@ func (c *contest) branch() string {
 }
 
 func (c *contest) ourJob() {
-	work, branch := c.fetch(), c.branch()
+	work, err := c.cache.Fetch(c.Context(), c.remote, "")
+	c.check(err)
 	defer work.Close()
+	branch := c.branch()
 	for _, pattern := range jobPatterns {
 		c.search(work, pattern, "")
 	}
@@ -198,14 +200,15 @@ func BenchmarkFiles(b *testing.B) {
 			before := liveHeap()
 			for b.Loop() {
 				f.cache.Remove(f.remote.Key)
-				work := f.fetch()
+				work, err := f.cache.Fetch(b.Context(), f.remote, "")
+				f.check(err)
 				f.search(work, "needle", "")
 				f.search(work, `[a-f]{16} [0-9]{16}`, "")
 				f.check(work.Put("d0/f0.txt", text("edited")))
 				f.commit(work)
 				work.Close()
 			}
-			b.ReportMetric(float64(liveHeap()-before)/limits.MiB/float64(b.N), "heap-MB")
+			b.ReportMetric(float64(liveHeap()-before)/limits.MiB, "heap-MB")
 		})
 	}
 }

@@ -7,13 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"flightroom/internal/fault"
-	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/packstore"
 	"flightroom/internal/workcopy/smarthttp"
 )
@@ -137,7 +135,7 @@ var errOutworn = errors.New("the clone is of another address, was changed from o
 
 func curedByCloning(err error) bool {
 	return errors.Is(err, errOutworn) || errors.Is(err, packstore.ErrBroken) || errors.Is(err, packstore.ErrFull) ||
-		fault.Is(err, fault.RepositoryTooLarge) || diskError(err) != nil || errors.Is(err, errNoRoom)
+		fault.Is(err, fault.RepositoryTooLarge) || diskError(err) != nil
 }
 
 // update brings the commit into an existing clone, opening that if need be.
@@ -152,7 +150,9 @@ func (v *visit) update(cl *clone, store *packstore.Store, commit plumbing.Hash) 
 		if err := os.Rename(cl.folder, folder); err != nil {
 			return nil, errOutworn
 		}
+		v.cache.mu.Lock()
 		cl.folder = folder
+		v.cache.mu.Unlock()
 		if store, err = v.open(cl); err != nil {
 			return nil, err
 		}
@@ -215,51 +215,4 @@ func (v *visit) download(store *packstore.Store, commit plumbing.Hash) error {
 	return v.host.Download(v.ctx, v.refs, commit, store.Latest(offeredCommits), func(pack io.Reader) error {
 		return store.Add(v.ctx, commit, pack)
 	})
-}
-
-// explain turns what went wrong into what the caller is told.
-func (v *visit) explain(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case v.caller.Err() != nil:
-		return v.caller.Err()
-	case v.slot.alive.Err() != nil:
-		return unreachable("removed", "The download was stopped, because the repository was removed or the server is shutting down.")
-	}
-	return v.cache.explain(err)
-}
-
-func (c *Cache) explain(err error) error {
-	switch cause := diskError(err); {
-	case errors.Is(err, packstore.ErrFull):
-		return fault.New(fault.RepositoryTooLarge, "The repository's download is larger than the limit of %.4g MB. An administrator can raise REPOSITORIES_MAX_SIZE_MB.",
-			float64(c.options.MaxCloneBytes)/limits.MiB)
-	case errors.Is(err, packstore.ErrBroken):
-		return unreachable("malformed", "The host sent a damaged or incomplete download. Try again; if it goes on, run git fsck on the repository.")
-	case errors.Is(err, packstore.ErrDamaged):
-		return unreachable("cache_damaged", "The server's copy of the repository was damaged while in use. Try again, and it will be downloaded afresh.")
-	case errors.Is(err, errNoRoom):
-		return unreachable("disk_full", "The clones in use need more than the %d MB that the server allows for all of them. Try again when other jobs have finished, or ask an administrator to raise that limit.",
-			c.options.MaxTotalBytes/limits.MiB)
-	case cause != nil:
-		c.options.Log.Error("clone_folder_failed", "error", err)
-		if errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT) || errors.Is(cause, syscall.EFBIG) {
-			return unreachable("disk_full", "The server's disk has no room for the repository. An administrator can free some space in REPOSITORIES_FOLDER.")
-		}
-		return unreachable("disk_error", "The server cannot use its folder for clones (%v). An administrator can check REPOSITORIES_FOLDER.", cause)
-	}
-	return err
-}
-
-// diskError returns the cause of a failed file operation, without the path.
-func diskError(err error) error {
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return failed.Err
-	}
-	return nil
-}
-
-func unreachable(reason, format string, args ...any) error {
-	return fault.New(fault.RepositoryUnreachable, format, args...).Because(reason)
 }

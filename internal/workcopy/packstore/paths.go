@@ -2,6 +2,7 @@ package packstore
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,52 +14,12 @@ import (
 	"flightroom/internal/limits"
 )
 
+// Git mostly sends a tree before what it holds. So trees are read from the top
+// down as they arrive, and a file's path, which decides whether its text may
+// enter the index, is known by the time the file is inflated.
+
 // entryHeap is about what one entry takes in memory, beside its name.
 const entryHeap = 80
-
-// mapPaths reads the commit's trees, once, and notes which files may be searched.
-func (u *unpacker) mapPaths() error {
-	if u.root != nil {
-		return nil
-	}
-	commit, err := u.content(u.commit, plumbing.CommitObject)
-	if err != nil {
-		return err
-	}
-	line, _, _ := bytes.Cut(commit, []byte("\n"))
-	root, err := u.tree(plumbing.NewHash(strings.TrimPrefix(string(line), "tree ")), 1)
-	if err != nil {
-		return err
-	}
-	u.root = root
-	u.classify(root, "")
-	return nil
-}
-
-func (u *unpacker) classify(t *Tree, prefix string) {
-	if u.trees[t.ID] == nil {
-		return // An earlier download brought it, with all its files.
-	}
-	for _, e := range t.Entries {
-		switch {
-		case e.Tree != nil:
-			u.classify(e.Tree, prefix+e.Name+"/")
-		case !e.Mode.IsFile() || u.objects[e.Object.ID] == nil:
-		case u.store.Unsearchable(prefix + e.Name):
-			e.Object.secret = true
-		default:
-			e.Object.searchable = true
-		}
-	}
-}
-
-func (u *unpacker) content(id plumbing.Hash, kind plumbing.ObjectType) ([]byte, error) {
-	o := u.object(id)
-	if o == nil || o.kind != kind {
-		return nil, ErrBroken
-	}
-	return u.bytes(o)
-}
 
 var (
 	emptyTree  = &Tree{ID: Hash(plumbing.TreeObject, nil)}
@@ -68,9 +29,25 @@ var (
 		"The branch has a folder that git could not check out, with an invalid or repeated name. Run git fsck on the repository and repair it.").Because("malformed")
 )
 
-// tree reads a tree and all below it. Each is read once however often it is
-// repeated, and refused if walking it would pass a limit.
-func (u *unpacker) tree(id plumbing.Hash, depth int) (*Tree, error) {
+// place is where a tree was first seen.
+type place struct {
+	prefix string
+	depth  int
+	read   bool
+}
+
+func (u *unpacker) readCommit(o *Object) error {
+	commit, err := u.bytes(o)
+	if err != nil {
+		return err
+	}
+	line, _, _ := bytes.Cut(commit, []byte("\n"))
+	u.root, err = u.expectTree(plumbing.NewHash(strings.TrimPrefix(string(line), "tree ")), "", 1)
+	return err
+}
+
+// expectTree returns the one Tree for an id, to be read now or when it arrives.
+func (u *unpacker) expectTree(id plumbing.Hash, prefix string, depth int) (*Tree, error) {
 	switch {
 	case u.trees[id] != nil:
 		return u.trees[id], nil
@@ -81,62 +58,142 @@ func (u *unpacker) tree(id plumbing.Hash, depth int) (*Tree, error) {
 	case depth > limits.TreeDepth:
 		return nil, errTooDeep
 	}
-	content, err := u.content(id, plumbing.TreeObject)
+	t := &Tree{ID: id}
+	u.trees[id], u.places[t] = t, &place{prefix: prefix, depth: depth}
+	if o := u.object(id); o != nil && o.kind == plumbing.TreeObject {
+		return t, u.readTree(t, o)
+	}
+	return t, nil
+}
+
+func (u *unpacker) readTree(t *Tree, o *Object) error {
+	content, err := u.bytes(o)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	t := &Tree{ID: id, raw: string(content)}
-	if u.heap += int64(len(content)); u.heap > limits.TreePathBytes {
-		return nil, errTooMany
-	}
+	at := u.places[t]
+	t.raw, at.read = string(content), true
 	for rest := t.raw; rest != ""; {
 		var e Entry
-		if e, rest, err = u.entry(rest, depth); err != nil {
-			return nil, err
+		var id plumbing.Hash
+		if e, id, rest, err = cutEntry(rest); err != nil {
+			return err
+		}
+		u.entries, u.pathBytes = u.entries+1, u.pathBytes+len(at.prefix)+len(e.writtenMode)+len(e.Name)
+		if u.entries > limits.TreeEntries || u.pathBytes > limits.TreePathBytes {
+			return errTooMany
+		}
+		if err := u.link(&e, id, at); err != nil {
+			return err
 		}
 		t.Entries = append(t.Entries, e)
 	}
 	if !slices.IsSortedFunc(t.Entries, compareEntries) {
 		slices.SortFunc(t.Entries, compareEntries)
 	}
-	switch t.measure(); {
-	case t.repeatsName():
-		return nil, errBadTree
-	case t.depth > limits.TreeDepth:
-		return nil, errTooDeep
-	case t.paths > limits.TreeEntries || t.pathBytes > limits.TreePathBytes:
-		return nil, errTooMany
+	if t.repeatsName() {
+		return errBadTree
 	}
-	u.trees[id] = t
-	u.heap += entryHeap * int64(len(t.Entries))
-	return t, nil
+	u.heap += int64(len(t.raw) + entryHeap*len(t.Entries))
+	return nil
 }
 
-// entry reads the first entry of raw, and returns what follows it.
-func (u *unpacker) entry(raw string, depth int) (e Entry, rest string, err error) {
-	const idLength = len(plumbing.ZeroHash)
+// cutEntry reads the first entry of a tree's content, and returns what follows it.
+func cutEntry(raw string) (e Entry, id plumbing.Hash, rest string, err error) {
 	head, rest, _ := strings.Cut(raw, "\x00")
 	e.writtenMode, e.Name, _ = strings.Cut(head, " ")
 	mode, err := strconv.ParseUint(e.writtenMode, 8, 32)
-	if err != nil || len(rest) < idLength || e.Name == "" || e.Name == "." || e.Name == ".." || strings.Contains(e.Name, "/") {
-		return e, "", errBadTree
+	if err != nil || len(rest) < len(id) || e.Name == "" || e.Name == "." || e.Name == ".." || strings.Contains(e.Name, "/") {
+		return e, id, "", errBadTree
 	}
-	if u.entries++; u.entries > limits.TreeEntries {
-		return e, "", errTooMany
-	}
-	id := plumbing.Hash([]byte(rest[:idLength]))
-	switch e.Mode = canonical(change.FileMode(mode)); e.Mode {
+	e.Mode = canonical(change.FileMode(mode))
+	copy(id[:], rest)
+	return e, id, rest[len(id):], nil
+}
+
+// link points an entry at its tree or object, which may be yet to arrive.
+func (u *unpacker) link(e *Entry, id plumbing.Hash, at *place) (err error) {
+	switch e.Mode {
 	case change.Folder:
-		e.Tree, err = u.tree(id, depth+1)
+		e.Tree, err = u.expectTree(id, at.prefix+e.Name+"/", at.depth+1)
+		return err
 	case change.Submodule:
 		e.Object = &Object{ID: id}
-	default:
-		if e.Object = u.object(id); e.Object == nil {
-			e.Object = &Object{ID: id}
-			u.objects[id] = e.Object
+		return nil
+	}
+	if e.Object = u.object(id); e.Object == nil {
+		e.Object = &Object{ID: id}
+		u.objects[id] = e.Object
+	}
+	return u.classify(*e, at.prefix)
+}
+
+// classify notes whether a new file may be searched at a path, and makes the index agree.
+func (u *unpacker) classify(e Entry, prefix string) error {
+	o := e.Object
+	switch {
+	case !e.Mode.IsFile() || u.objects[o.ID] == nil:
+		return nil
+	case u.store.Unsearchable(prefix + e.Name):
+		o.secret = true
+		return u.dropFromIndex(o)
+	}
+	if o.searchable = true; !u.belongsInIndex(o) {
+		return nil
+	}
+	content, err := u.bytes(o)
+	if err != nil {
+		return err
+	}
+	return u.addToIndex(o, content)
+}
+
+// checkTree makes sure that all below a tree has arrived, and that walking it
+// would pass no limit. It visits each tree once, however often it is repeated.
+func (u *unpacker) checkTree(t *Tree, depth int) error {
+	switch at := u.places[t]; {
+	case at == nil || t.depth > 0:
+		return nil
+	case !at.read:
+		return ErrBroken
+	case depth > limits.TreeDepth:
+		return errTooDeep
+	}
+	for _, e := range t.Entries {
+		if e.Tree != nil {
+			if err := u.checkTree(e.Tree, depth+1); err != nil {
+				return err
+			}
+		} else if e.Mode != change.Submodule && e.Object.kind != plumbing.BlobObject {
+			return ErrBroken
 		}
 	}
-	return e, rest[idLength:], err
+	switch t.measure(); {
+	case t.depth > limits.TreeDepth:
+		return errTooDeep
+	case t.paths > limits.TreeEntries || t.pathBytes > limits.TreePathBytes:
+		return errTooMany
+	}
+	return nil
+}
+
+// classifyRepeats sees to the files of trees that lie at more than one path.
+func (u *unpacker) classifyRepeats(t *Tree, prefix string) (err error) {
+	at := u.places[t]
+	if at == nil {
+		return nil // An earlier download brought it, with all its files.
+	}
+	for _, e := range t.Entries {
+		if e.Tree != nil {
+			err = u.classifyRepeats(e.Tree, prefix+e.Name+"/")
+		} else if prefix != at.prefix {
+			err = u.classify(e, prefix)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return context.Cause(u.ctx)
 }
 
 // canonical reads a mode as git does, which once wrote others such as 100664.

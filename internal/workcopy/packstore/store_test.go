@@ -110,6 +110,19 @@ func TestObjectsMayComeInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestFilesAreIndexedAsTheyArrive(t *testing.T) {
+	early, late := blob("early"), blob("late")
+	_, folder := commitOf(late.id)
+	root := whole(plumbing.TreeObject, "100644 a\x00"+string(early.id[:])+"40000 b\x00"+string(folder.id[:]))
+	commit := whole(plumbing.CommitObject, "tree "+root.id.String()+"\n")
+	s, _ := openStore(t)
+	u := newUnpacker(t.Context(), s)
+	// With no copy of the download on disk, nothing can be inflated twice.
+	if _, err := u.run(bytes.NewReader(append(commit.id[:], packOf(commit, root, early, folder, late)...)), 0); err != nil || s.index.size != 9 {
+		t.Errorf("%v, %d bytes indexed", err, s.index.size)
+	}
+}
+
 func TestIncompletePackLeavesNoTrace(t *testing.T) {
 	one, two := blob("one"), blob("two")
 	commit, tree := commitOf(one.id, two.id)

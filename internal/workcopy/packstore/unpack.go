@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"sync/atomic"
 
@@ -14,7 +12,6 @@ import (
 
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
-	"flightroom/internal/workcopy/linematch"
 )
 
 const (
@@ -36,26 +33,26 @@ type unpacker struct {
 	received atomic.Int64 // the offset in "packs" that has been read up to
 	inflated atomic.Int64
 
-	commit  plumbing.Hash
-	root    *Tree
-	objects map[plumbing.Hash]*Object
-	trees   map[plumbing.Hash]*Tree
-	entries int
-	heap    int64
-	sawBlob bool
+	commit             plumbing.Hash
+	root               *Tree
+	objects            map[plumbing.Hash]*Object
+	trees              map[plumbing.Hash]*Tree
+	places             map[*Tree]*place
+	heap               int64
+	entries, pathBytes int
 
 	byStart map[int64]*Object
 	// Deltas whose base has not arrived wait for its offset or its id.
 	awaitStart map[int64][]packed
 	awaitID    map[plumbing.Hash][]packed
-	// recent holds likely bases that the index does not.
+	// recent holds content that the index does not, as bases and files of unknown path are soon needed again.
 	recent     map[*Object][]byte
 	recentSize int
 }
 
 func newUnpacker(ctx context.Context, s *Store) *unpacker {
 	u := &unpacker{
-		objects: map[plumbing.Hash]*Object{}, trees: map[plumbing.Hash]*Tree{}, byStart: map[int64]*Object{},
+		objects: map[plumbing.Hash]*Object{}, trees: map[plumbing.Hash]*Tree{}, places: map[*Tree]*place{}, byStart: map[int64]*Object{},
 		awaitStart: map[int64][]packed{}, awaitID: map[plumbing.Hash][]packed{}, recent: map[*Object][]byte{},
 	}
 	u.ctx, u.cancel = context.WithCancelCause(ctx)
@@ -151,14 +148,6 @@ func (u *unpacker) take(p packed) (*Object, error) {
 	case content != nil:
 		o.ID = Hash(o.kind, content)
 	}
-	if o.kind == plumbing.BlobObject && !u.sawBlob {
-		// Git sends every tree before any file, so the paths are known by now.
-		// Where a host does otherwise, finish makes up for it.
-		u.sawBlob = true
-		if err := u.mapPaths(); err != nil && !errors.Is(err, ErrBroken) {
-			return nil, err
-		}
-	}
 	switch known := u.object(o.ID); {
 	case known == nil:
 		u.objects[o.ID] = o
@@ -168,13 +157,22 @@ func (u *unpacker) take(p packed) (*Object, error) {
 		o.searchable, o.secret = known.searchable, known.secret
 		*known, o = *o, known
 	}
-	if err := u.addToIndex(o, content); err != nil {
-		return nil, err
+	return o, u.use(o, content)
+}
+
+// use puts an object that has just arrived where it belongs.
+func (u *unpacker) use(o *Object, content []byte) error {
+	if u.belongsInIndex(o) {
+		return u.addToIndex(o, content)
 	}
-	if o.base != nil {
-		u.remember(o, content)
+	u.remember(o, bytes.Clone(content))
+	switch {
+	case o.ID == u.commit && o.kind == plumbing.CommitObject:
+		return u.readCommit(o)
+	case u.trees[o.ID] != nil && o.kind == plumbing.TreeObject:
+		return u.readTree(u.trees[o.ID], o)
 	}
-	return o, nil
+	return nil
 }
 
 func (u *unpacker) object(id plumbing.Hash) *Object {
@@ -246,46 +244,19 @@ func (u *unpacker) recallRecent(o *Object) ([]byte, bool) {
 	return nil, false
 }
 
-func (u *unpacker) belongsInIndex(o *Object) bool {
-	return o.searchable && !o.secret && !o.Indexed && !o.Binary && o.Size <= limits.FileBytes &&
-		u.store.index.size+o.Size <= limits.IndexBytes+limits.IndexPerByte*u.received.Load()
-}
-
-func (u *unpacker) addToIndex(o *Object, content []byte) error {
-	if !u.belongsInIndex(o) {
-		return nil
-	}
-	if o.Binary = bytes.IndexByte(content, 0) >= 0; o.Binary {
-		return nil
-	}
-	o.textAt, o.checksum, o.Summary = u.store.index.size, crc32.Checksum(content, castagnoli), linematch.Summarize(content)
-	o.Indexed = true
-	u.heap += 8 * int64(len(o.Summary))
-	_, err := u.store.index.Write(content)
-	return err
-}
-
-// finish checks that the commit is whole, and indexes the files that came before their paths.
+// finish checks that the commit is whole.
 func (u *unpacker) finish() error {
-	if len(u.awaitStart)+len(u.awaitID) > 0 {
+	// A host that sends history may have sent the commit with an earlier one.
+	if o := u.store.objects[u.commit]; o != nil && o.kind == plumbing.CommitObject {
+		if err := u.readCommit(o); err != nil {
+			return err
+		}
+	}
+	if u.root == nil || len(u.awaitStart)+len(u.awaitID) > 0 {
 		return ErrBroken
 	}
-	if err := u.mapPaths(); err != nil {
+	if err := u.checkTree(u.root, 1); err != nil {
 		return err
 	}
-	for _, o := range u.objects {
-		if o.kind == plumbing.InvalidObject || (o.searchable || o.secret) && o.kind != plumbing.BlobObject {
-			return ErrBroken
-		}
-		if u.belongsInIndex(o) {
-			content, err := u.bytes(o)
-			if err == nil {
-				err = u.addToIndex(o, content)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return u.classifyRepeats(u.root, "")
 }

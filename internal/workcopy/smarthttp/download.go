@@ -106,7 +106,8 @@ func (p *packReader) nextLine() error {
 		case sideband.PackData:
 			p.pending = line[1:]
 		case sideband.ErrorMessage:
-			return p.client.declined(string(line[1:]))
+			return unreachable("host_error", "%s failed while sending the repository%s. Try again; if it goes on, check the repository on the host.",
+				p.client.address.Host, p.client.quote(string(line[1:])))
 		}
 	}
 	return nil
