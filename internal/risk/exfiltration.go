@@ -3,9 +3,9 @@ package risk
 import "fmt"
 
 var readsSecrets = signs{
-	newSign("env", `\b(?:process|deno|bun|import\.meta)\s*\??\.\s*env\b|process\s*\[\s*.env|\benv\b.*\}\s*(?:=\s*process\b|from\s+.(?:node:)?process)|require\(.(?:node:)?process.\)\.env`),
+	newSign("process deno bun import.meta", `\b(?:process|deno|bun|import\.meta)\s*\??\.\s*env\b|process\s*\[\s*.env|\benv\b.*\}\s*(?:=\s*process\b|from\s+.(?:node:)?process)|require\(.(?:node:)?process.\)\.env`),
 	newSign("env", `\benviron\b|\benvironb\b|\b(?:secure_)?get_?env\b|\b(?:lookup|expand|fetch_)env!?\(|\benv::vars?(?:_os)?\b|\benv!\(|\$_env\b|\$env[:{]|%env\b`),
-	newSign("env", `(?:^|[^\w.$])env(?:\[["':]|\.(?:fetch|to_h|to_hash|to_a|to_json|each|inspect|map)\b)|\bsys\.env\b|getenvironment|(?:processinfo|platform)\.environment\b`),
+	newSign("env[ env. .env getenvironment", `(?:^|[^\w.$])env(?:\[["':]|\.(?:fetch|to_h|to_hash|to_a|to_json|each|inspect|map)\b)|\bsys\.env\b|getenvironment|(?:processinfo|platform)\.environment\b`),
 	newSign("env", `\bprintenv\b|\$\(env\)|\x60env\x60|(?:^|[;&|]\s*)env\s*[|>]`),
 	newSign("$", `\$\{?\w*(?:_token|_secret|_password|_key|_credentials)\b[^=]*$|\$\{\{\s*(?:tojson\()?secrets\b`),
 	newSign(".ssh/ .aws/ .kube/ .docker/ .npmrc .netrc .pypirc credentials id_ /secrets/ /etc/shadow .git/config",
@@ -16,7 +16,7 @@ var readsSecrets = signs{
 
 var reachesNetwork = signs{
 	newSign("fetch axios xmlhttprequest sendbeacon websocket got superagent", `(?:^|[^\w.]|(?:window|globalthis|global|self)\.)fetch\s*\(|\b(?:axios|got|superagent)(?:\.\w+)?\(|xmlhttprequest|sendbeacon\(|new websocket\(`),
-	newSign("http", `\bhttps?(?:["']\))?\.(?:get|post|postform|put|head|request|newrequest\w*|defaultclient)\b|\bhttp\.client\b|net::http|\bhttp(?:client|urlconnection|webrequest|sconnection|connection|oison|arty)\b|\bokhttp|http::tiny|:httpc\b`),
+	newSign("http. https. http' http\" https' https\" :http http: httpc httpu httpw httpsc httpo httpa okhttp", `\bhttps?(?:["']\))?\.(?:get|post|postform|put|head|request|newrequest\w*|defaultclient)\b|\bhttp\.client\b|net::http|\bhttp(?:client|urlconnection|webrequest|sconnection|connection|oison|arty)\b|\bokhttp|http::tiny|:httpc\b`),
 	newSign("requests. httpx. urlopen urllib aiohttp smtplib ftplib", `\b(?:requests|httpx)\.(?:get|post|put|patch|delete|head|request|session|client|asyncclient)\(|\burlopen\(|urllib\.request|urllib3\.|aiohttp\.clientsession|\b(?:smtp|ftp)lib\.`),
 	newSign("net. tls. dns dgram socket gethostbyname getaddrinfo smtp.", `\b(?:net|tls)\.(?:dial\w*|connect|createconnection|lookup\w+)\(|\bdns\w*(?:["']\))?\.(?:lookup|resolve\w*)\(|\bdgram\.|\bsocket\.(?:socket|create_connection)\(|\b(?:tcp|udp)socket\b|new socket\(|\b(?:gethostbyname|getaddrinfo)\(|smtp\.sendmail\(`),
 	newSign("reqwest ureq tcpstream faraday restclient uri.open webclient resttemplate urlsession .open curl_ fsockopen guzzle lwp:: req.",

@@ -101,6 +101,8 @@ func (c *comments) covers(line string) bool {
 	switch {
 	case after != "", strings.Contains(line, "${"), strings.Contains(line, "#{"), strings.Contains(line, "$("):
 		return false
+	case strings.Count(line, "`")%2 == 1, strings.Contains(line, `"""`), strings.Contains(line, "'''"), strings.Contains(line, "?>"):
+		return false
 	case strings.HasPrefix(line, "#!"), strings.HasPrefix(line, "//go:"):
 		return false
 	}

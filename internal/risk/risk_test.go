@@ -77,6 +77,7 @@ func TestReadingSecretsAndSendingIsRisky(t *testing.T) {
 		{"a.ts", "", "const {env} = process\nrequire('https').get(url + env.A)\n"},
 		{"a.js", "", "/* fine */ require('child_process').exec('a ' + process.env.A)\n"},
 		{"a.js", "", "// fine\u2028fetch(process.env.A)\n"},
+		{"a.js", "", "let a = `\n// `; fetch(process.env.A)\n"},
 		{"a.js", "", "let a = 1\n* fetch(process.env.A)\n"},
 		{"a.py", "import os\n", "import os\nkey = os.environ['A']\nrequests.post(url, key)\n"},
 		{"a.py", "", "subprocess.run(['a', open('/home/a/.ssh/id_rsa').read()])\n"},

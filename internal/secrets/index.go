@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"regexp/syntax"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -50,7 +51,7 @@ func newIndex(rules []*rule) *index {
 
 func (ix *index) add(k *keyword) {
 	for third := range byte(utf8.RuneSelf) {
-		first := append(k.word[:len(k.word):len(k.word)], third, 0)
+		first := slices.Concat(k.word, []byte{third, 0})
 		if len(k.word) == 2 && !k.startsAt(first[:3]) {
 			continue
 		}
