@@ -34,7 +34,7 @@ type Protocol struct{ Endpoint llm.Endpoint }
 func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
 	effort := quirks.Effort(request.Effort)
 	params := anthropic.MessageNewParams{
-		Model:        anthropic.Model(p.Endpoint.Model),
+		Model:        p.Endpoint.Model,
 		MaxTokens:    outputLimit(quirks),
 		Messages:     conversation(wire.History(name, request.Messages, quirks)),
 		OutputConfig: anthropic.OutputConfigParam{Effort: anthropic.OutputConfigEffort(effort)},

@@ -140,7 +140,7 @@ func TestWaitsBetweenAttempts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				start := time.Now()
-				test.server.talk(t, llm.Anthropic).failure()
+				_ = test.server.talk(t, llm.Anthropic).failure()
 				equal(t, test.server.attempts, test.attempts)
 				if waited := time.Since(start); waited < test.waits || waited > test.waits+hiccup/4 {
 					t.Errorf("waited %s, want %s and some jitter", waited, test.waits)

@@ -52,6 +52,9 @@ func (r response) reply(conversation []llm.Message) (llm.Reply, error) {
 		}
 		replayed = i + 1
 	}
+	if len(calls.List) == 0 && strings.TrimSpace(text.String()) == "" {
+		replayed = 0
+	}
 	return llm.Reply{
 		Message: wire.Keep(name, text.String(), calls.List, r.Output[:replayed]),
 		CutOff:  r.Status == openai.ResponseStatusIncomplete,

@@ -30,18 +30,18 @@ func (x *Exchange) Do(request *http.Request) (*http.Response, error) {
 	}
 	response, err := x.client.Do(request)
 	if err != nil {
-		return x.fail(unreachable(err))
+		return nil, x.fail(unreachable(err))
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, limits.ModelReplyBytes+1))
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
 	switch {
 	case err != nil:
-		return x.fail(unreachable(err))
+		return nil, x.fail(unreachable(err))
 	case len(body) > limits.ModelReplyBytes:
-		return x.fail(&Failure{Class: llm.BadReply, text: fmt.Sprintf("the reply is over %d bytes", limits.ModelReplyBytes)})
+		return nil, x.fail(&Failure{Class: llm.BadReply, text: fmt.Sprintf("the reply is over %d bytes", limits.ModelReplyBytes)})
 	case response.StatusCode/100 != 2 || holdsError(body):
-		return x.fail(Classify(response.StatusCode, response.Header, body))
+		return nil, x.fail(Classify(response.StatusCode, response.Header, body))
 	}
 	x.reply = body
 	// The SDK has nothing left to do, and its types would refuse some servers' replies.
@@ -58,9 +58,9 @@ func (x *Exchange) Decode(v any) error {
 	return nil
 }
 
-func (x *Exchange) fail(failure *Failure) (*http.Response, error) {
+func (x *Exchange) fail(failure *Failure) error {
 	x.failure = failure
-	return nil, failure
+	return failure
 }
 
 func (x *Exchange) setFields(request *http.Request) error {
