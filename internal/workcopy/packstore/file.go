@@ -26,7 +26,7 @@ func openFile(path string, reserve func(int64) error) (*file, error) {
 		err = reserve(info.Size())
 	}
 	if err != nil {
-		handle.Close()
+		_ = handle.Close()
 		return nil, err
 	}
 	return &file{handle: handle, reserve: reserve, size: info.Size()}, nil
@@ -43,7 +43,7 @@ func (f *file) Write(p []byte) (int, error) {
 
 func (f *file) ReadAt(p []byte, at int64) (int, error) { return f.handle.ReadAt(p, at) }
 
-func (f *file) Close() { f.handle.Close() }
+func (f *file) Close() { _ = f.handle.Close() }
 
 // cut drops what lies past size. If that fails, the next write covers it.
 func (f *file) cut(size int64) {

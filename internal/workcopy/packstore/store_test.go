@@ -210,7 +210,7 @@ func FuzzAdd(f *testing.F) {
 	f.Fuzz(func(t *testing.T, pack []byte) {
 		s, _ := openStore(t)
 		if err := s.Add(t.Context(), commit.id, bytes.NewReader(pack)); err != nil {
-			if _, clear := fault.As(err); !clear && !errors.Is(err, ErrBroken) {
+			if _, named := fault.As(err); !named && !errors.Is(err, ErrBroken) {
 				t.Fatal(err)
 			}
 			return

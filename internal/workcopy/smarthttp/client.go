@@ -140,7 +140,7 @@ func (r *reply) Read(p []byte) (int, error) {
 }
 
 func (r *reply) Close() {
-	r.response.Body.Close()
+	_ = r.response.Body.Close()
 	r.end()
 }
 
