@@ -102,6 +102,19 @@ func (files Files) Then(later Files) Files {
 	return whole.tidy()
 }
 
+// Split returns the changes to the given paths and all the others. The two halves of a move stay together.
+func (files Files) Split(paths []string) (named, rest Files) {
+	for _, f := range files {
+		movedToNamed := slices.ContainsFunc(files, func(to File) bool { return to.From == f.Path && slices.Contains(paths, to.Path) })
+		if movedToNamed || slices.Contains(paths, f.Path) || slices.Contains(paths, f.From) {
+			named = append(named, f)
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	return named, rest
+}
+
 // Inverse returns the change that undoes files.
 func (files Files) Inverse() Files {
 	movedTo := map[string]string{}

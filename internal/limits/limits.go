@@ -17,14 +17,24 @@ const (
 	ContentPerRepo     = 500 * KiB
 	ContentPerJob      = 2 * MiB
 	ReviewRounds       = 5
+	CommentsPerTurn    = 100
+	CommentCharacters  = 4000
 	TurnsPerJob        = 100
 	TitleCharacters    = 120
 	SummaryCharacters  = 16000
 	CallsPerReply      = 200
+	FixLogLines        = 150
+	EventCharacters    = 500
+	Repeats            = 3
+	ReviewedDiffBytes  = 200 * KiB
 	ToolResultBytes    = 64 * KiB
 	LineBytes          = 2000
 	InstructionBytes   = 12 * KiB
 	PatternBytes       = 2000
+	GlobBytes          = 200
+	GlobStars          = 10
+	GlobLists          = 3
+	SearchTime         = time.Minute
 	SearchHits         = 100
 	ListedFiles        = 500
 	// FileBytes is the largest file that is read, searched or changed.
@@ -34,6 +44,8 @@ const (
 	PathBytes    = 4096
 	NameBytes    = 255
 	LinkHops     = 40
+	AliasDepth   = 4
+	Aliases      = 10000
 )
 
 // Rounds is how many model rounds one run of a job gets.
@@ -42,6 +54,7 @@ func Rounds(repositories int) int { return min(40+20*(repositories-1), 120) }
 // The queue.
 const (
 	RunningPerProject = 3
+	RunningPerReplica = 200
 	QueuedPerProject  = 100
 	Lease             = 15 * time.Second
 	// LostLeases is how often a job may lose its worker without progress.
@@ -53,14 +66,23 @@ const (
 
 // What people send to the server.
 const (
-	BodyBytes       = MiB
-	RequestTime     = 5 * time.Minute
-	PageSize        = 50
-	LargestPage     = 200
-	NameCharacters  = 100
-	SecretBytes     = 16 * KiB
-	AddressBytes    = 2000
-	NotesCharacters = 4000
-	RuleLines       = 1000
-	PolicyListItems = 200
+	BodyBytes            = MiB
+	RequestTime          = 5 * time.Minute
+	PageSize             = 50
+	LargestPage          = 200
+	LeastContextTokens   = 1000
+	MostContextTokens    = 100_000_000
+	TokenDays            = 3650
+	TokensPerUser        = 200
+	ApplyBranches        = 50
+	RepositoriesAtOnce   = 200
+	UsageDays            = 366
+	SearchWords          = 20
+	NameCharacters       = 100
+	SecretBytes          = 16 * KiB
+	AddressBytes         = 2000
+	NotesCharacters      = 4000
+	RuleLines            = 1000
+	PolicyListItems      = 200
+	PolicyLineCharacters = 1000
 )

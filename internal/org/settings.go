@@ -1,0 +1,106 @@
+package org
+
+import (
+	"log/slog"
+	"time"
+
+	"flightroom/internal/llm"
+	"flightroom/internal/providers"
+)
+
+// Secret is a credential. Printing, logging or encoding it does not reveal it.
+type Secret string
+
+const redacted = "[redacted]"
+
+func (Secret) String() string { return redacted }
+
+// GoString hides the secret from %#v.
+func (Secret) GoString() string { return redacted }
+
+// LogValue hides the secret from slog.
+func (Secret) LogValue() slog.Value { return slog.StringValue(redacted) }
+
+// MarshalText hides the secret from encoders.
+func (Secret) MarshalText() ([]byte, error) { return []byte(redacted), nil }
+
+// Project groups repositories, the people who may change them, and their jobs.
+type Project struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Notes are given to the agent in every job.
+	Notes string `json:"notes"`
+	// AutoFixCI starts Fix CI whenever a proposal's checks fail.
+	AutoFixCI bool `json:"auto_fix_ci"`
+	// AllAIs is false once the project has a list of the AIs that it may use.
+	AllAIs    bool      `json:"all_ais"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Connection is an account on a git host.
+type Connection struct {
+	ID        string         `json:"id"`
+	Name      string         `json:"name"`
+	Provider  providers.Kind `json:"provider"`
+	URL       string         `json:"url"`
+	AllowHTTP bool           `json:"allow_http"`
+	AppID     int64          `json:"app_id,omitempty"`
+	// CommitterEmail is empty for Flightroom's own address.
+	CommitterEmail string    `json:"committer_email,omitempty"`
+	SignOff        bool      `json:"sign_off"`
+	CreatedAt      time.Time `json:"created_at"`
+
+	Token      Secret `json:"-"`
+	AppKey     Secret `json:"-"`
+	SigningKey Secret `json:"-"`
+}
+
+// Repository is a repository that a project may change.
+type Repository struct {
+	ID           string `json:"id"`
+	ProjectID    string `json:"-"`
+	ConnectionID string `json:"-"`
+	Connection   string `json:"connection"`
+	Name         string `json:"name"`
+	URL          string `json:"url"`
+	// BaseBranch is empty for the host's default branch.
+	BaseBranch string `json:"base_branch"`
+	// ApplyBranches are the other bases that Apply may write.
+	ApplyBranches []string  `json:"apply_branches"`
+	CreatedAt     time.Time `json:"created_at"`
+}
+
+// AI is a model at an endpoint.
+type AI struct {
+	ID       string       `json:"id"`
+	Name     string       `json:"name"`
+	Provider llm.Provider `json:"provider"`
+	BaseURL  string       `json:"base_url"`
+	Model    string       `json:"model"`
+	// Prices are USD per million tokens. Cached input costs as much as any
+	// other input unless it has a price of its own.
+	InputPrice    *float64   `json:"input_price,omitempty"`
+	CachedPrice   *float64   `json:"cached_input_price,omitempty"`
+	OutputPrice   *float64   `json:"output_price,omitempty"`
+	ContextTokens int        `json:"context_tokens,omitempty"`
+	MaxEffort     llm.Effort `json:"max_effort,omitempty"`
+	CreatedAt     time.Time  `json:"created_at"`
+
+	Key    Secret   `json:"-"`
+	Quirks []string `json:"-"`
+}
+
+// Priced reports whether the AI's cost can be worked out.
+func (ai AI) Priced() bool { return ai.InputPrice != nil && ai.OutputPrice != nil }
+
+// Cost returns what a round cost in USD, or zero without prices.
+func (ai AI) Cost(usage llm.Usage) float64 {
+	if !ai.Priced() {
+		return 0
+	}
+	cached := *ai.InputPrice
+	if ai.CachedPrice != nil {
+		cached = *ai.CachedPrice
+	}
+	return (float64(usage.Input-usage.Cached)**ai.InputPrice + float64(usage.Cached)*cached + float64(usage.Output)**ai.OutputPrice) / 1e6
+}
