@@ -1,0 +1,44 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"flightroom/internal/org"
+)
+
+// Audit records entries in the transaction of what they describe.
+func (tx *Tx) Audit(ctx context.Context, entries ...org.AuditEntry) error {
+	now, rows := Now(), make([][]any, len(entries))
+	for i, e := range entries {
+		rows[i] = []any{now.Add(time.Duration(i) * time.Microsecond), org.NewID(), e.Actor, e.Via, e.Action, e.Project, e.Subject, e.Detail}
+	}
+	return tx.insert(ctx, `audit (at, id, actor, via, action, project, subject, detail)`, rows)
+}
+
+// AuditFilter narrows the audit log. An empty field lets everything through.
+type AuditFilter struct {
+	Actor, Project string
+	// Words must all occur in the action, subject or detail.
+	Words        string
+	Since, Until time.Time
+}
+
+// AuditLog lists entries, newest first.
+func (q Queries) AuditLog(ctx context.Context, by AuditFilter, page Page) ([]org.AuditEntry, string, error) {
+	var f filter
+	f.addIf("actor = lower(?)", by.Actor)
+	f.addIf("lower(project) = lower(?)", by.Project)
+	f.contains("lower(action || ' ' || subject || ' ' || detail)", by.Words)
+	f.add("at >= ?", by.Since)
+	if !by.Until.IsZero() {
+		f.add("at < ?", by.Until)
+	}
+	return listing[org.AuditEntry]{
+		query: `SELECT id, at, actor, via, action, project, subject, detail FROM audit`, timeColumn: "at", idColumn: "id",
+		fields: func(e *org.AuditEntry) []any {
+			return []any{&e.ID, timeInto(&e.At), &e.Actor, &e.Via, &e.Action, &e.Project, &e.Subject, &e.Detail}
+		},
+		key: func(e org.AuditEntry) (time.Time, string) { return e.At, e.ID },
+	}.page(ctx, q, f, page)
+}

@@ -1,0 +1,193 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"flightroom/internal/change"
+	"flightroom/internal/limits"
+)
+
+const selectJobs = `
+	SELECT jobs.id, project_id, projects.name, automation, state, attempt, lease_until, poll_at, jobs.created_at, active_at, document
+	FROM jobs JOIN projects ON projects.id = project_id`
+
+func jobFields(j *change.Job) []any {
+	return []any{
+		&j.ID, &j.ProjectID, &j.Project, &j.Automation, &j.State, &j.Attempt,
+		timeInto(&j.LeaseUntil), timeInto(&j.PollAt), timeInto(&j.CreatedAt), timeInto(&j.ActiveAt), jsonInto(j),
+	}
+}
+
+// Job finds a job. Its files' contents are not loaded.
+func (q Queries) Job(ctx context.Context, id string) (*change.Job, error) {
+	job, err := one(ctx, q, NoJob(id), jobFields, selectJobs+` WHERE jobs.id = $1`, id)
+	if err != nil {
+		return nil, err
+	}
+	return &job, nil
+}
+
+// NoJob is the answer for a job that is missing, and for one that must seem so.
+func NoJob(id string) error { return notFound("job", id) }
+
+// JobFilter narrows a project's jobs. An empty field lets everything through.
+type JobFilter struct {
+	States     []change.State
+	UserID     string
+	Automation string
+	// Words must all occur in the title, the first or latest request, or a repository's name.
+	Words string
+}
+
+// Jobs lists a project's jobs, newest first.
+func (q Queries) Jobs(ctx context.Context, projectID string, by JobFilter, page Page) ([]change.Job, string, error) {
+	var f filter
+	f.add("project_id = ?", projectID)
+	f.addIf("user_id = ?", by.UserID)
+	f.addIf("automation <> '' AND automation = ?", by.Automation)
+	f.contains("words", by.Words)
+	if len(by.States) > 0 {
+		states := make([]any, len(by.States))
+		for i, state := range by.States {
+			states[i] = state
+		}
+		f.add("state IN (?"+strings.Repeat(", ?", len(states)-1)+")", states...)
+	}
+	return listing[change.Job]{
+		query: selectJobs, timeColumn: "jobs.created_at", idColumn: "jobs.id", fields: jobFields,
+		key: func(j change.Job) (time.Time, string) { return j.CreatedAt, j.ID },
+	}.page(ctx, q, f, page)
+}
+
+// CreateJob stores a new, queued job and dispatches it.
+func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
+	j.State, j.CreatedAt = change.Queued, Now()
+	j.ActiveAt = j.CreatedAt
+	if err := tx.exec(ctx, `
+		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, poll_at, expires_at, created_at, active_at, words, document)
+		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, 0, $6, $6, $7, $8)`,
+		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, words(j), asJSON{j}); err != nil {
+		return err
+	}
+	if err := tx.saveContents(ctx, j); err != nil {
+		return err
+	}
+	return tx.entered(ctx, j, "")
+}
+
+// UpdateJob locks a job, lets edit change it, and stores the result. It is the
+// only way in which a job changes, and refuses a move that the table of states lacks.
+func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) error) (*change.Job, error) {
+	if err := tx.lock(ctx, "jobs", "id", id); err != nil {
+		return nil, err
+	}
+	j, err := tx.Job(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	was := j.State
+	if err := edit(j); err != nil {
+		return nil, err
+	}
+	if !was.CanBecome(j.State) {
+		return nil, fmt.Errorf("job %s cannot go from %s to %s", id, was, j.State)
+	}
+	if was != j.State {
+		j.ActiveAt = Now()
+		if j.State == change.Proposed {
+			j.PollAt = j.ActiveAt
+		}
+	}
+	if err := tx.exec(ctx, `
+		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, poll_at = $5, expires_at = $6, active_at = $7, words = $8, document = $9
+		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, j.PollAt, expiry(j), j.ActiveAt, words(j), asJSON{j}); err != nil {
+		return nil, err
+	}
+	tx.wake(id)
+	if err := tx.saveContents(ctx, j); err != nil || was == j.State {
+		return j, err
+	}
+	return j, tx.entered(ctx, j, was)
+}
+
+// Observer is told, inside the transaction, that a job has changed state. Was is empty for a new job.
+type Observer func(ctx context.Context, tx *Tx, job *change.Job, was change.State) error
+
+// Observe adds an observer. Call it before any job is written.
+func (db *DB) Observe(o Observer) { db.observers = append(db.observers, o) }
+
+// entered does what every change of state entails.
+func (tx *Tx) entered(ctx context.Context, j *change.Job, was change.State) error {
+	event := change.Event{Kind: change.EventState, State: j.State, Text: j.Status()}
+	if err := tx.AddEvents(ctx, j.ID, event); err != nil {
+		return err
+	}
+	for _, observe := range tx.db.observers {
+		if err := observe(ctx, tx, j, was); err != nil {
+			return err
+		}
+	}
+	if j.State == change.Closed {
+		// Nobody can follow up any more, and the transcript holds the repository's text.
+		if err := tx.exec(ctx, `DELETE FROM job_checkpoints WHERE job_id = $1`, j.ID); err != nil {
+			return err
+		}
+	}
+	if j.State == change.Queued {
+		return tx.Dispatch(ctx, j.ProjectID)
+	}
+	if was != change.Running {
+		return nil
+	}
+	// A slot is free.
+	if queued, err := tx.CountJobs(ctx, j.ProjectID, change.Queued); err != nil || queued == 0 {
+		return err
+	}
+	return tx.Dispatch(ctx, j.ProjectID)
+}
+
+// expiry is zero for a job that must stay: one that somebody acted on, or that
+// holds the only copy of some work.
+func expiry(j *change.Job) time.Time {
+	actedOn := func(t change.Target) bool {
+		return t.Proposal != nil && (t.Proposal.State != change.Open || t.Proposal.Landing != "")
+	}
+	if j.State != change.Proposed || j.HasDraft() || slices.ContainsFunc(j.Targets, actedOn) {
+		return time.Time{}
+	}
+	return j.ActiveAt.Add(limits.ProposalLife)
+}
+
+func words(j *change.Job) string {
+	parts := []string{j.ID, j.Title, j.Turns[0].Request}
+	for _, t := range j.Targets {
+		parts = append(parts, t.Repository)
+	}
+	if len(j.Turns) > 1 {
+		parts = append(parts, j.Turn().Request)
+	}
+	return strings.ToLower(strings.Join(parts, "\n"))
+}
+
+// ExpireJobs removes the proposals that nobody answered by now, and returns them.
+func (tx *Tx) ExpireJobs(ctx context.Context, now time.Time) ([]change.Job, error) {
+	due, err := all(ctx, tx.Queries, jobFields, selectJobs+` WHERE expires_at > 0 AND expires_at <= $1 LIMIT 100`, now)
+	if err != nil {
+		return nil, err
+	}
+	var removed []change.Job
+	for _, j := range due {
+		gone, err := tx.changed(ctx, `DELETE FROM jobs WHERE id = $1 AND expires_at > 0 AND expires_at <= $2 AND lease_until <= $2`, j.ID, now)
+		if err != nil {
+			return nil, err
+		}
+		if gone {
+			removed = append(removed, j)
+		}
+	}
+	return removed, nil
+}

@@ -1,0 +1,79 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// migrationLock is the PostgreSQL advisory lock under which replicas migrate in turn.
+const migrationLock = 0x466c69676874
+
+func (db *DB) migrate(ctx context.Context) error {
+	dialect := goose.DialectSQLite3
+	if db.postgres != nil {
+		dialect = goose.DialectPostgres
+		holder, err := db.writers.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer holder.Rollback() //nolint:errcheck // It only holds the lock.
+		if _, err := holder.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
+			return err
+		}
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	schema, err := goose.NewProvider(dialect, db.writers, files)
+	if err != nil {
+		return err
+	}
+	stored, known, err := schema.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if stored > known {
+		return fmt.Errorf("a newer Flightroom wrote it (schema %d, and this one knows %d); run that version or restore a backup", stored, known)
+	}
+	if _, err := schema.Up(ctx); err != nil {
+		return err
+	}
+	queue, err := rivermigrate.New(db.queueDriver(), &rivermigrate.Config{Logger: db.queueLog()})
+	if err != nil {
+		return err
+	}
+	_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
+}
+
+// ErrWrongKey reports a secret key other than the one that the database was written with.
+var ErrWrongKey = errors.New("the secret key is not the one that this database was written with; " +
+	"set FLIGHTROOM_SECRET_KEY to the original key, or put the original secret.key back in the data folder")
+
+const keyCheck = "key_check"
+
+func (db *DB) checkKey(ctx context.Context) error {
+	return db.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if err := tx.exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT DO NOTHING`, keyCheck, db.vault.Seal("", keyCheck)); err != nil {
+			return err
+		}
+		sealed, err := tx.setting(ctx, keyCheck)
+		if err != nil {
+			return err
+		}
+		if _, err := db.vault.Open(sealed, keyCheck); err != nil {
+			return ErrWrongKey
+		}
+		return nil
+	})
+}

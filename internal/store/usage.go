@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"flightroom/internal/change"
+	"flightroom/internal/policy"
+)
+
+// Spender says whose model rounds these are.
+type Spender struct {
+	// Job is empty for an assistant's answers.
+	Job                string
+	ProjectID, Project string
+	UserID, Email      string
+}
+
+// AddUsage counts rounds into the day's totals.
+func (tx *Tx) AddUsage(ctx context.Context, s Spender, ai string, u change.Usage) error {
+	return tx.exec(ctx, `
+		INSERT INTO usage (day, job_id, user_id, ai, project_id, project, email, rounds, unreported, unpriced, input, cached, output, reasoning, usd, guessed_usd)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		ON CONFLICT (day, project_id, job_id, user_id, ai) DO UPDATE SET
+			rounds = usage.rounds + $8, unreported = usage.unreported + $9, unpriced = usage.unpriced + $10,
+			input = usage.input + $11, cached = usage.cached + $12, output = usage.output + $13, reasoning = usage.reasoning + $14,
+			usd = usage.usd + $15, guessed_usd = usage.guessed_usd + $16`,
+		Now().Format(time.DateOnly), s.Job, s.UserID, ai, s.ProjectID, s.Project, s.Email,
+		u.Rounds, u.Unreported, u.Unpriced, u.Input, u.Cached, u.Output, u.Reasoning, u.USD, u.GuessedUSD)
+}
+
+// SpentThisMonth returns the USD that the organization, the spender's project
+// or the spender has used in this calendar month, by UTC.
+func (q Queries) SpentThisMonth(ctx context.Context, level policy.Level, s Spender) (float64, error) {
+	var f filter
+	f.add("day >= ?", Now().Format("2006-01")+"-01")
+	if level == policy.Project {
+		f.add("project_id = ?", s.ProjectID)
+	}
+	if level == policy.Member {
+		f.add("user_id = ?", s.UserID)
+	}
+	return value[float64](ctx, q, `SELECT coalesce(sum(usd + guessed_usd), 0) FROM usage`+f.where(), f.args...)
+}
+
+// UsageFilter narrows usage, and says how to group it.
+type UsageFilter struct {
+	// By is "day", "project", "user" or "ai".
+	By        string
+	ProjectID string
+	Since     time.Time
+}
+
+// UsageTotal is the usage of one day, project, user or AI.
+type UsageTotal struct {
+	Key   string
+	Usage change.Usage
+}
+
+// UsageTotals adds up usage, ordered by key.
+func (q Queries) UsageTotals(ctx context.Context, by UsageFilter) ([]UsageTotal, error) {
+	key, ok := map[string]string{"day": "day", "project": "project", "user": "email", "ai": "ai"}[by.By]
+	if !ok {
+		return nil, fmt.Errorf("usage cannot be grouped by %q", by.By)
+	}
+	var f filter
+	f.add("day >= ?", by.Since.UTC().Format(time.DateOnly))
+	f.addIf("project_id = ?", by.ProjectID)
+	return all(ctx, q, func(t *UsageTotal) []any {
+		u := &t.Usage
+		return []any{&t.Key, &u.Rounds, &u.Unreported, &u.Unpriced, &u.Input, &u.Cached, &u.Output, &u.Reasoning, &u.USD}
+	}, `SELECT `+key+`, sum(rounds), sum(unreported), sum(unpriced), sum(input), sum(cached), sum(output), sum(reasoning), sum(usd)
+		FROM usage`+f.where()+` GROUP BY 1 ORDER BY 1`, f.args...)
+}
