@@ -1,0 +1,165 @@
+// Package agent is the loop between a model and its tools. It reaches files
+// only through the gate, and knows nothing of git, tokens, the database or the network.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/gate"
+	"flightroom/internal/limits"
+	"flightroom/internal/llm"
+	"flightroom/internal/plain"
+)
+
+// Supervisor is whoever runs the agent.
+type Supervisor interface {
+	// Check comes before every round. It may change the gate's terms, or end the run.
+	Check(ctx context.Context) error
+	// Checkpoint saves the transcript, and records the excerpts that the next request sends for the first time.
+	Checkpoint(ctx context.Context, sending []change.Excerpt) error
+	// Report tells of one step. A cause is a guardrail's refusal or an internal error.
+	Report(event change.Event, cause error)
+}
+
+// Rounds counts the model rounds of one run, whichever agent spends them.
+type Rounds struct {
+	Used  int `json:"used"`
+	Limit int `json:"limit"`
+}
+
+// Agent works on one transcript.
+type Agent struct {
+	Model      llm.Model
+	Gate       *gate.Gate
+	Supervisor Supervisor
+	Transcript *Transcript
+	Rounds     *Rounds
+	// ContextTokens is zero when the model's context size is not known.
+	ContextTokens int
+	// Notes are the project's standing notes.
+	Notes string
+}
+
+const lowRounds = 5
+
+// Run goes on until the transcript has an outcome. After a *change.Question, or
+// any other error, Run on the same transcript takes up where it left off.
+func (a *Agent) Run(ctx context.Context) error {
+	for {
+		if err := a.act(ctx); err != nil || a.Transcript.Outcome != nil {
+			return err
+		}
+		if err := a.think(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// think plays one round.
+func (a *Agent) think(ctx context.Context) error {
+	t, left := a.Transcript, a.Rounds.Limit-a.Rounds.Used
+	if left <= 0 {
+		return fault.New(fault.RoundLimit, "The agent used all %d of its rounds without finishing. Nothing was pushed; a follow-up goes on from the draft.", a.Rounds.Limit)
+	}
+	if (left == lowRounds || left == 1) && t.WarnedAt != left {
+		t.WarnedAt = left
+		t.Tell(fmt.Sprintf("Rounds left: %d. Complete what matters most, then call finish; unfinished work is not pushed.", left))
+	}
+	reply, err := a.complete(ctx)
+	if err != nil {
+		return err
+	}
+	a.Rounds.Used++
+	t.Entries = append(t.Entries, Entry{Message: reply.Message})
+	switch calls := len(reply.Message.Calls); {
+	case reply.CutOff:
+		t.answerAll("error: your reply was cut off at its length limit, so none of its calls ran")
+		t.Tell("Your reply was cut off at its length limit. Go on with smaller edits: fewer calls in a reply, and edit_file on short passages.")
+		a.report(change.EventNote, "The model's reply was cut off. Asking for smaller edits.")
+	case calls > limits.CallsPerReply:
+		t.answerAll(fmt.Sprintf("error: a reply may hold %d calls, so none of these ran", limits.CallsPerReply))
+	case calls == 0:
+		t.end(Outcome{Summary: reply.Message.Text})
+	case strings.TrimSpace(reply.Message.Text) != "":
+		a.report(change.EventNote, reply.Message.Text)
+	}
+	return nil
+}
+
+// complete sends the transcript, shortening it for as long as that helps.
+func (a *Agent) complete(ctx context.Context) (llm.Reply, error) {
+	t := a.Transcript
+	for {
+		if err := a.Supervisor.Check(ctx); err != nil {
+			return llm.Reply{}, err
+		}
+		t.withhold(a.Gate)
+		if t.System == "" {
+			a.brief()
+		}
+		if err := a.fit(); err != nil {
+			return llm.Reply{}, err
+		}
+		if err := a.Supervisor.Checkpoint(ctx, t.unsent()); err != nil {
+			return llm.Reply{}, err
+		}
+		reply, err := a.Model.Complete(ctx, llm.Request{System: t.System, Tools: a.definitions(), Messages: t.messages()})
+		if err == nil {
+			t.calibrate(reply.Usage)
+		}
+		if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Class != llm.TooLong || !a.shorten(t.tokens()/2, true) {
+			return reply, err
+		}
+	}
+}
+
+// act runs the calls of the latest reply that have no result yet.
+func (a *Agent) act(ctx context.Context) error {
+	t := a.Transcript
+	for _, call := range t.unanswered() {
+		out, err := a.use(ctx, call)
+		if _, asks := errors.AsType[*change.Question](err); asks {
+			return err
+		}
+		if ctx.Err() != nil && err != nil {
+			return context.Cause(ctx)
+		}
+		if err != nil {
+			out.text = a.refuse(out.label, err)
+		}
+		t.answer(call, plain.CutBytes(strings.ToValidUTF8(out.text, "\uFFFD"), limits.ToolResultBytes), out.excerpts)
+	}
+	a.settle()
+	return nil
+}
+
+// refuse returns what the model is told. An internal error may name a local
+// path, so its text goes only to the supervisor.
+func (a *Agent) refuse(label string, err error) string {
+	reason := "the call failed inside Flightroom; try another way"
+	if refusal, ok := errors.AsType[*gate.Refusal](err); ok {
+		if reason = refusal.Reason; !refusal.Guarded {
+			err = nil
+		}
+	}
+	// Lines after the first may quote the file.
+	first, _, _ := strings.Cut(reason, "\n")
+	a.Supervisor.Report(a.event(change.EventRefused, fmt.Sprintf("Could not %s: %s", label, first)), err)
+	return "error: " + reason
+}
+
+func (a *Agent) report(kind change.EventKind, text string) {
+	a.Supervisor.Report(a.event(kind, text), nil)
+}
+
+func (a *Agent) event(kind change.EventKind, text string) change.Event {
+	if a.Transcript.Reviewer {
+		text = "Reviewer: " + text
+	}
+	return change.Event{Kind: kind, Text: plain.Line(text, limits.EventCharacters)}
+}

@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"flightroom/internal/change"
+	"flightroom/internal/gate"
+)
+
+func (a *Agent) edit(_ context.Context, r *gate.Repository, args arguments) (result, error) {
+	var (
+		out      result
+		replaced replacement
+		known    bool
+	)
+	written, err := r.Edit(args.Path, func(file gate.File) (_ gate.Rewrite, err error) {
+		known = a.Transcript.reading(r.Name(), file.Entry).Whole
+		if replaced, err = replace(file.Text, args.OldText, args.NewText, bool(args.ReplaceAll)); err != nil {
+			if near := replaced.nearest; near[0] > 0 {
+				out.excerpts = []change.Excerpt{excerpt(r, file.Entry, near[0], near[1])}
+			}
+			return gate.Rewrite{}, err
+		}
+		return gate.Rewrite{Text: replaced.text, Supplied: replaced.count * len(args.NewText)}, checkText(file.Text, replaced.text, args.NewText)
+	})
+	if err != nil {
+		return out, err
+	}
+	a.Transcript.reading(r.Name(), written.Entry).Whole = known
+	a.report(change.EventEdit, "Edited "+r.Label(written.Path))
+	if replaced.count > 1 {
+		return wrote(written, fmt.Sprintf("Edited %s in %d places.", written.Path, replaced.count)), nil
+	}
+	return wrote(written, fmt.Sprintf("Edited %s at line %d.", written.Path, replaced.line)), nil
+}
+
+func (a *Agent) write(_ context.Context, r *gate.Repository, args arguments) (result, error) {
+	verb := "Created"
+	written, err := r.Write(args.Path, func(file gate.File) (gate.Rewrite, error) {
+		text := args.Content
+		if file.Mode != change.Absent {
+			if file.Text != "" && !a.Transcript.reading(r.Name(), file.Entry).Whole {
+				return gate.Rewrite{}, gate.Mistake("%s exists, and you have not read all of it as it is now; read it whole first, or use edit_file", file.Path)
+			}
+			if !utf8.ValidString(file.Text) {
+				return gate.Rewrite{}, gate.Mistake("%s holds bytes that are not UTF-8, which writing it whole would destroy; use edit_file", file.Path)
+			}
+			verb, text = "Rewrote", overwrite(file.Text, args.Content)
+		}
+		return gate.Rewrite{Text: text, Supplied: len(args.Content), Whole: true}, checkText(file.Text, text, args.Content)
+	})
+	if err != nil {
+		return result{}, err
+	}
+	a.Transcript.reading(r.Name(), written.Entry).Whole = true
+	a.report(change.EventEdit, verb+" "+r.Label(written.Path))
+	return wrote(written, fmt.Sprintf("%s %s.", verb, written.Path)), nil
+}
+
+func wrote(written gate.Written, text string) result {
+	if written.Syntax != nil {
+		text += fmt.Sprintf("\nWarning: it now has a syntax error: %v", written.Syntax)
+	}
+	return result{text: text}
+}
+
+// elision matches the comments by which a model leaves out what it was to repeat.
+var elision = regexp.MustCompile(`(?im)^[ \t]*(?://|#|/\*|\{/\*|<!--|--|;|\.\.\.|…|\[|\()[^\n]{0,40}?(?:` +
+	`\b(?:rest|remainder) of\b[^\n]{0,40}\b(?:file|code|class|function|module|implementation|content|methods?|document)\b|` +
+	`\b(?:rest|remainder|remaining|other|existing|previous|everything else)\b[^\n]{0,40}\b(?:unchanged|omitted|the same|as before|as is)\b|` +
+	`(?:\.\.\.|…)[ \t]*\(?(?:existing|unchanged|same as before)|\b(?:existing code|unchanged)[^\n]{0,20}(?:\.\.\.|…|here))`)
+
+func checkText(before, after, supplied string) error {
+	if strings.ContainsRune(supplied, 0) {
+		return gate.Mistake("the text holds a NUL character; only text files can be written")
+	}
+	if len(after) >= len(before) {
+		return nil
+	}
+	for _, comment := range elision.FindAllString(supplied, -1) {
+		if !strings.Contains(before, strings.TrimSpace(comment)) {
+			return gate.Mistake("the file would shrink, with %q standing in for what is gone; give the text in full, or use edit_file on just the part that changes", strings.TrimSpace(comment))
+		}
+	}
+	return nil
+}
+
+func (a *Agent) move(_ context.Context, r *gate.Repository, args arguments) (result, error) {
+	from, to, err := r.Move(args.Path, args.To)
+	if err != nil {
+		return result{}, err
+	}
+	if readings := a.Transcript.Readings; readings[readingKey(r.Name(), from)] != nil {
+		readings[readingKey(r.Name(), to)] = readings[readingKey(r.Name(), from)]
+		delete(readings, readingKey(r.Name(), from))
+	}
+	a.report(change.EventEdit, fmt.Sprintf("Moved %s to %s", r.Label(from), to))
+	return result{text: fmt.Sprintf("Moved %s to %s.", from, to)}, nil
+}
+
+func (a *Agent) remove(_ context.Context, r *gate.Repository, args arguments) (result, error) {
+	name, err := r.Delete(args.Path)
+	if err != nil {
+		return result{}, err
+	}
+	a.report(change.EventEdit, "Deleted "+r.Label(name))
+	return result{text: fmt.Sprintf("Deleted %s.", name)}, nil
+}

@@ -1,0 +1,153 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+
+	"flightroom/internal/change"
+	"flightroom/internal/gate"
+	"flightroom/internal/llm"
+	"flightroom/internal/secrets"
+)
+
+// Transcript is a conversation with a model. Its JSON form is stored in
+// checkpoints. It only grows, so that providers' prompt caches hit, except
+// when results must be shortened or withheld.
+type Transcript struct {
+	// Reviewer marks a conversation that reads and judges, and changes nothing.
+	Reviewer bool   `json:"reviewer,omitempty"`
+	System   string `json:"system"`
+	// Briefing is what System quotes from the repositories.
+	Briefing Sources `json:"briefing"`
+	Entries  []Entry `json:"entries"`
+	// Readings says how much of each file the model has seen, by repository and path.
+	Readings map[string]*Reading `json:"readings,omitempty"`
+
+	// Offered is the latest finish, which becomes the Outcome unless it is sent back.
+	Offered *Outcome `json:"offered,omitempty"`
+	Outcome *Outcome `json:"outcome,omitempty"`
+	// SentBack lists the reasons for which finish was sent back; each works once in a run.
+	SentBack []string `json:"sent_back,omitempty"`
+	WarnedAt int      `json:"warned_at,omitempty"`
+	// TokensPerByte is the provider's latest count over our size of the request.
+	TokensPerByte float64 `json:"tokens_per_byte,omitempty"`
+}
+
+// Sources are the parts of files that a text quotes.
+type Sources struct {
+	Excerpts []change.Excerpt `json:"excerpts,omitempty"`
+	// Sent reports that the excerpts have their receipt.
+	Sent bool `json:"sent,omitempty"`
+}
+
+// Entry is a message and what it quotes.
+type Entry struct {
+	llm.Message
+	Sources
+}
+
+// Outcome is how a model ended its work.
+type Outcome struct {
+	Title   string `json:"title,omitempty"`
+	Summary string `json:"summary,omitempty"`
+	// Agrees is a reviewer's verdict.
+	Agrees bool `json:"agrees,omitempty"`
+}
+
+// Begin starts a run with a request. Calls that an earlier run left open are closed.
+func (t *Transcript) Begin(request string) {
+	t.answerAll("error: the run ended before this call was made")
+	t.Offered, t.Outcome, t.SentBack, t.WarnedAt = nil, nil, nil, 0
+	t.Tell(request)
+}
+
+// Tell adds a user message, with its secrets masked, that quotes the given excerpts.
+func (t *Transcript) Tell(text string, excerpts ...change.Excerpt) {
+	t.Entries = append(t.Entries, Entry{llm.Message{Role: llm.User, Text: secrets.Mask(text)}, Sources{Excerpts: excerpts}})
+}
+
+func (t *Transcript) end(outcome Outcome) {
+	// A model whose finish was sent back may well reply in plain words.
+	if t.Outcome = t.Offered; t.Outcome == nil {
+		t.Outcome = &outcome
+	}
+}
+
+// latest returns the calls of the last reply and the results that they have so far.
+func (t *Transcript) latest() ([]llm.Call, []Entry) {
+	for i, entry := range slices.Backward(t.Entries) {
+		if entry.Role != llm.Result {
+			return entry.Calls, t.Entries[i+1:]
+		}
+	}
+	return nil, nil
+}
+
+func (t *Transcript) unanswered() []llm.Call {
+	calls, results := t.latest()
+	return calls[len(results):]
+}
+
+func (t *Transcript) answer(call llm.Call, text string, excerpts []change.Excerpt) {
+	t.Entries = append(t.Entries, Entry{llm.Message{Role: llm.Result, CallID: call.ID, Text: text}, Sources{Excerpts: excerpts}})
+}
+
+func (t *Transcript) answerAll(text string) {
+	for _, call := range t.unanswered() {
+		t.answer(call, text, nil)
+	}
+}
+
+func (t *Transcript) messages() []llm.Message {
+	messages := make([]llm.Message, len(t.Entries))
+	for i, entry := range t.Entries {
+		messages[i] = entry.Message
+	}
+	return messages
+}
+
+// unsent returns the excerpts that have no receipt yet, and counts them as sent.
+func (t *Transcript) unsent() []change.Excerpt {
+	var excerpts []change.Excerpt
+	take := func(s *Sources) {
+		if !s.Sent && len(s.Excerpts) > 0 {
+			excerpts, s.Sent = append(excerpts, s.Excerpts...), true
+		}
+	}
+	take(&t.Briefing)
+	for i := range t.Entries {
+		take(&t.Entries[i].Sources)
+	}
+	return excerpts
+}
+
+// HandOver readies the transcript for another AI, which gets receipts of its
+// own and none of the first one's private state.
+func (t *Transcript) HandOver() {
+	t.Briefing.Sent, t.TokensPerByte = false, 0
+	for i := range t.Entries {
+		t.Entries[i].Sent, t.Entries[i].Native = false, nil
+	}
+}
+
+// withhold blanks whatever quotes a file that the rules have since denied.
+func (t *Transcript) withhold(g *gate.Gate) {
+	if slices.ContainsFunc(t.Briefing.Excerpts, g.Withholds) {
+		t.System = ""
+	}
+	for i, entry := range t.Entries {
+		if slices.ContainsFunc(entry.Excerpts, g.Withholds) {
+			t.blank(i, "error: this text is withheld, because policy no longer allows a file in it")
+		}
+	}
+}
+
+// blank replaces an entry's text. What it showed counts as unread from then on.
+func (t *Transcript) blank(i int, text string) {
+	for _, e := range t.Entries[i].Excerpts {
+		delete(t.Readings, readingKey(e.Repository, e.Path))
+	}
+	t.Entries[i].Text, t.Entries[i].Sources = text, Sources{}
+}
+
+func isRefusal(result Entry) bool { return strings.HasPrefix(result.Text, "error:") }

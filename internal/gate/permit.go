@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"flightroom/internal/change"
+	"flightroom/internal/limits"
+	"flightroom/internal/pathguard"
+	"flightroom/internal/policy"
+	"flightroom/internal/risk"
+)
+
+// permit is the last check on every edit: the limits, what the new text holds,
+// and one question for all the reasons that there are to ask.
+func (r *Repository) permit(label string, step change.Files, places ...place) error {
+	if err := r.withinLimits(step); err != nil {
+		return err
+	}
+	rules, marker := r.gate.Terms.Policy, r.gate.marker
+	for _, f := range step.Joined() {
+		if err := refuseContent(rules, f); err != nil {
+			return err
+		}
+		added, _ := newMarker(rules, f)
+		marker = cmp.Or(marker, added)
+	}
+	var reasons []string
+	spared := rules.ModeFloor != policy.Manual
+	for _, at := range places {
+		if at.verdict.Action == policy.Ask {
+			reasons = append(reasons, fmt.Sprintf("It needs a yes because %s.", at.verdict.Reason))
+		}
+		spared = spared && rules.Rule(policy.Edit, at.Path).Action == policy.Allow
+	}
+	if r.gate.Terms.Mode == policy.Manual && !spared {
+		reasons = append(reasons, "In manual mode every edit needs a yes.")
+	}
+	if marker != "" {
+		reasons = append(reasons, markerReason(marker))
+	}
+	if len(reasons) == 0 {
+		return nil
+	}
+	text := fmt.Sprintf("The agent wants to %s in %s. %s", label, r.Name(), strings.Join(reasons, " "))
+	return r.gate.ask(&change.Question{Kind: change.AboutEdit, Text: text, Repository: r.Name(), Files: step})
+}
+
+func (r *Repository) withinLimits(step change.Files) error {
+	whole := r.Whole().Then(step)
+	if len(whole.Joined()) > limits.FilesPerRepository {
+		return guarded("a proposal changes at most %d files in a repository, and that many are changed; finish, and say what is left", limits.FilesPerRepository)
+	}
+	touched := size(whole)
+	for _, other := range r.gate.repositories {
+		if other != r {
+			touched += size(other.Whole())
+		}
+	}
+	if touched > limits.TouchedBytes {
+		return guarded("the files that one job changes may hold %d MiB before and after together, and this would be more", limits.TouchedBytes/limits.MiB)
+	}
+	return nil
+}
+
+func size(files change.Files) (bytes int) {
+	for _, f := range files {
+		bytes += len(f.Old.Content) + len(f.New.Content)
+	}
+	return bytes
+}
+
+// refuseContent holds the refusals that depend on what a joined file says.
+func refuseContent(rules policy.Effective, f change.File) error {
+	if pathguard.IsLFSPointer(f.Old.Content) {
+		return guarded("%s is stored in Git LFS, which is never changed", cmp.Or(f.From, f.Path))
+	}
+	if marker, ok := newMarker(rules, f); ok && rules.ProductionAction == policy.Deny {
+		return refuseMarker(marker)
+	}
+	if rules.ExposureAction == policy.Deny {
+		if finding, exposes := risk.Exposes(f); exposes {
+			return guarded("policy refuses a way in from the internet. %s", finding.Reason)
+		}
+	}
+	return nil
+}
+
+// newMarker also finds a marker that was put together from several edits.
+func newMarker(rules policy.Effective, f change.File) (string, bool) {
+	if len(rules.ProductionMarkers) == 0 {
+		return "", false
+	}
+	return rules.NewMarker(string(f.Old.Content), string(f.New.Content))
+}

@@ -1,0 +1,142 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+
+	"flightroom/internal/change"
+	"flightroom/internal/pathguard"
+	"flightroom/internal/policy"
+)
+
+// Repository is the agent's only way into one work copy.
+type Repository struct {
+	source  Source
+	gate    *Gate
+	aliases pathguard.Aliases
+}
+
+// Name is the repository's name in its project.
+func (r *Repository) Name() string { return r.source.Name }
+
+// Draft returns what this run has changed.
+func (r *Repository) Draft() change.Files { return r.source.Work.Changes() }
+
+// Whole returns what all runs together have changed.
+func (r *Repository) Whole() change.Files { return r.source.Pushed.Then(r.Draft()) }
+
+// Verdict is what may be done with a path, and why.
+type Verdict struct {
+	Action policy.Action `json:"action"`
+	Reason string        `json:"reason,omitempty"`
+	// Ruling is the line that decided, if a line did.
+	Ruling policy.Ruling `json:"ruling,omitzero"`
+}
+
+func (v *Verdict) raise(to Verdict) {
+	if to.Action.Stricter(v.Action) {
+		*v = to
+	}
+}
+
+// Judge returns the verdict on a clean path by its name alone, without regard
+// to links, ignore rules or the job's mode.
+func Judge(rules policy.Effective, access policy.Access, path string) Verdict {
+	guard := pathguard.Check(path)
+	if guard.Guard == pathguard.Sealed {
+		return Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is %s, which is never read or changed", path, guard.What)}
+	}
+	if guard.Guard == pathguard.ReadOnly && access == policy.Edit {
+		return neverChanged(path, guard)
+	}
+	verdict := ruled(path, rules.Rule(access, path))
+	if access == policy.Read {
+		return verdict
+	}
+	if guard.Guard == pathguard.AsksFirst && verdict.Ruling.Action == "" {
+		verdict = Verdict{Action: policy.Ask, Reason: fmt.Sprintf("%s is %s", path, guard.What)}
+	}
+	// An edit reveals content, and a move would carry it out from under the rule.
+	if reading := ruled(path, rules.Rule(policy.Read, path)); reading.Action.Stricter(policy.Ask) {
+		reading.Action = policy.Deny
+		verdict.raise(reading)
+	}
+	return verdict
+}
+
+func neverChanged(path string, guard pathguard.Verdict) Verdict {
+	return Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is %s, which is never changed", path, guard.What)}
+}
+
+func ruled(path string, ruling policy.Ruling) Verdict {
+	if ruling.Action == "" {
+		return Verdict{Action: policy.Allow}
+	}
+	return Verdict{Action: ruling.Action, Reason: fmt.Sprintf("for %s, %s", path, ruling), Ruling: ruling}
+}
+
+// judge returns the strictest verdict over names and all that links add to them.
+func (r *Repository) judge(access policy.Access, names ...string) (Verdict, error) {
+	every, err := r.aliases.Of(names...)
+	if err != nil {
+		return Verdict{}, guarded("%s is refused: %v", names[0], err)
+	}
+	var verdict Verdict
+	for _, name := range every {
+		one := Judge(r.gate.Terms.Policy, access, name)
+		if name != names[0] && one.Reason != "" {
+			one.Reason = fmt.Sprintf("a link makes %s the same file as %s, and %s", names[0], name, one.Reason)
+		}
+		verdict.raise(one)
+	}
+	if access == policy.Read {
+		return verdict, nil
+	}
+	for _, name := range names {
+		guard, err := pathguard.CheckInTree(r.source.Base, name)
+		if err != nil {
+			return Verdict{}, err
+		}
+		if guard.Guard != pathguard.Open {
+			verdict.raise(neverChanged(name, guard))
+		}
+	}
+	return verdict, nil
+}
+
+// place is a typed path, resolved and judged.
+type place struct {
+	pathguard.Route
+	verdict Verdict
+}
+
+// locate refuses a denied path before it says whether anything is there.
+func (r *Repository) locate(typed string, access policy.Access, follow bool) (place, error) {
+	clean, err := pathguard.Clean(typed)
+	if err != nil {
+		return place{}, guarded("%v", err)
+	}
+	route, err := pathguard.Resolve(r.source.Work, clean, follow)
+	if _, outside := errors.AsType[*pathguard.OutsideError](err); outside {
+		return place{}, guarded("%s is refused: %v", clean, err)
+	} else if err != nil {
+		return place{}, err
+	}
+	verdict, err := r.judge(access, route.Names...)
+	if err == nil && verdict.Action == policy.Deny {
+		err = guarded("%s", verdict.Reason)
+	}
+	return place{route, verdict}, err
+}
+
+// allows reports whether reading a path is no stricter than the given action.
+func (r *Repository) allows(most policy.Action, path string) bool {
+	verdict, err := r.judge(policy.Read, path)
+	return err == nil && !verdict.Action.Stricter(most)
+}
+
+// Withholds reports whether the rules now keep an excerpt from the model.
+func (g *Gate) Withholds(e change.Excerpt) bool {
+	r, err := g.Repository(e.Repository)
+	return err != nil || !r.allows(policy.Ask, e.Path)
+}
