@@ -1,0 +1,174 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"flightroom/internal/access"
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/llm"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+	"flightroom/internal/policy"
+	"flightroom/internal/spend"
+	"flightroom/internal/store"
+)
+
+// Choices say how a run is done. An empty one is left to policy, or in a follow-up to the job.
+type Choices struct {
+	AI           string      `json:"ai,omitempty" doc:"An AI's name; by default the project's oldest"`
+	Effort       llm.Effort  `json:"effort,omitempty" doc:"auto, low, medium or high"`
+	Mode         policy.Mode `json:"mode,omitempty" doc:"auto, smart, accept_edits, manual or plan"`
+	ReviewRounds *int        `json:"review_rounds,omitempty" doc:"0 to 5"`
+}
+
+// Request asks for a change.
+type Request struct {
+	Request      string   `json:"request" doc:"What should change, in plain words"`
+	Repositories []string `json:"repositories,omitempty" doc:"Names; may be left out when the project has only one"`
+	BaseBranch   string   `json:"base_branch,omitempty"`
+	Choices
+	// Automation is the id of the automation that asks, and PullRequest its wish for one.
+	Automation  string `json:"-"`
+	PullRequest bool   `json:"-"`
+}
+
+// Ask queues a job.
+func (s *Service) Ask(ctx context.Context, actor org.Actor, projectName string, r Request) (*change.Job, error) {
+	job, err := s.Plan(ctx, actor, projectName, r)
+	if err != nil {
+		return nil, err
+	}
+	return job, s.create(ctx, actor, job)
+}
+
+// Plan makes all of Ask's checks but those of pause and rate, and returns the job that Ask would queue.
+func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string, r Request) (*change.Job, error) {
+	project, err := access.Project(ctx, s.db.Queries, actor, projectName, org.Propose)
+	if err != nil {
+		return nil, err
+	}
+	request, err := CleanRequest(r.Request)
+	if err != nil {
+		return nil, err
+	}
+	job := newJob(project.ID, project.Name, newTurn(actor, change.Ask, request))
+	job.Automation, job.WantsPullRequest, job.Turn().Unattended = r.Automation, r.PullRequest, r.Automation != ""
+	if job.Targets, err = s.targets(ctx, project, r); err != nil {
+		return nil, err
+	}
+	return job, choose(ctx, s.db.Queries, job, r.Choices, true)
+}
+
+func newJob(projectID, project string, first change.Turn) *change.Job {
+	return &change.Job{ID: org.NewID(), ProjectID: projectID, Project: project, Turns: []change.Turn{first}, Title: plain.Line(first.Request, 72)}
+}
+
+func (s *Service) create(ctx context.Context, actor org.Actor, job *change.Job) error {
+	return s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := s.admit(ctx, tx, actor, job.ProjectID); err != nil {
+			return err
+		}
+		if err := tx.CreateJob(ctx, job); err != nil {
+			return err
+		}
+		return began(ctx, tx, actor, job)
+	})
+}
+
+func (s *Service) targets(ctx context.Context, project org.Project, r Request) ([]change.Target, error) {
+	if len(r.Repositories) > limits.RepositoriesPerJob {
+		return nil, fault.New(fault.Invalid, "A job takes at most %d repositories, not %d. Ask in several jobs.", limits.RepositoriesPerJob, len(r.Repositories))
+	}
+	base, err := org.CleanBranch(r.BaseBranch)
+	if err != nil {
+		return nil, err
+	}
+	if r.Repositories == nil {
+		every, err := s.db.Repositories(ctx, project.ID)
+		if err != nil {
+			return nil, err
+		}
+		if len(every) == 1 {
+			r.Repositories = []string{every[0].Name}
+		}
+	}
+	if len(r.Repositories) == 0 {
+		return nil, fault.New(fault.Invalid, "Choose at least one of the project's repositories.")
+	}
+	var targets []change.Target
+	for _, name := range r.Repositories {
+		repository, err := s.db.RepositoryByName(ctx, project.ID, plain.Trim(name))
+		if fault.Is(err, fault.NotFound) {
+			return nil, fault.New(fault.Invalid, "The project %s has no repository %q.", project.Name, plain.Line(name, limits.NameCharacters))
+		} else if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(targets, func(t change.Target) bool { return t.RepositoryID == repository.ID }) {
+			chosen := cmp.Or(base, repository.BaseBranch)
+			targets = append(targets, change.Target{RepositoryID: repository.ID, Repository: repository.Name, Base: chosen, DefaultBase: chosen == ""})
+		}
+	}
+	return targets, nil
+}
+
+// choose settles the choices for the job's latest turn, within its user's policy.
+func choose(ctx context.Context, q store.Queries, j *change.Job, c Choices, needsAI bool) error {
+	rules, err := q.Policy(ctx, j.ProjectID, j.Turn().By.ID)
+	if err != nil {
+		return err
+	}
+	if c.Mode == "" && j.Mode != "" {
+		c.Mode = rules.Tighten(j.Mode, false)
+	}
+	if j.Mode, err = rules.ChooseMode(c.Mode); err != nil || !needsAI {
+		return err
+	}
+	if j.AIID == "" {
+		j.ReviewRounds = rules.StartReviewRounds
+	}
+	if j.ReviewRounds = *cmp.Or(c.ReviewRounds, &j.ReviewRounds); j.ReviewRounds < 0 || j.ReviewRounds > limits.ReviewRounds {
+		return fault.New(fault.Invalid, "The review rounds must lie between 0 and %d.", limits.ReviewRounds)
+	}
+	j.ReviewRounds = max(j.ReviewRounds, rules.MinReviewRounds)
+	effort, err := plain.OneOf("effort", cmp.Or(c.Effort, j.Effort, rules.StartEffort), llm.Auto, llm.Low, llm.Medium, llm.High)
+	if err != nil {
+		return err
+	}
+	ai, err := spend.Choose(ctx, q, j.ProjectID, cmp.Or(c.AI, j.AIID), rules)
+	if err != nil {
+		return err
+	}
+	j.AIID, j.AI, j.Effort = ai.ID, ai.Name, effort.Settle(j.Turn().Request, len(j.Targets), ai.MaxEffort)
+	return nil
+}
+
+// Revert queues a new job that proposes the inverse of what this one landed. It
+// calls no model, and needs no clone of the time.
+func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
+	landed, err := s.WithContents(ctx, actor, id, org.Decide)
+	if err != nil {
+		return nil, err
+	}
+	job := newJob(landed.ProjectID, landed.Project, newTurn(actor, change.Revert, fmt.Sprintf("Revert “%s”", landed.Title)))
+	job.Reverts = landed.ID
+	for _, t := range landed.Targets {
+		if t.Proposal.Landed() {
+			job.Targets = append(job.Targets, change.Target{
+				RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase,
+				Draft: &change.Draft{Files: t.Proposal.Files.Inverse()},
+			})
+		}
+	}
+	if len(job.Targets) == 0 {
+		return nil, wrongState(landed, "Only a change that was applied or merged can be reverted.")
+	}
+	if err := choose(ctx, s.db.Queries, job, Choices{}, false); err != nil {
+		return nil, err
+	}
+	return job, s.create(ctx, actor, job)
+}

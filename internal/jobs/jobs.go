@@ -1,0 +1,104 @@
+// Package jobs holds what people do with a job short of landing it: ask, read,
+// stop, answer and follow up. Each operation takes an actor and checks it.
+package jobs
+
+import (
+	"context"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+	"flightroom/internal/remote"
+	"flightroom/internal/secrets"
+	"flightroom/internal/spend"
+	"flightroom/internal/store"
+)
+
+// Service holds the operations.
+type Service struct {
+	db        *store.DB
+	remotes   *remote.Remotes
+	perMinute int
+}
+
+// New returns the operations. Each user may make perMinute requests a minute.
+func New(db *store.DB, remotes *remote.Remotes, perMinute int) *Service {
+	return &Service{db: db, remotes: remotes, perMinute: perMinute}
+}
+
+// CleanRequest checks a request and masks its secrets, so that none is ever
+// stored. The words stay exactly as they were typed.
+func CleanRequest(request string) (string, error) {
+	switch length := utf8.RuneCountInString(request); {
+	case plain.Trim(request) == "":
+		return "", fault.New(fault.Invalid, "The request is empty. Say what should change.")
+	case length > limits.RequestCharacters:
+		return "", fault.New(fault.Invalid, "The request has %d characters, and the limit is %d. Shorten it, or ask in steps.", length, limits.RequestCharacters)
+	case !utf8.ValidString(request) || strings.ContainsRune(request, 0):
+		return "", fault.New(fault.Invalid, "The request is not UTF-8 text. If it came from a file, save that as UTF-8.")
+	}
+	return secrets.Mask(request), nil
+}
+
+func newTurn(actor org.Actor, kind change.TurnKind, request string) change.Turn {
+	return change.Turn{Kind: kind, By: change.Person{ID: actor.ID, Email: actor.Email, Name: actor.Name}, At: store.Now(), Request: request}
+}
+
+// admit lets one more run into a project's queue.
+func (s *Service) admit(ctx context.Context, tx *store.Tx, actor org.Actor, projectID string) error {
+	if err := spend.Admit(ctx, tx, actor, s.perMinute); err != nil {
+		return err
+	}
+	if err := tx.LockProject(ctx, projectID); err != nil {
+		return err
+	}
+	queued, err := tx.CountJobs(ctx, projectID, change.Queued)
+	if err != nil {
+		return err
+	}
+	running, err := tx.CountJobs(ctx, projectID, change.Running)
+	if err != nil || queued+running < limits.QueuedPerProject+limits.RunningPerProject {
+		return err
+	}
+	refusal := fault.New(fault.RateLimited, "The project has %d jobs waiting for their turn. Try again when some have run.", limits.QueuedPerProject)
+	refusal.RetryAfter = 30 * time.Second
+	return refusal
+}
+
+// began records the start of the job's latest turn.
+func began(ctx context.Context, tx *store.Tx, actor org.Actor, j *change.Job) error {
+	turn := j.Turn()
+	request := plain.Line(turn.Request, limits.EventCharacters)
+	if len(j.Turns) > 1 {
+		if err := tx.AddEvents(ctx, j.ID, change.Event{Kind: change.EventRequest, Text: actor.Name + ": " + request}); err != nil {
+			return err
+		}
+	}
+	return tx.Audit(ctx, actor.Did("job."+string(turn.Kind), j.Project, j.ID, request))
+}
+
+// update changes a job in a transaction of its own.
+func (s *Service) update(ctx context.Context, id string, edit func(context.Context, *store.Tx, *change.Job) error) (job *change.Job, err error) {
+	err = s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		job, err = tx.UpdateJob(ctx, id, func(j *change.Job) error { return edit(ctx, tx, j) })
+		return err
+	})
+	return job, err
+}
+
+func wrongState(j *change.Job, wanted string) error {
+	return fault.New(fault.WrongState, "The job is %s. %s", strings.ReplaceAll(string(j.State), "no_changes", "finished with no changes"), wanted)
+}
+
+// notHeld refuses while Apply, Discard or a pull request is under way.
+func notHeld(j *change.Job) error {
+	if j.Held(store.Now()) {
+		return fault.New(fault.WrongState, "Somebody is applying, discarding or handing over this job right now. Try again in a moment.")
+	}
+	return nil
+}

@@ -1,0 +1,225 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/plain"
+	"flightroom/internal/remote"
+	"flightroom/internal/store"
+	"flightroom/internal/workcopy"
+)
+
+// push sends every draft to its host. One host's refusal does not hold up the others.
+func (r *run) push(ctx context.Context) error {
+	for _, p := range r.places {
+		if err := r.build(p); err != nil {
+			return err
+		}
+	}
+	// The host cannot see our lease. With the commits on record first, whoever
+	// takes over sends the same bytes to the same branch.
+	if err := r.Checkpoint(ctx, nil); err != nil {
+		for _, p := range r.places {
+			p.unbuild()
+		}
+		return err
+	}
+	var failed error
+	for _, p := range r.places {
+		if !needsPush(*p.target) {
+			continue
+		}
+		replaced := p.target.Proposal
+		if !p.target.Draft.Replaces {
+			replaced = nil
+		}
+		if err := r.send(ctx, p); err != nil {
+			failed = cmp.Or(failed, err)
+		} else if replaced != nil {
+			r.withdraw(ctx, p.remote, *replaced)
+		}
+	}
+	return failed
+}
+
+// build names the branch and makes the commit, unless an earlier attempt has.
+func (r *run) build(p *place) error {
+	t, turn := p.target, r.job.Turn()
+	if !t.HasDraft() || t.Draft.Commit != nil {
+		return nil
+	}
+	message := remote.Message{Author: r.job.Asker(), Title: r.job.Title, Body: r.job.Summary, Link: r.job.Link(r.PublicURL)}
+	switch {
+	case p.onBranch():
+		t.Draft.Branch = t.Proposal.Branch
+		message.Author, message.Title, message.Body = turn.By, turn.Title, turn.Answer
+	case t.Draft.Branch == "":
+		t.Draft.Branch = r.branchName()
+	}
+	commit, err := p.remote.Commit(p.work, message)
+	if err != nil {
+		return fmt.Errorf("commit to %s: %w", t.Repository, err)
+	}
+	t.Draft.Commit, p.built = &commit, true
+	return nil
+}
+
+// unbuild forgets a commit that has certainly not left.
+func (p *place) unbuild() {
+	if p.built {
+		p.target.Draft.Commit = nil
+	}
+}
+
+// branchName gives the new branches of one run the same name, so that people can tell that they belong together.
+func (r *run) branchName() string {
+	if r.branch == "" {
+		r.branch = change.BranchName(r.job.Title, time.Now())
+	}
+	return r.branch
+}
+
+func (r *run) send(ctx context.Context, p *place) error {
+	t := p.target
+	if !t.HasDraft() { // an update found the base to hold it all
+		t.Proposal.State, t.Draft = change.Discarded, nil
+		return nil
+	}
+	for range limits.ApplyAttempts {
+		old := ""
+		if p.onBranch() {
+			old = t.Draft.Parent
+		}
+		err := p.remote.PushProposal(ctx, t.Draft.Branch, old, *t.Draft.Commit)
+		moved := errors.Is(err, workcopy.ErrMoved)
+		switch {
+		case fault.Is(err, fault.PushRefused) || fault.Is(err, fault.ProtectedBranch):
+			// A retry makes a new commit, for the committer or signing key may have been put right.
+			t.Draft.Commit = nil
+			return err
+		case moved && old == "" && p.built:
+			r.branch, t.Draft.Branch, t.Draft.Commit = "", "", nil
+		case moved && old != "":
+			landed, err := p.rebase(ctx)
+			if err != nil {
+				return err
+			} else if landed {
+				r.pushed(t, true)
+				return nil
+			}
+		case err == nil || moved:
+			// Our new branch can only have moved if an earlier attempt's push got through.
+			r.pushed(t, moved)
+			return nil
+		default:
+			return err
+		}
+		if err := r.build(p); err != nil {
+			return err
+		}
+		if err := r.save(ctx, func(context.Context, *store.Tx, *change.Job) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return fault.New(fault.BranchChanged, "The branch %s keeps moving, so nothing was added to it. Retry the push.", t.Draft.Branch)
+}
+
+// rebase moves the draft onto a commit that somebody pushed during the run. It
+// reports whether the branch holds the draft already.
+func (p *place) rebase(ctx context.Context) (landed bool, err error) {
+	draft := p.target.Draft
+	if err := p.fetchBranch(ctx); err != nil {
+		return false, err
+	}
+	conflicts, err := p.work.Conflicts(draft.Files)
+	if err != nil {
+		return false, err
+	}
+	if len(conflicts) == 0 {
+		draft.Parent, draft.Commit = p.work.Head(), nil
+		return false, p.work.Stage(draft.Files)
+	}
+	if missing, err := p.work.Conflicts(draft.Files.Inverse()); err != nil || len(missing) == 0 {
+		return err == nil, err
+	}
+	draft.Commit = nil
+	refusal := conflict(p.target.Repository, conflicts)
+	refusal.Code = fault.BranchChanged
+	return false, refusal
+}
+
+// findPushed asks the hosts about commits that an earlier attempt recorded, and
+// takes those that arrived as pushed.
+func (r *run) findPushed(ctx context.Context, fresh bool) error {
+	for i := range r.job.Targets {
+		t := &r.job.Targets[i]
+		if t.Draft == nil || t.Draft.Commit == nil {
+			continue
+		}
+		repository, err := r.Remotes.Of(ctx, *t)
+		if err != nil {
+			return err
+		}
+		refs, err := repository.Refs(ctx)
+		if err != nil {
+			return err
+		}
+		if refs.Branches[t.Draft.Branch] == t.Draft.Commit.ID {
+			replaced, replaces := t.Proposal, t.Draft.Replaces
+			if r.pushed(t, false); replaces {
+				r.withdraw(ctx, repository, *replaced)
+			}
+		} else if fresh {
+			t.Draft.Commit = nil
+		}
+	}
+	return nil
+}
+
+// pushed turns a draft into the proposal, or into its latest revision.
+func (r *run) pushed(t *change.Target, shared bool) {
+	draft, whole := t.Draft, t.Whole()
+	proposal := change.Proposal{State: change.Open, Branch: draft.Branch, BaseCommit: draft.Parent}
+	if answer := r.job.Turn().Answer; !strings.HasSuffix(r.job.Summary, answer) {
+		r.job.Summary = plain.Cut(strings.TrimSpace(r.job.Summary+"\n\n"+answer), limits.SummaryCharacters)
+	}
+	if draft.Replaces {
+		t.Generation++
+	} else if t.Proposal != nil {
+		proposal = *t.Proposal
+		shared = shared || proposal.Shared || draft.Parent != proposal.Commit
+	}
+	proposal.Commit, proposal.Parent, proposal.Shared = draft.Commit.ID, draft.Parent, shared
+	proposal.Files, proposal.Revision, proposal.CI = whole, slices.Clone(draft.Files), change.CI{State: change.CINone}
+	t.Proposal, t.Draft = &proposal, nil
+	r.tell(change.EventHost, fmt.Sprintf("Pushed %s to %s.", proposal.Branch, t.Repository))
+	r.record("job.push", fmt.Sprintf("%s %s %s", t.Repository, proposal.Branch, proposal.Commit))
+}
+
+// withdraw clears away a proposal that an update has replaced, unless it holds somebody else's work.
+func (r *run) withdraw(ctx context.Context, repository *remote.Remote, old change.Proposal) {
+	refs, err := repository.Refs(ctx)
+	if tip, there := refs.Branches[old.Branch]; old.Shared || there && tip != old.Commit {
+		r.tell(change.EventHost, fmt.Sprintf("Kept the earlier branch %s, which holds other people's commits. They are not on the new one.", old.Branch))
+		return
+	}
+	if err == nil && old.PullRequest != nil {
+		err = repository.Host.ClosePullRequest(ctx, repository.URL, old.PullRequest.Number)
+	}
+	if err == nil {
+		err = repository.RemoveProposal(ctx, old.Branch, old.Commit)
+	}
+	if err != nil {
+		r.log.Warn("branch_not_removed", "branch", old.Branch, "error", err)
+		r.tell(change.EventHost, fmt.Sprintf("Could not remove the earlier branch %s.", old.Branch))
+	}
+}
