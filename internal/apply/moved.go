@@ -1,0 +1,75 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	"flightroom/internal/access"
+	"flightroom/internal/change"
+	"flightroom/internal/org"
+)
+
+// Drift is what has happened on one base since its proposal was made.
+type Drift struct {
+	Repository string `json:"repository"`
+	// Conflicts are changed by the proposal too, so Apply would refuse.
+	Conflicts []string `json:"conflicts"`
+	// Read are files that the agent read and did not change. The change may rely on what they said.
+	Read []string `json:"read"`
+}
+
+// Moved fetches the bases of the pending proposals and tells what else has changed on them.
+func (s *Service) Moved(ctx context.Context, actor org.Actor, id string) ([]Drift, error) {
+	job, err := access.Job(ctx, s.DB.Queries, actor, id, org.See)
+	if err != nil {
+		return nil, err
+	}
+	sent, err := s.DB.Sent(ctx, job.ID)
+	if err != nil {
+		return nil, err
+	}
+	drifts := []Drift{}
+	for _, t := range job.Targets {
+		if !t.Proposal.Pending() {
+			continue
+		}
+		drift, err := s.drift(ctx, t, sent)
+		if err != nil {
+			return nil, asHostFault(err)
+		}
+		drifts = append(drifts, drift)
+	}
+	return drifts, nil
+}
+
+func (s *Service) drift(ctx context.Context, t change.Target, sent []change.Excerpt) (Drift, error) {
+	drift := Drift{Repository: t.Repository, Conflicts: []string{}, Read: []string{}}
+	repository, err := s.Remotes.Of(ctx, t)
+	if err != nil {
+		return drift, err
+	}
+	base, err := repository.FetchBase(ctx, t)
+	if err != nil {
+		return drift, err
+	}
+	defer base.Close()
+	seen := map[string][]string{}
+	for _, e := range sent {
+		if _, changed := t.Proposal.Files.Find(e.Path); e.Repository == t.Repository && !changed {
+			seen[e.Path] = append(seen[e.Path], e.Hash)
+		}
+	}
+	for path, hashes := range seen {
+		now, err := base.Stat(path)
+		if err != nil {
+			return drift, err
+		}
+		if !slices.Contains(hashes, now.Hash) && base.Head() != t.Proposal.Parent {
+			drift.Read = append(drift.Read, path)
+		}
+	}
+	slices.Sort(drift.Read)
+	conflicts, err := base.Conflicts(t.Proposal.Files)
+	drift.Conflicts = append(drift.Conflicts, conflicts...)
+	return drift, err
+}

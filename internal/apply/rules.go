@@ -1,0 +1,132 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/org"
+	"flightroom/internal/policy"
+	"flightroom/internal/remote"
+)
+
+// forbids returns the policy's reason against an actor applying a job, or nil.
+func forbids(rules policy.Effective, j *change.Job, actor org.Actor) *fault.Error {
+	switch {
+	case rules.PullRequestOnly:
+		return fault.New(fault.BlockedByPolicy, "Policy turns Apply off. Open a pull request instead.").Because("pull_request_only")
+	case rules.SecondPerson && j.Involves(actor.ID):
+		return fault.New(fault.BlockedByPolicy, "Policy wants a second person: somebody who neither asked nor followed up must apply.").Because("second_person")
+	}
+	return nil
+}
+
+// ReasonUnreviewed marks the refusal that Decision.Confirm lifts.
+const ReasonUnreviewed = "unreviewed"
+
+// Unreviewed returns the policy's objection to a job whose AI reviewer has not agreed to it as it stands.
+func Unreviewed(rules policy.Effective, j *change.Job) *fault.Error {
+	if j.Review == nil || j.Review.Agreed && j.Review.Fingerprint == j.Fingerprint() || rules.UnreviewedApply == policy.UnreviewedOff {
+		return nil
+	}
+	const fact = "The AI reviewer has not agreed to the change as it stands now."
+	if rules.UnreviewedApply == policy.UnreviewedRefuse {
+		return fault.New(fault.BlockedByPolicy, "%s Follow up with a review round to have it looked at again.", fact).Because("unreviewed_refused")
+	}
+	return fault.New(fault.BlockedByPolicy, "%s Confirm to go on all the same.", fact).Because(ReasonUnreviewed)
+}
+
+func (h *held) needReview(d Decision) error {
+	if objection := Unreviewed(h.rules, h.job); objection != nil && (!d.Confirm || objection.Reason != ReasonUnreviewed) {
+		return objection
+	}
+	return nil
+}
+
+func notGreen(rules policy.Effective, t change.Target, ci change.CI) *fault.Error {
+	if !rules.ApplyNeedsGreen || ci.State == change.CIPassed {
+		return nil
+	}
+	state := map[change.CIState]string{change.CIPending: "is still running", change.CIFailed: "has failed"}[ci.State]
+	if state == "" {
+		state = "has reported nothing"
+	}
+	return fault.New(fault.BlockedByPolicy, "Policy wants CI to pass before Apply, and for %s it %s.", t.Repository, state).Because("apply_needs_green")
+}
+
+func protected(t change.Target) *fault.Error {
+	return fault.New(fault.ProtectedBranch, "The branch %s of %s is protected. Open a pull request instead.", t.Base, t.Repository)
+}
+
+func shared(t change.Target) *fault.Error {
+	return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. Open a pull request instead.", t.Proposal.Branch)
+}
+
+func conflict(t change.Target, paths []string) *fault.Error {
+	refusal := fault.New(fault.Conflict, "Since the agent read them, these have changed on %s of %s: %s. Update to the latest base, or open a pull request.",
+		t.Base, t.Repository, strings.Join(paths, ", "))
+	refusal.Files = paths
+	return refusal
+}
+
+// Guard returns the reason why a base takes changes only by pull request, or
+// nil. It asks the host, and fails if the host does not answer: protection does
+// not stop a token that may bypass it, so we must.
+func Guard(ctx context.Context, repository *remote.Remote, t change.Target, hostDefault string) (*fault.Error, error) {
+	own := repository.BaseBranch
+	if own == "" {
+		own = hostDefault
+	}
+	if t.Base != own && !slices.Contains(repository.ApplyBranches, t.Base) {
+		return fault.New(fault.ProtectedBranch, "Apply may not write %s of %s, as it is not among the repository's apply branches. Open a pull request instead.",
+			t.Base, t.Repository).Because("not_an_apply_branch"), nil
+	}
+	guarded, err := repository.Host.Protected(ctx, repository.URL, t.Base)
+	if f, ok := fault.As(err); ok {
+		return nil, &fault.Error{Code: fault.HostUnreachable, Reason: f.Reason, RetryAfter: f.RetryAfter,
+			Message: "Nothing was applied, because the host did not say whether " + t.Base + " is protected. " + f.Message}
+	}
+	if err != nil || !guarded {
+		return nil, err
+	}
+	return protected(t), nil
+}
+
+// Outlook returns, by repository, what would stop the actor from applying a
+// pending proposal, as far as is known without asking a host.
+func (s *Service) Outlook(ctx context.Context, actor org.Actor, j *change.Job) (map[string]*fault.Error, error) {
+	if !j.HasPending() {
+		return nil, nil
+	}
+	rules, err := s.DB.Policy(ctx, j.ProjectID, actor.ID)
+	if err != nil {
+		return nil, err
+	}
+	obstacles := map[string]*fault.Error{}
+	for _, t := range j.Targets {
+		if t.Proposal.Pending() {
+			obstacles[t.Repository] = obstacle(rules, j, t, actor)
+		}
+	}
+	return obstacles, nil
+}
+
+func obstacle(rules policy.Effective, j *change.Job, t change.Target, actor org.Actor) *fault.Error {
+	unreviewed := Unreviewed(rules, j)
+	switch p := t.Proposal; {
+	case forbids(rules, j, actor) != nil:
+		return forbids(rules, j, actor)
+	case p.Protected:
+		return fault.New(fault.ProtectedBranch, "The branch %s of %s takes changes only by pull request.", t.Base, t.Repository)
+	case p.Shared:
+		return shared(t)
+	case len(p.Conflicts) > 0:
+		return conflict(t, p.Conflicts)
+	case unreviewed != nil && unreviewed.Reason != ReasonUnreviewed:
+		return unreviewed
+	default:
+		return notGreen(rules, t, p.CI)
+	}
+}

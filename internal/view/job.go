@@ -1,0 +1,172 @@
+// Package view gives jobs the JSON form that the API, the MCP server and the
+// command line share. It is a promise to users; the stored form is not.
+package view
+
+import (
+	"time"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/llm"
+	"flightroom/internal/policy"
+)
+
+// Job is a job.
+type Job struct {
+	ID           string       `json:"id"`
+	URL          string       `json:"url" doc:"Its page in the console"`
+	Project      string       `json:"project"`
+	State        change.State `json:"state"`
+	Request      string       `json:"request" doc:"The first request, with any secret masked"`
+	Title        string       `json:"title"`
+	Summary      string       `json:"summary" doc:"Markdown by the model, about the whole change"`
+	Answer       string       `json:"answer,omitempty" doc:"Markdown by the model, about the latest request"`
+	User         string       `json:"user" doc:"The email address of who asked"`
+	Repositories []string     `json:"repositories"`
+	AI           string       `json:"ai"`
+	Effort       llm.Effort   `json:"effort" doc:"The effort really used; none if the model takes no such setting"`
+	Mode         policy.Mode  `json:"mode"`
+	ReviewRounds int          `json:"review_rounds"`
+	Usage        Usage        `json:"usage"`
+	Fingerprint  string       `json:"fingerprint" doc:"Names exactly the diff; empty while there is none"`
+	Error        *fault.Error `json:"error,omitempty"`
+	Question     *Question    `json:"question,omitempty"`
+	Proposals    []Proposal   `json:"proposals" doc:"What has been pushed"`
+	Drafts       []Draft      `json:"drafts,omitempty" doc:"What has not"`
+
+	Review    *change.Review `json:"review,omitempty" doc:"The AI reviewer's verdict on one fingerprint"`
+	Warnings  []string       `json:"warnings,omitempty" doc:"Syntax errors that the change brings in"`
+	Turns     []Turn         `json:"turns"`
+	Reverts   string         `json:"reverts,omitempty" doc:"The id of the job that this one undoes"`
+	CreatedAt time.Time      `json:"created_at"`
+	UpdatedAt time.Time      `json:"updated_at"`
+}
+
+// Turn is one request of a job's conversation.
+type Turn struct {
+	Kind    change.TurnKind `json:"kind"`
+	User    string          `json:"user"`
+	At      time.Time       `json:"at"`
+	Request string          `json:"request"`
+	Answer  string          `json:"answer,omitempty"`
+}
+
+// Question is what a waiting job asks.
+type Question struct {
+	ID         string              `json:"id"`
+	Kind       change.QuestionKind `json:"kind"`
+	Text       string              `json:"text"`
+	Repository string              `json:"repository,omitempty"`
+	Files      []File              `json:"files,omitempty" doc:"What an edit would change; its diff is the part question"`
+}
+
+// Proposal is a pushed branch.
+type Proposal struct {
+	Repository    string               `json:"repository"`
+	State         change.ProposalState `json:"state"`
+	Base          string               `json:"base"`
+	Branch        string               `json:"branch"`
+	Commit        string               `json:"commit"`
+	AppliedCommit string               `json:"applied_commit,omitempty"`
+	Files         []File               `json:"files"`
+	PullRequest   *change.PullRequest  `json:"pull_request,omitempty"`
+	CI            change.CI            `json:"ci"`
+	Apply         *Outlook             `json:"apply,omitempty" doc:"Whether Apply can work, as far as is known; left out of lists"`
+}
+
+// Outlook says beforehand whether Apply is possible.
+type Outlook struct {
+	Possible bool         `json:"possible"`
+	Obstacle *fault.Error `json:"obstacle,omitempty"`
+}
+
+// Draft is unpushed work in one repository.
+type Draft struct {
+	Repository string `json:"repository"`
+	Files      []File `json:"files"`
+}
+
+// File is a changed file.
+type File struct {
+	Path   string `json:"path"`
+	Change string `json:"change" doc:"added, modified, deleted or moved"`
+	From   string `json:"from,omitempty"`
+}
+
+// Usage is what model rounds took. A null count is one that the provider did not report.
+type Usage struct {
+	InputTokens      *int64   `json:"input_tokens"`
+	OutputTokens     *int64   `json:"output_tokens"`
+	CachedTokens     *int64   `json:"cached_tokens" doc:"Part of the input"`
+	ReasoningTokens  *int64   `json:"reasoning_tokens" doc:"Part of the output"`
+	CostUSD          *float64 `json:"cost_usd" doc:"Null without prices"`
+	Rounds           int      `json:"rounds"`
+	UnreportedRounds int      `json:"unreported_rounds,omitempty" doc:"Rounds that the counts leave out"`
+}
+
+// NewUsage converts usage.
+func NewUsage(u change.Usage) Usage {
+	usage := Usage{Rounds: u.Rounds, UnreportedRounds: u.Unreported}
+	if u.Unknown() {
+		return usage
+	}
+	usage.InputTokens, usage.OutputTokens, usage.CachedTokens, usage.ReasoningTokens = &u.Input, &u.Output, &u.Cached, &u.Reasoning
+	if u.Unpriced < u.Rounds {
+		usage.CostUSD = &u.USD
+	}
+	return usage
+}
+
+// NewJob converts a job. Obstacles is what apply.Outlook returned, or nil.
+func NewJob(j *change.Job, publicURL string, obstacles map[string]*fault.Error) Job {
+	job := Job{
+		ID: j.ID, URL: j.Link(publicURL), Project: j.Project, State: j.State, Request: j.Turns[0].Request, Title: j.Title,
+		Summary: j.Summary, Answer: j.Turn().Answer, User: j.Asker().Email, AI: j.AI, Effort: j.ShownEffort(), Mode: j.Mode,
+		ReviewRounds: j.ReviewRounds, Usage: NewUsage(j.Usage), Fingerprint: j.Fingerprint(), Proposals: []Proposal{},
+		Review: j.Review, Warnings: j.Warnings, Reverts: j.Reverts, CreatedAt: j.CreatedAt, UpdatedAt: j.ActiveAt,
+	}
+	if !j.State.Busy() {
+		job.Error = j.Error
+	}
+	if q := j.Question; q != nil {
+		job.Question = &Question{ID: q.ID, Kind: q.Kind, Text: q.Text, Repository: q.Repository, Files: newFiles(q.Files)}
+	}
+	for _, turn := range j.Turns {
+		job.Turns = append(job.Turns, Turn{Kind: turn.Kind, User: turn.By.Email, At: turn.At, Request: turn.Request, Answer: turn.Answer})
+	}
+	for _, t := range j.Targets {
+		job.Repositories = append(job.Repositories, t.Repository)
+		if t.HasDraft() {
+			job.Drafts = append(job.Drafts, Draft{Repository: t.Repository, Files: newFiles(t.Draft.Files)})
+		}
+		if t.Proposal == nil {
+			continue
+		}
+		proposal := newProposal(t)
+		if obstacle, known := obstacles[t.Repository]; known {
+			proposal.Apply = &Outlook{Possible: obstacle == nil && j.State == change.Proposed, Obstacle: obstacle}
+		}
+		job.Proposals = append(job.Proposals, proposal)
+	}
+	return job
+}
+
+func newProposal(t change.Target) Proposal {
+	p := t.Proposal
+	proposal := Proposal{
+		Repository: t.Repository, State: p.State, Base: t.Base, Branch: p.Branch, Commit: p.Commit,
+		Files: newFiles(p.Files), PullRequest: p.PullRequest, CI: p.CI,
+	}
+	if p.State == change.Applied {
+		proposal.AppliedCommit = p.Landing
+	}
+	return proposal
+}
+
+func newFiles(files change.Files) []File {
+	converted := []File{}
+	for _, f := range files.Joined() {
+		converted = append(converted, File{Path: f.Path, Change: f.Kind(), From: f.From})
+	}
+	return converted
+}
