@@ -1,0 +1,70 @@
+// Package admin holds the operations on the organization's settings: users,
+// projects, connections, repositories, AIs and policy. Each takes an actor and
+// checks it, and writes its audit entry in the transaction of its change.
+package admin
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/outbound"
+	"flightroom/internal/plain"
+	"flightroom/internal/remote"
+	"flightroom/internal/store"
+)
+
+// Service holds the operations. Those on users need only DB.
+type Service struct {
+	DB      *store.DB
+	Remotes *remote.Remotes
+	Client  *http.Client
+	Log     *slog.Logger
+	// Warm clones a repository in the background.
+	Warm func(org.Repository)
+}
+
+// change runs a write together with its audit entry.
+func (s *Service) change(ctx context.Context, entry org.AuditEntry, write func(context.Context, *store.Tx) error) error {
+	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := write(ctx, tx); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, entry)
+	})
+}
+
+// set replaces a field with a value that was given, and leaves it otherwise.
+func set[T any](field, given *T) {
+	if given != nil {
+		*field = *given
+	}
+}
+
+// cleanToken forgives the spaces and the scheme that come along when a token is pasted.
+func cleanToken(what, pasted string) (org.Secret, error) {
+	token := plain.Trim(strings.TrimPrefix(plain.Trim(pasted), "Bearer "))
+	if len(token) > limits.SecretBytes || strings.ContainsFunc(token, func(r rune) bool { return r > unicode.MaxASCII || unicode.IsControl(r) }) {
+		return "", fault.New(fault.Invalid, "The %s holds a line break or a character that none has, or is longer than %d KiB. Paste it again.", what, limits.SecretBytes/limits.KiB)
+	}
+	return org.Secret(token), nil
+}
+
+func cleanKey(what, pasted string) (org.Secret, error) {
+	if len(pasted) > limits.SecretBytes {
+		return "", fault.New(fault.Invalid, "The %s is longer than %d KiB.", what, limits.SecretBytes/limits.KiB)
+	}
+	return org.Secret(plain.Trim(strings.ReplaceAll(pasted, "\r\n", "\n"))), nil
+}
+
+// inTheClear reports whether traffic to an address would cross a network unencrypted.
+func inTheClear(address string) bool {
+	u, err := url.Parse(address)
+	return err != nil || u.Scheme != "https" && !outbound.IsLoopback(u)
+}

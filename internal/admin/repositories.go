@@ -1,0 +1,176 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"flightroom/internal/access"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+	"flightroom/internal/providers"
+	"flightroom/internal/store"
+	"flightroom/internal/workcopy"
+)
+
+// RepositoryFields are what can be set on a repository. A nil one is left as it is.
+type RepositoryFields struct {
+	Connection    *string   `json:"connection,omitempty"`
+	URL           *string   `json:"url,omitempty" doc:"A clone, browser or SSH address under the connection's"`
+	Name          *string   `json:"name,omitempty" doc:"By default the last part of the address"`
+	BaseBranch    *string   `json:"base_branch,omitempty" doc:"By default the host's default branch, looked up for each job"`
+	ApplyBranches *[]string `json:"apply_branches,omitempty" doc:"Other bases that Apply may write"`
+}
+
+// Repositories lists a project's repositories.
+func (s *Service) Repositories(ctx context.Context, actor org.Actor, projectName string) ([]org.Repository, error) {
+	project, err := s.Project(ctx, actor, projectName)
+	if err != nil {
+		return nil, err
+	}
+	return s.DB.Repositories(ctx, project.ID)
+}
+
+// Repository finds one of a project's repositories.
+func (s *Service) Repository(ctx context.Context, actor org.Actor, projectName, name string) (org.Repository, error) {
+	_, repository, err := s.repository(ctx, actor, projectName, name, org.See)
+	return repository, err
+}
+
+func (s *Service) repository(ctx context.Context, actor org.Actor, projectName, name string, action org.Action) (p org.Project, r org.Repository, err error) {
+	if p, err = access.Project(ctx, s.DB.Queries, actor, projectName, action); err == nil {
+		r, err = s.DB.RepositoryByName(ctx, p.ID, plain.Trim(name))
+	}
+	return p, r, err
+}
+
+// AddRepositories checks that the token reaches each repository, then adds all of them or none.
+func (s *Service) AddRepositories(ctx context.Context, actor org.Actor, projectName string, fields ...RepositoryFields) ([]org.Repository, error) {
+	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Administer)
+	if err != nil {
+		return nil, err
+	}
+	if len(fields) == 0 || len(fields) > limits.RepositoriesAtOnce {
+		return nil, fault.New(fault.Invalid, "Add between 1 and %d repositories at a time.", limits.RepositoriesAtOnce)
+	}
+	added := make([]org.Repository, len(fields))
+	group, checking := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	for i, f := range fields {
+		group.Go(func() (err error) {
+			added[i], err = s.checked(checking, org.Repository{ID: org.NewID(), ProjectID: project.ID, CreatedAt: store.Now()}, f)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return added, s.saveRepositories(ctx, actor, "repository.add", project, added...)
+}
+
+// UpdateRepository changes a repository, as when it has moved on its host.
+func (s *Service) UpdateRepository(ctx context.Context, actor org.Actor, projectName, name string, f RepositoryFields) (org.Repository, error) {
+	project, repository, err := s.repository(ctx, actor, projectName, name, org.Administer)
+	if err == nil {
+		repository, err = s.checked(ctx, repository, f)
+	}
+	if err != nil {
+		return org.Repository{}, err
+	}
+	return repository, s.saveRepositories(ctx, actor, "repository.update", project, repository)
+}
+
+func (s *Service) saveRepositories(ctx context.Context, actor org.Actor, action string, project org.Project, repositories ...org.Repository) error {
+	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		for _, r := range repositories {
+			if err := tx.SaveRepository(ctx, r); err != nil {
+				return err
+			}
+			detail := fmt.Sprintf("%s, base: %s, apply branches: %v", r.URL, cmp.Or(r.BaseBranch, "default"), r.ApplyBranches)
+			if err := tx.Audit(ctx, actor.Did(action, project.Name, r.Name, detail)); err != nil {
+				return err
+			}
+			tx.AfterCommit(func() { s.Warm(r) })
+		}
+		return nil
+	})
+}
+
+// checked returns the repository with the fields set, once its host has confirmed it.
+func (s *Service) checked(ctx context.Context, r org.Repository, f RepositoryFields) (org.Repository, error) {
+	set(&r.Connection, f.Connection)
+	set(&r.URL, f.URL)
+	set(&r.Name, f.Name)
+	set(&r.BaseBranch, f.BaseBranch)
+	set(&r.ApplyBranches, f.ApplyBranches)
+	connection, err := s.DB.ConnectionByName(ctx, plain.Trim(r.Connection))
+	if fault.Is(err, fault.NotFound) {
+		return r, fault.New(fault.Invalid, "%v Give the name of a connection to the repository's host.", err)
+	} else if err != nil {
+		return r, err
+	}
+	address, err := providers.CleanRepositoryURL(s.Remotes.Account(connection), r.URL)
+	if err != nil {
+		return r, err
+	}
+	r.ConnectionID, r.Connection, r.URL = connection.ID, connection.Name, address.CloneURL
+	var errs [3]error
+	r.Name, errs[0] = org.CleanName("repository's name", cmp.Or(plain.Trim(r.Name), address.Name))
+	r.BaseBranch, errs[1] = org.CleanBranch(r.BaseBranch)
+	r.ApplyBranches, errs[2] = cleanBranches(r.ApplyBranches)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return r, err
+	}
+	refs, err := s.reach(ctx, r)
+	if _, there := refs.Branches[r.BaseBranch]; err == nil && r.BaseBranch != "" && len(refs.Branches) > 0 && !there {
+		return r, fault.New(fault.Invalid, "%s has no branch %s. Its default branch is %s.", r.Name, r.BaseBranch, refs.Default)
+	}
+	return r, err
+}
+
+func cleanBranches(typed []string) ([]string, error) {
+	if len(typed) > limits.ApplyBranches {
+		return nil, fault.New(fault.Invalid, "A repository has at most %d apply branches.", limits.ApplyBranches)
+	}
+	branches := []string{}
+	for _, name := range typed {
+		branch, err := org.CleanBranch(name)
+		if err != nil {
+			return nil, err
+		}
+		if branch != "" && !slices.Contains(branches, branch) {
+			branches = append(branches, branch)
+		}
+	}
+	return branches, nil
+}
+
+// reach asks a repository for its branches.
+func (s *Service) reach(ctx context.Context, r org.Repository) (workcopy.Refs, error) {
+	repository, err := s.Remotes.Open(ctx, r)
+	if err != nil {
+		return workcopy.Refs{}, err
+	}
+	refs, err := repository.Refs(ctx)
+	if f, ok := fault.As(err); ok {
+		err = &fault.Error{Code: fault.HostUnreachable, Reason: f.Reason, Message: f.Message, RetryAfter: f.RetryAfter}
+	}
+	return refs, err
+}
+
+// RemoveRepository takes a repository out of a project and deletes its clone.
+func (s *Service) RemoveRepository(ctx context.Context, actor org.Actor, projectName, name string) error {
+	project, r, err := s.repository(ctx, actor, projectName, name, org.Administer)
+	if err != nil {
+		return err
+	}
+	return s.change(ctx, actor.Did("repository.remove", project.Name, r.Name, r.URL), func(ctx context.Context, tx *store.Tx) error {
+		tx.AfterCommit(func() { s.Remotes.Forget(r.ID) })
+		return tx.DeleteRepository(ctx, r.ID)
+	})
+}

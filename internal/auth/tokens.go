@@ -1,0 +1,120 @@
+// Package auth turns credentials into actors, and manages those credentials.
+package auth
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+	"flightroom/internal/store"
+)
+
+// Tokens issues and checks API tokens.
+type Tokens struct{ DB *store.DB }
+
+// newSecret returns 260 random bits behind a prefix that secret scanners can be taught.
+func newSecret(prefix string) string { return prefix + rand.Text() + rand.Text() }
+
+// hashOf needs no salt or stretching, because what it hashes is random.
+func hashOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// Authenticate returns who holds a token.
+func (t Tokens) Authenticate(ctx context.Context, token string, via org.Via) (org.Actor, error) {
+	actor, err := t.DB.TokenHolder(ctx, hashOf(plain.Trim(token)))
+	if fault.Is(err, fault.NotFound) {
+		return org.Actor{}, fault.New(fault.Unauthenticated, "Send a valid API token, as in Authorization: Bearer TOKEN. You can make one in the console.")
+	}
+	actor.Via = via
+	return actor, err
+}
+
+// NewToken describes a token to make.
+type NewToken struct {
+	Name          string    `json:"name"`
+	Scope         org.Scope `json:"scope,omitempty" doc:"read, propose (the default) or full"`
+	ExpiresInDays int       `json:"expires_in_days,omitempty" doc:"By default it does not expire"`
+}
+
+// Issued is a new token. The token itself is shown only this once.
+type Issued struct {
+	org.Token
+	Secret string `json:"token"`
+}
+
+// Create makes a token for the actor.
+func (t Tokens) Create(ctx context.Context, actor org.Actor, n NewToken) (Issued, error) {
+	if err := actor.May(org.OwnAccount, ""); err != nil {
+		return Issued{}, err
+	}
+	return t.issue(ctx, actor, actor.User, n)
+}
+
+// CreateFor makes a token for any user. It is for whoever can open the database, and takes no actor.
+func (t Tokens) CreateFor(ctx context.Context, email string, n NewToken) (Issued, error) {
+	email, err := org.CleanEmail(email)
+	if err != nil {
+		return Issued{}, err
+	}
+	user, err := t.DB.UserByEmail(ctx, email)
+	if err != nil {
+		return Issued{}, err
+	}
+	if user.Disabled {
+		return Issued{}, fault.New(fault.Forbidden, "The account %s is disabled.", email)
+	}
+	return t.issue(ctx, org.Operator(), user, n)
+}
+
+func (t Tokens) issue(ctx context.Context, actor org.Actor, user org.User, n NewToken) (Issued, error) {
+	name, nameErr := org.CleanLabel("token's name", n.Name)
+	scope, scopeErr := plain.OneOf("scope", cmp.Or(n.Scope, org.ScopePropose), org.ScopeRead, org.ScopePropose, org.ScopeFull)
+	if err := cmp.Or(nameErr, scopeErr); err != nil {
+		return Issued{}, err
+	}
+	if n.ExpiresInDays < 0 || n.ExpiresInDays > limits.TokenDays {
+		return Issued{}, fault.New(fault.Invalid, "A token expires after 1 to %d days, or never.", limits.TokenDays)
+	}
+	issued := Issued{org.Token{ID: org.NewID(), UserID: user.ID, Name: name, Scope: scope, CreatedAt: store.Now()}, newSecret("flr_")}
+	if n.ExpiresInDays > 0 {
+		issued.ExpiresAt = issued.CreatedAt.Add(time.Duration(n.ExpiresInDays) * 24 * time.Hour)
+	}
+	return issued, t.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if held, err := tx.Tokens(ctx, user.ID); err != nil {
+			return err
+		} else if len(held) >= limits.TokensPerUser {
+			return fault.New(fault.Invalid, "A user may hold %d tokens. Revoke one first.", limits.TokensPerUser)
+		}
+		if err := tx.SaveToken(ctx, issued.Token, hashOf(issued.Secret)); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("token.create", "", user.Email, name+" ("+string(scope)+")"))
+	})
+}
+
+// List returns the actor's tokens.
+func (t Tokens) List(ctx context.Context, actor org.Actor) ([]org.Token, error) {
+	return t.DB.Tokens(ctx, actor.ID)
+}
+
+// Revoke ends one of the actor's tokens.
+func (t Tokens) Revoke(ctx context.Context, actor org.Actor, id string) error {
+	if err := actor.May(org.OwnAccount, ""); err != nil {
+		return err
+	}
+	return t.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.DeleteToken(ctx, actor.ID, id); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("token.revoke", "", actor.Email, id))
+	})
+}
