@@ -1,0 +1,106 @@
+package api
+
+import (
+	"context"
+
+	"flightroom/internal/apply"
+	"flightroom/internal/change"
+	"flightroom/internal/jobs"
+	"flightroom/internal/org"
+	"flightroom/internal/view"
+)
+
+// handleJob adds a route that answers with a job.
+func handleJob[I any](a *API, r route, operation func(context.Context, org.Actor, *I) (*change.Job, error)) {
+	handle(a, r, func(ctx context.Context, actor org.Actor, in *I) (view.Job, error) {
+		job, err := operation(ctx, actor, in)
+		if err != nil {
+			return view.Job{}, err
+		}
+		obstacles, err := a.Apply.Outlook(ctx, actor, job)
+		return view.NewJob(job, a.PublicURL, obstacles), err
+	})
+}
+
+func (a *API) onJob(r route, operation func(context.Context, org.Actor, string) (*change.Job, error)) {
+	handleJob(a, r, func(ctx context.Context, actor org.Actor, in *WithID) (*change.Job, error) {
+		return operation(ctx, actor, in.ID)
+	})
+}
+
+func (a *API) jobRoutes() {
+	handleJob(a, queues("POST /projects/{project}/jobs", "Ask for a change"), func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		Body jobs.Request
+	}) (*change.Job, error) {
+		return a.Jobs.Ask(ctx, actor, in.Project, in.Body)
+	})
+	handle(a, does("GET /projects/{project}/jobs", "List a project's jobs, newest first"), a.listJobs)
+	a.onJob(does("GET /jobs/{id}", "Get a job"), a.Jobs.Get)
+	a.onJob(does("POST /jobs/{id}/stop", "Stop a job"), a.Jobs.Stop)
+	a.onJob(does("POST /jobs/{id}/retry-push", "Push a refused change again"), a.Jobs.RetryPush)
+	a.onJob(queues("POST /jobs/{id}/update", "Carry the change onto the latest base"), a.Jobs.Update)
+	a.onJob(queues("POST /jobs/{id}/fix-ci", "Have the agent fix the failed checks"), a.Jobs.FixCI)
+	a.onJob(queues("POST /jobs/{id}/revert", "Propose the inverse as a new job"), a.Jobs.Revert)
+	handleJob(a, does("POST /jobs/{id}/answer", "Answer a job's question"), func(ctx context.Context, actor org.Actor, in *struct {
+		WithID
+		Body jobs.Answer
+	}) (*change.Job, error) {
+		return a.Jobs.Answer(ctx, actor, in.ID, in.Body)
+	})
+	handleJob(a, queues("POST /jobs/{id}/follow-up", "Ask for more in the same job"), func(ctx context.Context, actor org.Actor, in *struct {
+		WithID
+		Body jobs.FollowUp
+	}) (*change.Job, error) {
+		return a.Jobs.FollowUp(ctx, actor, in.ID, in.Body)
+	})
+	handle(a, does("GET /jobs/{id}/receipts", "List what a job has sent to an AI"), func(ctx context.Context, actor org.Actor, in *struct {
+		WithID
+		Paging
+	}) (List[change.Receipt], error) {
+		return paged(a.Jobs.Receipts(ctx, actor, in.ID, jobs.Page(in.Paging)))
+	})
+}
+
+func (a *API) listJobs(ctx context.Context, actor org.Actor, in *struct {
+	InProject
+	Paging
+	States []string `query:"state" doc:"States, separated by commas"`
+	Words  string   `query:"q" maxLength:"200" doc:"Words that must all occur"`
+	Mine   bool     `query:"mine"`
+},
+) (List[view.Job], error) {
+	filter := jobs.Filter{Words: in.Words}
+	for _, state := range in.States {
+		filter.States = append(filter.States, change.State(state))
+	}
+	if in.Mine {
+		filter.UserID = actor.ID
+	}
+	found, next, err := a.Jobs.List(ctx, actor, in.Project, filter, jobs.Page(in.Paging))
+	views := make([]view.Job, len(found))
+	for i := range found {
+		views[i] = view.NewJob(&found[i], a.PublicURL, nil)
+	}
+	return paged(views, next, err)
+}
+
+func (a *API) decisionRoutes() {
+	decide := func(r route, operation func(context.Context, org.Actor, string, apply.Decision) (*change.Job, error)) {
+		handleJob(a, r, func(ctx context.Context, actor org.Actor, in *struct {
+			WithID
+			Body *apply.Decision
+		}) (*change.Job, error) {
+			if in.Body == nil {
+				in.Body = &apply.Decision{}
+			}
+			return operation(ctx, actor, in.ID, *in.Body)
+		})
+	}
+	decide(does("POST /jobs/{id}/apply", "Land the change on its base branch"), a.Apply.Apply)
+	decide(does("POST /jobs/{id}/pull-request", "Open a pull request"), a.Apply.OpenPullRequest)
+	decide(does("POST /jobs/{id}/discard", "Discard the change"), a.Apply.Discard)
+	handle(a, does("GET /jobs/{id}/moved", "See what else has changed on the base"), func(ctx context.Context, actor org.Actor, in *WithID) (List[apply.Drift], error) {
+		return whole(a.Apply.Moved(ctx, actor, in.ID))
+	})
+}

@@ -1,0 +1,51 @@
+package api
+
+import (
+	"context"
+
+	"flightroom/internal/admin"
+	"flightroom/internal/org"
+	"flightroom/internal/policy"
+)
+
+// Pause says whether all AI work is stopped.
+type Pause struct {
+	Paused bool `json:"paused"`
+}
+
+func (a *API) policyRoutes() {
+	for path, level := range map[string]policy.Level{"/policy": policy.Organization, "/me/policy": policy.Member} {
+		handle(a, does("GET "+path, "Get the "+string(level)+"'s policy"), func(ctx context.Context, actor org.Actor, _ *None) (policy.Policy, error) {
+			return a.Admin.Policy(ctx, actor, level, "")
+		})
+		handle(a, does("PUT "+path, "Replace the "+string(level)+"'s policy"), func(ctx context.Context, actor org.Actor, in *struct{ Body policy.Policy }) (policy.Policy, error) {
+			return a.Admin.SetPolicy(ctx, actor, level, "", in.Body)
+		})
+	}
+	handle(a, does("GET /projects/{project}/policy", "Get a project's policy"), func(ctx context.Context, actor org.Actor, in *InProject) (policy.Policy, error) {
+		return a.Admin.Policy(ctx, actor, policy.Project, in.Project)
+	})
+	handle(a, does("PUT /projects/{project}/policy", "Replace a project's policy"), func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		Body policy.Policy
+	}) (policy.Policy, error) {
+		return a.Admin.SetPolicy(ctx, actor, policy.Project, in.Project, in.Body)
+	})
+	handle(a, does("GET /policy/test", "See what the agent may do with a path, and which line decides"), func(ctx context.Context, actor org.Actor, in *struct {
+		Project string `query:"project"`
+		Path    string `query:"path" required:"true"`
+	}) (admin.PathVerdict, error) {
+		return a.Admin.TestPath(ctx, actor, in.Project, in.Path)
+	})
+
+	handle(a, does("GET /pause", "See whether all AI work is paused"), func(ctx context.Context, _ org.Actor, _ *None) (Pause, error) {
+		paused, err := a.Jobs.Paused(ctx)
+		return Pause{paused}, err
+	})
+	handle(a, does("PUT /pause", "Stop running jobs and refuse new ones"), func(ctx context.Context, actor org.Actor, _ *None) (Pause, error) {
+		return Pause{true}, a.Jobs.SetPaused(ctx, actor, true)
+	})
+	handle(a, does("DELETE /pause", "Lift the pause"), func(ctx context.Context, actor org.Actor, _ *None) (Pause, error) {
+		return Pause{false}, a.Jobs.SetPaused(ctx, actor, false)
+	})
+}

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"context"
+
+	"flightroom/internal/admin"
+	"flightroom/internal/org"
+)
+
+// MemberRole is a user's role in a project.
+type MemberRole struct {
+	Role org.ProjectRole `json:"role" doc:"admin, editor or viewer"`
+}
+
+// Repositories are several repositories to add at once.
+type Repositories struct {
+	Items []admin.RepositoryFields `json:"items"`
+}
+
+func (a *API) projectRoutes() {
+	handle(a, does("GET /projects", "List the projects that I can see"), func(ctx context.Context, actor org.Actor, _ *None) (List[org.Project], error) {
+		return whole(a.Admin.Projects(ctx, actor))
+	})
+	handle(a, creates("POST /projects", "Add a project"), func(ctx context.Context, actor org.Actor, in *struct{ Body admin.ProjectFields }) (org.Project, error) {
+		return a.Admin.CreateProject(ctx, actor, in.Body)
+	})
+	handle(a, does("GET /projects/{project}", "Get a project"), func(ctx context.Context, actor org.Actor, in *InProject) (org.Project, error) {
+		return a.Admin.Project(ctx, actor, in.Project)
+	})
+	handle(a, does("PATCH /projects/{project}", "Change a project"), func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		Body admin.ProjectFields
+	}) (org.Project, error) {
+		return a.Admin.UpdateProject(ctx, actor, in.Project, in.Body)
+	})
+	perform(a, "DELETE /projects/{project}", "Remove a project with its jobs", func(ctx context.Context, actor org.Actor, in *InProject) error {
+		return a.Admin.DeleteProject(ctx, actor, in.Project)
+	})
+	a.memberRoutes()
+	a.repositoryRoutes()
+}
+
+func (a *API) memberRoutes() {
+	handle(a, does("GET /projects/{project}/members", "List members"), func(ctx context.Context, actor org.Actor, in *InProject) (List[org.Membership], error) {
+		return whole(a.Admin.Members(ctx, actor, in.Project))
+	})
+	handle(a, does("PUT /projects/{project}/members/{email}", "Set a member's role"), func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		WithEmail
+		Body MemberRole
+	}) (org.Membership, error) {
+		return a.Admin.SetMember(ctx, actor, in.Project, in.Email, in.Body.Role)
+	})
+	perform(a, "DELETE /projects/{project}/members/{email}", "Remove a member", func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		WithEmail
+	}) error {
+		return a.Admin.RemoveMember(ctx, actor, in.Project, in.Email)
+	})
+}
+
+func (a *API) repositoryRoutes() {
+	type named struct {
+		InProject
+		Named
+	}
+	handle(a, does("GET /projects/{project}/repositories", "List repositories"), func(ctx context.Context, actor org.Actor, in *InProject) (List[org.Repository], error) {
+		return whole(a.Admin.Repositories(ctx, actor, in.Project))
+	})
+	handle(a, creates("POST /projects/{project}/repositories", "Add a repository"), func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		Body admin.RepositoryFields
+	}) (org.Repository, error) {
+		added, err := a.Admin.AddRepositories(ctx, actor, in.Project, in.Body)
+		if err != nil {
+			return org.Repository{}, err
+		}
+		return added[0], nil
+	})
+	handle(a, creates("POST /projects/{project}/repository-batches", "Add several repositories, all or none"), func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		Body Repositories
+	}) (List[org.Repository], error) {
+		return whole(a.Admin.AddRepositories(ctx, actor, in.Project, in.Body.Items...))
+	})
+	handle(a, does("GET /projects/{project}/repositories/{name}", "Get a repository"), func(ctx context.Context, actor org.Actor, in *named) (org.Repository, error) {
+		return a.Admin.Repository(ctx, actor, in.Project, in.Name)
+	})
+	handle(a, does("PATCH /projects/{project}/repositories/{name}", "Change a repository"), func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		Named
+		Body admin.RepositoryFields
+	}) (org.Repository, error) {
+		return a.Admin.UpdateRepository(ctx, actor, in.Project, in.Name, in.Body)
+	})
+	perform(a, "DELETE /projects/{project}/repositories/{name}", "Remove a repository and its clone", func(ctx context.Context, actor org.Actor, in *named) error {
+		return a.Admin.RemoveRepository(ctx, actor, in.Project, in.Name)
+	})
+}

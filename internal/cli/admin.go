@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"flightroom/internal/admin"
+	"flightroom/internal/auth"
+	"flightroom/internal/config"
+	"flightroom/internal/org"
+	"flightroom/internal/server"
+)
+
+func (p Process) admin() *cobra.Command {
+	cmd := &cobra.Command{Use: "admin", Short: "Work on the server's database, whether it runs or not", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(p.createUser(), p.createToken())
+	return cmd
+}
+
+// offline makes a command that works on the server's database.
+func (p Process) offline(use, short string, run func(context.Context, *server.Offline) error) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		c, err := config.Load(p.Environ)
+		if err != nil {
+			return err
+		}
+		o, err := server.OpenOffline(cmd.Context(), c, p.logger(slog.LevelWarn))
+		if err != nil {
+			return err
+		}
+		defer o.DB.Close()
+		return run(cmd.Context(), o)
+	}}
+}
+
+func required(cmd *cobra.Command, target *string, name, usage string) {
+	cmd.Flags().StringVar(target, name, "", usage)
+	_ = cmd.MarkFlagRequired(name) // it was just added
+}
+
+func (p Process) createUser() *cobra.Command {
+	var email, name, role string
+	cmd := p.offline("create-user", "Add a user", func(ctx context.Context, o *server.Offline) error {
+		user, err := o.Admin.CreateUser(ctx, org.Operator(), admin.UserFields{Email: &email, Name: &name, Role: new(org.Role(role))})
+		if err == nil {
+			fmt.Fprintf(p.Out, "Added %s as %s.\n", user.Email, user.Role)
+		}
+		return err
+	})
+	required(cmd, &email, "email", "their email address")
+	required(cmd, &name, "name", "their name, as commits will show it")
+	cmd.Flags().StringVar(&role, "role", string(org.Member), "owner, admin, auditor or member")
+	return cmd
+}
+
+func (p Process) createToken() *cobra.Command {
+	var email, name, scope string
+	cmd := p.offline("create-token", "Print a new API token, and nothing else", func(ctx context.Context, o *server.Offline) error {
+		token, err := auth.Tokens{DB: o.DB}.CreateFor(ctx, email, auth.NewToken{Name: name, Scope: org.Scope(scope)})
+		if err == nil {
+			fmt.Fprintln(p.Out, token.Secret)
+		}
+		return err
+	})
+	required(cmd, &email, "email", "whose token it is")
+	cmd.Flags().StringVar(&name, "name", "Command line", "what it is for")
+	cmd.Flags().StringVar(&scope, "scope", string(org.ScopeFull), "read, propose or full")
+	return cmd
+}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"flightroom/internal/config"
+	"flightroom/internal/server"
+)
+
+func (p Process) serverCommands() []*cobra.Command {
+	return []*cobra.Command{p.serve(), p.admin()}
+}
+
+func (p Process) serve() *cobra.Command {
+	return &cobra.Command{
+		Use: "serve", Short: "Run the console, the API and the job workers", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := config.Load(p.Environ)
+			if err != nil {
+				return err
+			}
+			s, err := server.New(cmd.Context(), c, p.logger(c.LogLevel))
+			if err != nil {
+				return err
+			}
+			return s.Run(cmd.Context())
+		},
+	}
+}

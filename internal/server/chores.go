@@ -1,0 +1,72 @@
+package server
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/org"
+)
+
+// every runs a chore at start and after each pause. A failure, as in a database
+// outage, is logged once and tried again.
+func (s *Server) every(pause time.Duration, name string, chore func(context.Context) error) {
+	s.tasks = append(s.tasks, func(ctx context.Context) error {
+		for failing := false; ; {
+			err := chore(ctx)
+			if err != nil && !failing && ctx.Err() == nil {
+				s.log.Error("chore_failed", "chore", name, "error", err)
+			}
+			failing = err != nil
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(pause):
+			}
+		}
+	})
+}
+
+// evict also deletes the clones of repositories that were removed on another replica.
+func (s *Server) evict(ctx context.Context) error {
+	ids, err := s.DB.RepositoryIDs(ctx)
+	if err != nil {
+		return err
+	}
+	slices.Sort(ids)
+	s.cache.Sweep(func(id string) bool {
+		if _, known := slices.BinarySearch(ids, id); known {
+			return true
+		}
+		_, err := s.DB.Repository(ctx, id) // it may be newer than the list
+		return !fault.Is(err, fault.NotFound)
+	})
+	return nil
+}
+
+// warmLater never waits: a repository that finds no room is cloned by its first job.
+func (s *Server) warmLater(r org.Repository) {
+	select {
+	case s.cold <- r:
+	default:
+	}
+}
+
+func (s *Server) warm(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case r := <-s.cold:
+			repository, err := s.remotes.Of(ctx, change.Target{RepositoryID: r.ID, Repository: r.Name})
+			if err == nil {
+				err = repository.Warm(ctx)
+			}
+			if err != nil {
+				s.log.Debug("not_warmed", "repository", r.Name, "error", err)
+			}
+		}
+	}
+}

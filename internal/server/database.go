@@ -1,0 +1,57 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"flightroom/internal/config"
+	"flightroom/internal/store"
+	"flightroom/internal/vault"
+)
+
+// The files in the data folder.
+const (
+	DatabaseFile = "flightroom.db"
+	KeyFile      = "secret.key"
+)
+
+// OpenDatabase opens the configured database, whether or not a server runs on it.
+func OpenDatabase(ctx context.Context, c config.Config, log *slog.Logger) (*store.DB, error) {
+	key := string(c.SecretKey)
+	if c.DatabaseURL == "" {
+		if err := os.MkdirAll(c.DataDir, 0o700); err != nil {
+			return nil, fmt.Errorf("create FLIGHTROOM_DATA_DIR: %w", err)
+		}
+	}
+	if key == "" {
+		var err error
+		if key, err = generatedKey(c.DataDir); err != nil {
+			return nil, err
+		}
+	}
+	sealer, err := vault.New(key)
+	if err != nil {
+		return nil, fmt.Errorf("FLIGHTROOM_SECRET_KEY: %w", err)
+	}
+	return store.Open(ctx, store.Options{URL: string(c.DatabaseURL), File: filepath.Join(c.DataDir, DatabaseFile), Vault: sealer, Log: log})
+}
+
+// generatedKey makes a key only along with a new database, as no new key opens an old one.
+func generatedKey(dataDir string) (string, error) {
+	path := filepath.Join(dataDir, KeyFile)
+	if _, err := os.Stat(filepath.Join(dataDir, DatabaseFile)); errors.Is(err, fs.ErrNotExist) {
+		if err := vault.CreateKeyFile(path); err != nil {
+			return "", err
+		}
+	}
+	key, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("the secret key is missing: put %s back, or set FLIGHTROOM_SECRET_KEY to the key that the database was written with", path)
+	}
+	return string(key), err
+}

@@ -1,0 +1,104 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"flightroom/internal/api"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+)
+
+// draining is how long requests get to finish at shutdown.
+const draining = 15 * time.Second
+
+func (s *Server) newRouter() *echo.Echo {
+	e := echo.New()
+	e.HTTPErrorHandler = s.answerError
+	e.Pre(s.bound)
+	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET("/readyz", func(c echo.Context) error {
+		ctx, cancel := context.WithTimeout(c.Request().Context(), 2*time.Second)
+		defer cancel()
+		if s.DB.Ping(ctx) != nil {
+			return c.String(http.StatusServiceUnavailable, "the database does not answer\n")
+		}
+		return c.String(http.StatusOK, "ok\n")
+	})
+	return e
+}
+
+// bound gives every route its body and time limits, and survives its panics.
+func (s *Server) bound(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		defer func() {
+			if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so too.
+				panic(cause)
+			} else if cause != nil {
+				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		r := c.Request()
+		c.Response().Header().Set("X-Content-Type-Options", "nosniff")
+		if r.ContentLength > limits.BodyBytes {
+			return api.TooLarge()
+		}
+		r.Body = http.MaxBytesReader(c.Response(), r.Body, limits.BodyBytes)
+		// Echo would leave parameters escaped. No name of ours holds a slash.
+		r.URL.RawPath = ""
+		ctx, cancel := context.WithTimeout(r.Context(), limits.RequestTime)
+		defer cancel()
+		if strings.HasSuffix(r.URL.Path, "/events") {
+			// A stream would hold up shutdown; its reader resumes on another replica.
+			defer context.AfterFunc(s.stopping, cancel)()
+		}
+		c.SetRequest(r.WithContext(ctx))
+		return next(c)
+	}
+}
+
+func (s *Server) answerError(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok && routing.Code < http.StatusInternalServerError {
+		err = fault.New(fault.NotFound, "There is nothing at this address for %s.", c.Request().Method)
+	}
+	_ = api.WriteProblem(c, fault.Public(s.log, err)) // the client has gone
+}
+
+func (s *Server) serveHTTP(ctx context.Context) error {
+	s.stopping = ctx
+	return serve(ctx, s.listener, s.echo, s.log)
+}
+
+// serve answers on a listener until ctx is done and the requests under way are over.
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		WriteTimeout: limits.RequestTime + 30*time.Second, MaxHeaderBytes: 64 * limits.KiB,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), draining)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		return server.Close()
+	}
+	return nil
+}
