@@ -118,6 +118,7 @@ func (s *Server) wire() {
 
 func (s *Server) mount(ctx context.Context) error {
 	s.echo = s.newRouter()
+	s.mountMetrics()
 	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Tokens: s.Tokens, Log: s.log, PublicURL: s.URL}
 	rest.Mount(s.echo)
 	return ctx.Err()

@@ -39,6 +39,7 @@ type DB struct {
 	wakers    wakers
 	log       *slog.Logger
 	observers []Observer
+	tally     Tally
 }
 
 // Open connects, migrates, and checks that the vault's key is the one that

@@ -19,6 +19,7 @@ type Spender struct {
 
 // AddUsage counts rounds into the day's totals.
 func (tx *Tx) AddUsage(ctx context.Context, s Spender, ai string, u change.Usage) error {
+	tx.tally(func(t Tally) { t.Used(u) })
 	return tx.exec(ctx, `
 		INSERT INTO usage (day, job_id, user_id, ai, project_id, project, email, rounds, unreported, unpriced, input, cached, output, reasoning, usd, guessed_usd)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
