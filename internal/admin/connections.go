@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"golang.org/x/sync/errgroup"
+
 	"flightroom/internal/fault"
 	"flightroom/internal/org"
 	"flightroom/internal/plain"
@@ -142,8 +144,8 @@ func (s *Service) DeleteConnection(ctx context.Context, actor org.Actor, name st
 	})
 }
 
-// TestConnection asks the host whether it takes the credentials. A host with no
-// API is tried through one of its repositories, if it has any.
+// TestConnection asks the host whether it takes the credentials, and then tries
+// each of the connection's repositories. A host with no API has only the latter.
 func (s *Service) TestConnection(ctx context.Context, actor org.Actor, name string) error {
 	c, err := s.connection(ctx, actor, name, org.Administer)
 	if err != nil {
@@ -157,11 +159,18 @@ func (s *Service) TestConnection(ctx context.Context, actor org.Actor, name stri
 		return err
 	}
 	repositories, err := s.DB.RepositoriesOn(ctx, c.ID)
-	if err != nil || len(repositories) == 0 || c.Provider != providers.Git {
+	if err != nil {
 		return err
 	}
-	_, err = s.reach(ctx, repositories[0])
-	return err
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(reachAtOnce)
+	for _, r := range repositories {
+		group.Go(func() error {
+			_, err := s.reach(ctx, r)
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 // Discover lists one page of the repositories that a connection can reach.

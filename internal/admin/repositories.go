@@ -60,7 +60,7 @@ func (s *Service) AddRepositories(ctx context.Context, actor org.Actor, projectN
 	}
 	added := make([]org.Repository, len(fields))
 	group, checking := errgroup.WithContext(ctx)
-	group.SetLimit(8)
+	group.SetLimit(reachAtOnce)
 	for i, f := range fields {
 		group.Go(func() (err error) {
 			added[i], err = s.checked(checking, org.Repository{ID: org.NewID(), ProjectID: project.ID, CreatedAt: store.Now()}, f)
@@ -149,6 +149,8 @@ func cleanBranches(typed []string) ([]string, error) {
 	}
 	return branches, nil
 }
+
+const reachAtOnce = 8
 
 // reach asks a repository for its branches.
 func (s *Service) reach(ctx context.Context, r org.Repository) (workcopy.Refs, error) {

@@ -97,7 +97,7 @@ func Open(options Options) (*Cache, error) {
 		options.Unsearchable = func(string) bool { return false }
 	}
 	var err error
-	if options.Folder, err = prepareFolder(options.Folder); err != nil {
+	if options.Folder, err = PrepareFolder(options.Folder); err != nil {
 		return nil, err
 	}
 	clones, err := findClones(options.Folder)

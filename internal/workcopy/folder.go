@@ -34,7 +34,9 @@ func markerOf(remote Remote) marker {
 	return marker{Key: remote.Key, Address: fmt.Sprintf("%x", sha256.Sum256([]byte(remote.URL)))}
 }
 
-func prepareFolder(folder string) (string, error) {
+// PrepareFolder creates the folder for clones and returns its real path. It
+// refuses the root and a home folder.
+func PrepareFolder(folder string) (string, error) {
 	if folder == "" {
 		return "", fault.New(fault.Invalid, "No folder is set for clones. Set REPOSITORIES_FOLDER.")
 	}

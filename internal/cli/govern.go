@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"flightroom/internal/admin"
+	"flightroom/internal/api"
+	"flightroom/internal/client"
+	"flightroom/internal/policy"
+)
+
+func (p Process) pause(paused bool) *cobra.Command {
+	use, short, route, done := "resume", "Lift the pause", "DELETE /pause", "AI work may go on."
+	if paused {
+		use, short, route, done = "pause", "Stop all running jobs and refuse new ones", "PUT /pause", "All AI work is paused."
+	}
+	return p.remote(use, short, cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
+		state, err := client.Call[api.Pause](ctx, s.api, route, nil)
+		if err != nil {
+			return err
+		}
+		if s.json {
+			return s.printJSON(state)
+		}
+		s.say(s.Out, normal, "%s", done)
+		return nil
+	})
+}
+
+func (p Process) policy() *cobra.Command {
+	var (
+		project, rules, test string
+		mine                 bool
+	)
+	cmd := p.remote("policy", "Show a policy, replace its rules, or test a path", cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
+		path := "/policy"
+		if mine {
+			path = "/me/policy"
+		} else if project != "" {
+			path = "/projects/" + url.PathEscape(project) + "/policy"
+		}
+		current, err := client.Call[policy.Policy](ctx, s.api, "GET "+path, nil)
+		if err == nil && rules != "" {
+			if current.Rules, err = p.readInput(rules); err == nil {
+				current, err = client.Call[policy.Policy](ctx, s.api, "PUT "+path, current)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if test != "" {
+			return s.testPath(ctx, project, test)
+		}
+		return s.printJSON(current)
+	})
+	cmd.Flags().StringVarP(&project, "project", "p", "", "this project's policy; by default the organization's")
+	cmd.Flags().BoolVar(&mine, "mine", false, "your own policy")
+	cmd.Flags().StringVar(&rules, "rules", "", "replace the rules with those in a file, and keep the other fields")
+	cmd.Flags().StringVar(&test, "test", "", "show what the agent may do with a path, and which line decides")
+	return cmd
+}
+
+func (s *session) testPath(ctx context.Context, project, path string) error {
+	verdict, err := client.Call[admin.PathVerdict](ctx, s.api, "GET /policy/test?"+url.Values{"project": {project}, "path": {path}}.Encode(), nil)
+	if err != nil {
+		return err
+	}
+	if s.json {
+		return s.printJSON(verdict)
+	}
+	s.say(s.Out, normal, "read: %s  %s", verdict.Read.Action, verdict.Read.Reason)
+	s.say(s.Out, normal, "edit: %s  %s", verdict.Edit.Action, verdict.Edit.Reason)
+	return nil
+}
+
+// call reaches every route that has no command of its own.
+func (p Process) call() *cobra.Command {
+	var file string
+	cmd := p.remote("api METHOD PATH [FIELD=TEXT | FIELD:=JSON]...", "Call any route of the API", cobra.MinimumNArgs(2), func(ctx context.Context, s *session, args []string) error {
+		body, err := p.body(file, args[2:])
+		if err != nil {
+			return err
+		}
+		path := "/" + strings.TrimPrefix(strings.TrimPrefix(args[1], api.Prefix), "/")
+		answer, err := s.api.Raw(ctx, strings.ToUpper(args[0])+" "+path, body)
+		switch {
+		case err != nil || len(answer) == 0:
+			return err
+		case json.Valid(answer):
+			return s.printJSON(json.RawMessage(answer))
+		case isTerminal(s.Out):
+			s.say(s.Out, normal, "%s", answer)
+			return nil
+		}
+		_, err = s.Out.Write(answer)
+		return err
+	})
+	cmd.Example = "  flightroom api POST /projects name=shop\n  flightroom api PUT /projects/shop/ais ais:=null\n  flightroom api GET /audit.csv"
+	cmd.Flags().StringVarP(&file, "file", "f", "", "read the body from a JSON file; - is standard input")
+	return cmd
+}
+
+func (p Process) body(file string, fields []string) ([]byte, error) {
+	if file != "" && len(fields) > 0 {
+		return nil, errors.New("give the body as fields or with --file, not both")
+	} else if file != "" {
+		text, err := p.readInput(file)
+		return []byte(text), err
+	} else if len(fields) == 0 {
+		return nil, nil
+	}
+	object := map[string]json.RawMessage{}
+	for _, field := range fields {
+		name, value, ok := strings.Cut(field, "=")
+		name, raw := strings.CutSuffix(name, ":")
+		if !ok || raw && !json.Valid([]byte(value)) {
+			return nil, errors.New("write each field as NAME=TEXT, or as NAME:=JSON for a number, a list, true or null")
+		}
+		if object[name] = []byte(value); !raw {
+			object[name], _ = json.Marshal(value) // a string always encodes
+		}
+	}
+	return json.Marshal(object)
+}

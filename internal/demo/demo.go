@@ -1,0 +1,49 @@
+// Package demo holds the sample project and the scripted model of flightroom demo.
+package demo
+
+import (
+	"context"
+	"embed"
+	"io/fs"
+	"strings"
+
+	"flightroom/internal/admin"
+	"flightroom/internal/llm"
+	"flightroom/internal/sandbox"
+)
+
+// The sample project, and the repository that the scripts change.
+const (
+	Project    = "tea-shop"
+	Repository = "storefront"
+)
+
+//go:embed samples
+var samples embed.FS
+
+// AddProject adds the sample project.
+func AddProject(ctx context.Context, box *sandbox.Sandbox) error {
+	// A file of this name is best not committed, even as a sample.
+	repositories := map[string]sandbox.Files{Repository: {".env": "PAYMENT_PASSWORD=only-a-sample\n"}}
+	if err := fs.WalkDir(samples, "samples", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := samples.ReadFile(path)
+		repository, file, _ := strings.Cut(strings.TrimPrefix(path, "samples/"), "/")
+		if repositories[repository] == nil {
+			repositories[repository] = sandbox.Files{}
+		}
+		repositories[repository][file] = string(content)
+		return err
+	}); err != nil {
+		return err
+	}
+	return box.AddProject(ctx, Project, repositories)
+}
+
+// ScriptedAI serves the scripted model, and returns it as an AI to add.
+func ScriptedAI(ctx context.Context, box *sandbox.Sandbox) (admin.AIFields, error) {
+	address, err := box.Serve(ctx, scriptedModel{})
+	return admin.AIFields{Name: new("Scripted model"), Provider: new(llm.OpenAICompatible), BaseURL: new(address + "/v1"), Model: new("scripted")}, err
+}

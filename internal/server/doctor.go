@@ -1,0 +1,94 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"flightroom/internal/admin"
+	"flightroom/internal/config"
+	"flightroom/internal/llm"
+	"flightroom/internal/org"
+	"flightroom/internal/outbound"
+	"flightroom/internal/remote"
+	"flightroom/internal/workcopy"
+)
+
+// Diagnose tries everything that a job depends on, and yields each step with
+// its fault or nil. It can run beside a server, whose clones it leaves alone.
+func Diagnose(ctx context.Context, c config.Config, log *slog.Logger) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		if !yield("clone folder "+c.RepositoriesFolder, tryFolder(c.RepositoriesFolder)) {
+			return
+		}
+		database := "database " + filepath.Join(c.DataDir, DatabaseFile)
+		if c.DatabaseURL != "" {
+			database = "database at DATABASE_URL"
+		}
+		db, err := OpenDatabase(ctx, c, log)
+		if !yield(database, err) || err != nil {
+			return
+		}
+		defer db.Close()
+		client, err := outbound.NewClient(c.CAFile)
+		if err != nil {
+			yield("FLIGHTROOM_CA_FILE", err)
+			return
+		}
+		// Asking a host for its branches needs a cache, and puts nothing in it.
+		scratch, err := os.MkdirTemp(c.RepositoriesFolder, "doctor-")
+		if err != nil {
+			return // the first step has said why
+		}
+		defer os.RemoveAll(scratch)
+		cache, err := workcopy.Open(workcopy.Options{Folder: scratch, HTTP: client})
+		if err != nil {
+			yield("clone folder", err)
+			return
+		}
+		defer cache.Close()
+		tryOutside(ctx, &admin.Service{DB: db, Remotes: remote.New(db, cache, client, c.HostTokens), Client: client, Log: log}, yield)
+	}
+}
+
+func tryFolder(folder string) error {
+	if _, err := workcopy.PrepareFolder(folder); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(folder, "doctor-")
+	if err == nil {
+		_, err = probe.WriteString("room")
+		err = errors.Join(err, probe.Close(), os.Remove(probe.Name()))
+	}
+	if err != nil {
+		return fmt.Errorf("%w; let the server's user write there, or set REPOSITORIES_FOLDER", err)
+	}
+	return nil
+}
+
+func tryOutside(ctx context.Context, s *admin.Service, yield func(string, error) bool) {
+	connections, connectionsErr := s.DB.Connections(ctx)
+	ais, aisErr := s.DB.AIs(ctx)
+	if err := errors.Join(connectionsErr, aisErr); err != nil {
+		yield("stored settings", err)
+		return
+	}
+	for _, c := range connections {
+		if !yield("connection "+c.Name, s.TestConnection(ctx, org.Operator(), c.Name)) {
+			return
+		}
+	}
+	for _, ai := range ais {
+		err := s.TestAI(ctx, org.Operator(), ai.Name)
+		if failure, ok := errors.AsType[*llm.Error](err); ok {
+			err = fmt.Errorf("%w (%s; --verbose shows what the provider said)", failure, failure.Class)
+		}
+		if !yield("AI "+ai.Name, err) {
+			return
+		}
+	}
+}
