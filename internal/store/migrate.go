@@ -26,6 +26,10 @@ func (db *DB) migrate(ctx context.Context) error {
 			return err
 		}
 		defer holder.Rollback() //nolint:errcheck // It only holds the lock.
+		// The holder is idle for as long as the migrations take.
+		if _, err := holder.ExecContext(ctx, "SET LOCAL idle_in_transaction_session_timeout = '1h'"); err != nil {
+			return err
+		}
 		if _, err := holder.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
 			return err
 		}
