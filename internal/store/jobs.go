@@ -49,7 +49,7 @@ func (q Queries) Jobs(ctx context.Context, projectID string, by JobFilter, page 
 	f.add("project_id = ?", projectID)
 	f.addIf("user_id = ?", by.UserID)
 	f.addIf("automation <> '' AND automation = ?", by.Automation)
-	f.contains("words", by.Words)
+	f.contains("words", strings.ToLower(by.Words))
 	if len(by.States) > 0 {
 		states := make([]any, len(by.States))
 		for i, state := range by.States {

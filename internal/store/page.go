@@ -41,11 +41,12 @@ func (f *filter) addIf(condition, arg string) {
 }
 
 // contains requires every word to occur in an expression that is in lower case.
+// The database lowers the words too, as SQLite leaves all but ASCII as it is.
 func (f *filter) contains(expression, words string) {
 	escape := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-	fields := strings.Fields(strings.ToLower(words))
+	fields := strings.Fields(words)
 	for _, word := range fields[:min(len(fields), limits.SearchWords)] {
-		f.add(expression+` LIKE ? ESCAPE '\'`, "%"+escape.Replace(word)+"%")
+		f.add(expression+` LIKE lower(?) ESCAPE '\'`, "%"+escape.Replace(word)+"%")
 	}
 }
 
