@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 )
@@ -15,7 +14,7 @@ import (
 // neither created nor migrated, so any version may back up any other's. If the
 // target exists, the error is an fs.ErrExist.
 func Backup(ctx context.Context, file, target string) error {
-	source, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(file)}).EscapedPath()+"?mode=rw&_pragma=busy_timeout(15000)")
+	source, err := sql.Open("sqlite", sqliteName(file)+"&mode=rw")
 	if err != nil {
 		return fmt.Errorf("open the database: %w", err)
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
@@ -16,6 +17,20 @@ var migrations embed.FS
 
 // migrationLock is the PostgreSQL advisory lock under which replicas migrate in turn.
 const migrationLock = 0x466c69676874
+
+// lockBeside has processes open a SQLite file in turn. Migrating takes several
+// transactions, so the lock is one on an empty database beside it.
+func lockBeside(ctx context.Context, file string) (release func(), err error) {
+	lock, err := sql.Open("sqlite", sqliteName(file+"-lock")+"&_txlock=immediate")
+	if err != nil {
+		return nil, err
+	}
+	held, err := lock.BeginTx(ctx, nil)
+	if err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return func() { _, _ = held.Rollback(), lock.Close() }, nil
+}
 
 func (db *DB) migrate(ctx context.Context) error {
 	dialect := goose.DialectSQLite3

@@ -57,13 +57,20 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 		return nil, err
 	}
 	db.sql, db.vault = db.readers, o.Vault
-	if err := db.prepare(ctx); err != nil {
+	if err := db.prepare(ctx, o.File); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
-func (db *DB) prepare(ctx context.Context) (err error) {
+func (db *DB) prepare(ctx context.Context, file string) (err error) {
+	if db.postgres == nil {
+		release, err := lockBeside(ctx, file)
+		if err != nil {
+			return fmt.Errorf("lock the database: %w", err)
+		}
+		defer release()
+	}
 	if err := db.writers.PingContext(ctx); err != nil {
 		return fmt.Errorf("reach the database: %w", err)
 	}
@@ -108,7 +115,7 @@ func (db *DB) connectSQLite(file string) error {
 		}
 		_ = created.Close()
 	}
-	name := "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?_pragma=busy_timeout(15000)&_pragma=foreign_keys(1)"
+	name := sqliteName(file) + "&_pragma=foreign_keys(1)"
 	var writeErr, readErr error
 	db.writers, writeErr = sql.Open("sqlite", name+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_txlock=immediate")
 	db.readers, readErr = sql.Open("sqlite", name+"&_pragma=query_only(1)")
@@ -119,6 +126,10 @@ func (db *DB) connectSQLite(file string) error {
 	db.readers.SetMaxOpenConns(8)
 	db.readers.SetMaxIdleConns(8)
 	return nil
+}
+
+func sqliteName(file string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?_pragma=busy_timeout(15000)"
 }
 
 // Close ends all connections.
