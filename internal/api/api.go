@@ -37,8 +37,10 @@ type API struct {
 	Apply     *apply.Service
 	Admin     *admin.Service
 	Tokens    auth.Tokens
+	SignIns   *auth.SignIns
 	Log       *slog.Logger
 	PublicURL string
+	Assistants
 
 	huma huma.API
 }
@@ -63,11 +65,13 @@ func (a *API) Mount(e *echo.Echo) {
 	a.decisionRoutes()
 	a.streamRoutes()
 	a.peopleRoutes()
+	a.signInRoutes()
 	a.projectRoutes()
 	a.connectionRoutes()
 	a.aiRoutes()
 	a.policyRoutes()
 	a.recordRoutes()
+	a.assistantRoutes()
 }
 
 type actorKey struct{}

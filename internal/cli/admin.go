@@ -17,7 +17,7 @@ import (
 func (p Process) admin() *cobra.Command {
 	cmd := &cobra.Command{Use: "admin", Short: "Work on the server's database, whether it runs or not", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(p.createUser(), p.createToken(), p.backup())
+	cmd.AddCommand(p.createUser(), p.createToken(), p.resetPassword(), p.backup())
 	return cmd
 }
 

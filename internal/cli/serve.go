@@ -23,6 +23,7 @@ func (p Process) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			p.announceFirstRun(cmd.Context(), s)
 			return s.Run(cmd.Context())
 		},
 	}

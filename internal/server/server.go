@@ -41,6 +41,13 @@ type Server struct {
 	Apply  *apply.Service
 	Admin  *admin.Service
 	Tokens auth.Tokens
+	// SignIns lets people into the console.
+	SignIns *auth.SignIns
+	// Suggestions are requests that a scripted model can do. With any, the console
+	// offers them and says that the model is scripted. Set them before Run.
+	Suggestions []string
+	// Assistants brings the fields Maestro, Automations and Webhooks.
+	api.Assistants
 
 	config   config.Config
 	log      *slog.Logger
@@ -118,8 +125,10 @@ func (s *Server) wire() {
 
 func (s *Server) mount(ctx context.Context) error {
 	s.echo = s.newRouter()
+	s.mountConsole()
 	s.mountMetrics()
-	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Tokens: s.Tokens, Log: s.log, PublicURL: s.URL}
+	s.mountAssistants()
+	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Tokens: s.Tokens, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
 	rest.Mount(s.echo)
 	return ctx.Err()
 }

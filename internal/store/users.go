@@ -81,6 +81,9 @@ func (tx *Tx) DeleteToken(ctx context.Context, userID, id string) error {
 
 // EndAccess removes every credential that a user holds.
 func (tx *Tx) EndAccess(ctx context.Context, userID string) error {
+	if err := tx.EndPasses(ctx, userID); err != nil {
+		return err
+	}
 	return tx.exec(ctx, `DELETE FROM tokens WHERE user_id = $1`, userID)
 }
 

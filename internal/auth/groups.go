@@ -1,0 +1,99 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"unicode/utf8"
+
+	"flightroom/internal/admin"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+	"flightroom/internal/store"
+)
+
+// GroupMapping gives a role to the members of a group at the sign-on provider.
+type GroupMapping = store.GroupMapping
+
+// NewGroupMapping describes a mapping to make.
+type NewGroupMapping struct {
+	Group   string `json:"group" doc:"Exactly as the provider spells it"`
+	Project string `json:"project,omitempty" doc:"Left out for a role in the organization"`
+	Role    string `json:"role" doc:"owner, admin, auditor or member; in a project admin, editor or viewer"`
+}
+
+// GroupMappings lists the mappings.
+func (s *SignIns) GroupMappings(ctx context.Context, actor org.Actor) ([]GroupMapping, error) {
+	if err := actor.May(org.Inspect, ""); err != nil {
+		return nil, err
+	}
+	return s.db.GroupMappings(ctx)
+}
+
+// MapGroup sets a group's role in the organization or in a project. It holds from each member's next sign-in.
+func (s *SignIns) MapGroup(ctx context.Context, actor org.Actor, n NewGroupMapping) (GroupMapping, error) {
+	if err := admin.MayManage(actor); err != nil {
+		return GroupMapping{}, err
+	}
+	m, err := s.cleanMapping(ctx, n)
+	if err != nil {
+		return GroupMapping{}, err
+	}
+	err = s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
+		all, err := tx.GroupMappings(ctx)
+		if err != nil {
+			return err
+		}
+		var was GroupMapping
+		if i := slices.IndexFunc(all, func(o GroupMapping) bool { return o.Group == m.Group && o.ProjectID == m.ProjectID }); i >= 0 {
+			was, m.ID = all[i], all[i].ID
+		} else if len(all) >= limits.GroupMappings {
+			return fault.New(fault.Invalid, "There can be %d group mappings. Remove one first.", limits.GroupMappings)
+		}
+		if err := admin.MayManage(actor, org.Role(was.Role), org.Role(m.Role)); err != nil {
+			return err
+		}
+		return cmp.Or(tx.SaveGroupMapping(ctx, m), tx.Audit(ctx, actor.Did("group.map", m.Project, m.Group, m.Role)))
+	})
+	return m, err
+}
+
+func (s *SignIns) cleanMapping(ctx context.Context, n NewGroupMapping) (GroupMapping, error) {
+	m := GroupMapping{ID: org.NewID(), Group: plain.Trim(n.Group)}
+	if m.Group == "" || utf8.RuneCountInString(m.Group) > limits.GroupCharacters {
+		return m, fault.New(fault.Invalid, "A group's name has 1 to %d characters.", limits.GroupCharacters)
+	}
+	if plain.Trim(n.Project) == "" {
+		role, err := plain.OneOf("role in the organization", org.Role(n.Role), org.Owner, org.Admin, org.Auditor, org.Member)
+		m.Role = string(role)
+		return m, err
+	}
+	project, projectErr := s.db.ProjectByName(ctx, plain.Trim(n.Project))
+	role, roleErr := plain.OneOf("role in a project", org.ProjectRole(n.Role), org.ProjectAdmin, org.Editor, org.Viewer)
+	m.ProjectID, m.Project, m.Role = project.ID, project.Name, string(role)
+	return m, cmp.Or(projectErr, roleErr)
+}
+
+// UnmapGroup removes a mapping. The roles that it gave end at each member's next sign-in.
+func (s *SignIns) UnmapGroup(ctx context.Context, actor org.Actor, id string) error {
+	if err := admin.MayManage(actor); err != nil {
+		return err
+	}
+	return s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
+		all, err := tx.GroupMappings(ctx)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(all, func(m GroupMapping) bool { return m.ID == id })
+		if i < 0 {
+			return fault.New(fault.NotFound, "There is no such group mapping.")
+		}
+		m := all[i]
+		if err := admin.MayManage(actor, org.Role(m.Role)); err != nil {
+			return err
+		}
+		return cmp.Or(tx.DeleteGroupMapping(ctx, id), tx.Audit(ctx, actor.Did("group.unmap", m.Project, m.Group, m.Role)))
+	})
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"flightroom/internal/auth"
+	"flightroom/internal/org"
+	"flightroom/internal/server"
+)
+
+// announceFirstRun gives out the link that creates the Owner, if there is none.
+// It ignores the log level, since nobody can get in without the link.
+func (p Process) announceFirstRun(ctx context.Context, s *server.Server) {
+	switch link, err := s.SignIns.FirstRunLink(ctx); {
+	case err != nil:
+		p.logger(slog.LevelInfo).Error("first_run_link_failed", "error", err)
+	case link == "":
+	case isTerminal(p.Err):
+		fmt.Fprintf(p.Err, "\nOpen this link to create the Owner. It works once, within a day.\n\n  %s\n\n", link)
+	default:
+		p.logger(slog.LevelInfo).Info("first_run", "link", link)
+	}
+}
+
+func (p Process) resetPassword() *cobra.Command {
+	var email string
+	cmd := p.offline("reset-password", "Print a one-time link with which a user sets their password", func(ctx context.Context, o *server.Offline) error {
+		link, err := auth.NewSignIns(o.DB, o.Config.URL(o.Config.Listen)).PasswordLink(ctx, org.Operator(), email)
+		if err == nil {
+			fmt.Fprintln(p.Out, link.URL)
+		}
+		return err
+	})
+	required(cmd, &email, "email", "whose password it is")
+	return cmd
+}
