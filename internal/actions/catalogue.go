@@ -1,0 +1,186 @@
+// Package actions is the one catalogue of what an assistant may do, be it
+// Maestro or an MCP client. Each action calls an operation, which checks the
+// user, and returns what an AI may see of the result.
+package actions
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"slices"
+
+	"flightroom/internal/access"
+	"flightroom/internal/admin"
+	"flightroom/internal/apply"
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/jobs"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+	"flightroom/internal/store"
+)
+
+// Catalogue runs actions.
+type Catalogue struct {
+	DB        *store.DB
+	Jobs      *jobs.Service
+	Apply     *apply.Service
+	Admin     *admin.Service
+	Log       *slog.Logger
+	PublicURL string
+}
+
+// Caller is a user, and the assistant that acts for them.
+type Caller struct {
+	org.Actor
+	// Reader names who receives the results, on receipts.
+	Reader string
+	// Within is the id of the only project that exists for the caller, or empty for no such bound.
+	Within string
+}
+
+// Action is one entry of the catalogue.
+type Action struct {
+	Name, Title, Description string
+	// Needs is the row of the table of roles that its operation checks.
+	Needs org.Action
+	// Destructive marks a write that ends work or moves a base branch, and
+	// Repeatable one that does nothing more the second time.
+	Destructive, Repeatable bool
+	// Output is the JSON Schema of its result.
+	Output json.RawMessage
+
+	input    input
+	run      func(context.Context, *call, json.RawMessage) (any, error)
+	describe func(context.Context, *call, json.RawMessage) (Pending, error)
+}
+
+// Writes reports whether the action changes anything.
+func (a Action) Writes() bool { return a.Needs != org.See }
+
+// Input returns the JSON Schema of its arguments. A caller within one project does not name it.
+func (a Action) Input(within bool) json.RawMessage { return a.input.document(within) }
+
+// Pending is a write that has not happened.
+type Pending struct {
+	// Facts say exactly what it would do.
+	Facts []store.CardFact
+	// Arguments are for Run. They leave nothing to a default or a state that may change meanwhile.
+	Arguments json.RawMessage
+	Job       string
+}
+
+// Find returns the named action from a list.
+func Find(among []Action, name string) (Action, error) {
+	i := slices.IndexFunc(among, func(a Action) bool { return a.Name == name })
+	if i < 0 {
+		return Action{}, fault.New(fault.NotFound, "There is no tool %q.", plain.Line(name, limits.NameCharacters))
+	}
+	return among[i], nil
+}
+
+// Run carries an action out. A write is recorded, whatever comes of it.
+func (c *Catalogue) Run(ctx context.Context, caller Caller, a Action, arguments json.RawMessage) (any, *fault.Error) {
+	k := &call{Catalogue: c, Caller: caller}
+	var result any
+	arguments, err := a.input.check(arguments)
+	if err == nil {
+		result, err = a.run(ctx, k, arguments)
+	}
+	return result, k.end(ctx, a, err)
+}
+
+// Describe says what a write would do, and does none of it. A refusal is recorded.
+func (c *Catalogue) Describe(ctx context.Context, caller Caller, a Action, arguments json.RawMessage) (Pending, *fault.Error) {
+	k := &call{Catalogue: c, Caller: caller}
+	var pending Pending
+	arguments, err := a.input.check(arguments)
+	if err == nil {
+		pending, err = a.describe(ctx, k, arguments)
+	}
+	if err != nil {
+		return Pending{}, k.end(ctx, a, err)
+	}
+	pending.Job = k.jobID
+	return pending, nil
+}
+
+// Write names an assistant's write, as far as it is known.
+type Write struct{ Action, Project, Job string }
+
+// Record logs and audits a write that ran, or its refusal.
+func (c *Catalogue) Record(ctx context.Context, actor org.Actor, w Write, refusal *fault.Error) {
+	attributes := []any{"user", actor.Email, "via", actor.Via, "tool", w.Action, "project", w.Project, "job", w.Job}
+	detail := w.Action + " done"
+	if refusal == nil {
+		attributes = append(attributes, "outcome", "done")
+	} else {
+		attributes = append(attributes, "outcome", "refused", "code", refusal.Code, "reason", refusal.Reason)
+		detail = w.Action + " refused, " + string(refusal.Code) + ": " + plain.Line(refusal.Message, limits.EventCharacters)
+	}
+	c.Log.Info("assistant_tool_call", attributes...)
+	if err := c.DB.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx) error {
+		return tx.Audit(ctx, actor.Did("assistant.tool_call", w.Project, w.Job, detail))
+	}); err != nil {
+		c.Log.Error("audit_failed", "tool", w.Action, "error", err)
+	}
+}
+
+// call is one action under way. It remembers what the action turned out to be about.
+type call struct {
+	*Catalogue
+	Caller
+	projectID, projectName, jobID string
+}
+
+// project finds a project that the caller sees. Every action begins with it or with job.
+func (k *call) project(ctx context.Context, name string) (org.Project, error) {
+	if k.Within != "" && name == "" {
+		own, err := k.DB.Project(ctx, k.Within)
+		if err != nil {
+			return org.Project{}, err
+		}
+		name = own.Name
+	} else if name == "" {
+		return org.Project{}, fault.New(fault.Invalid, "Name a project. list_projects has their names.")
+	}
+	project, err := access.Project(ctx, k.DB.Queries, k.Actor, name, org.See)
+	if err != nil {
+		return org.Project{}, err
+	}
+	if k.Within != "" && project.ID != k.Within {
+		return org.Project{}, store.NoProject(name)
+	}
+	k.projectID, k.projectName = project.ID, project.Name
+	return project, nil
+}
+
+// job finds a job that the caller sees.
+func (k *call) job(ctx context.Context, id string) (*change.Job, error) {
+	job, err := k.Jobs.Get(ctx, k.Actor, id)
+	if err != nil {
+		return nil, err
+	}
+	if k.Within != "" && job.ProjectID != k.Within {
+		return nil, store.NoJob(job.ID)
+	}
+	k.projectID, k.projectName, k.jobID = job.ProjectID, job.Project, job.ID
+	return job, nil
+}
+
+// end returns what the caller may be told of an error, and records a write.
+func (k *call) end(ctx context.Context, a Action, err error) (refusal *fault.Error) {
+	if err != nil {
+		refusal = fault.Public(k.Log, err)
+	}
+	if a.Writes() {
+		k.Record(ctx, k.Actor, Write{a.Name, k.projectName, k.jobID}, refusal)
+	}
+	if refusal != nil && len(refusal.Files) > 0 {
+		if s, err := k.screen(ctx); err != nil || slices.ContainsFunc(refusal.Files, s.hides) {
+			return codeOnly(refusal)
+		}
+	}
+	return refusal
+}

@@ -1,0 +1,150 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"flightroom/internal/access"
+	"flightroom/internal/apply"
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/jobs"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+	"flightroom/internal/store"
+)
+
+// facts are the lines of a confirmation card.
+type facts []store.CardFact
+
+// add spells out hidden characters, so that what the user reads is all that will be sent.
+func (f *facts) add(label, value string) {
+	*f = append(*f, store.CardFact{Label: label, Value: plain.Visible(strings.ReplaceAll(value, "\r\n", "\n"))})
+}
+
+func (k *call) describeAsk(ctx context.Context, in *askArguments) (said facts, err error) {
+	project, err := k.project(ctx, in.Project)
+	if err != nil {
+		return nil, err
+	}
+	job, err := k.Jobs.Plan(ctx, k.Actor, project.Name, in.Request)
+	if err != nil {
+		return nil, err
+	}
+	in.Request.Request, in.Repositories = job.Turn().Request, nil
+	in.Choices = jobs.Choices{AI: job.AI, Effort: job.Effort, Mode: job.Mode, ReviewRounds: &job.ReviewRounds}
+	said.add("Request", in.Request.Request)
+	for _, t := range job.Targets {
+		in.Repositories = append(in.Repositories, t.Repository)
+		said.add("Repository", t.Repository+", from "+cmp.Or(t.Base, "its default branch"))
+	}
+	said.add("AI", fmt.Sprintf("%s, with %s effort", job.AI, job.Effort))
+	said.add("Mode", string(job.Mode))
+	if job.ReviewRounds > 0 {
+		said.add("Review rounds", strconv.Itoa(job.ReviewRounds))
+	}
+	said.add("Effect", "Starts a job, which may push a new ai/ branch. No base branch moves.")
+	return said, nil
+}
+
+func (k *call) describeFollowUp(ctx context.Context, in *followUpArguments) (facts, error) {
+	_, said, err := k.describeJob(ctx, &in.OnJob, org.Propose)
+	if err == nil {
+		in.Request, err = jobs.CleanRequest(in.Request)
+	}
+	said.add("Request", in.Request)
+	said.add("Effect", "Runs the job again, which may push to its ai/ branch. No base branch moves.")
+	return said, err
+}
+
+func (k *call) describeStop(ctx context.Context, in *OnJob) (facts, error) {
+	_, said, err := k.describeJob(ctx, in, org.Propose)
+	said.add("Effect", "Stops the job if it is queued, running or waiting. What it has pushed stays.")
+	return said, err
+}
+
+func (k *call) describePullRequest(ctx context.Context, in *pullRequestArguments) (facts, error) {
+	said, err := k.describeDecision(ctx, &in.OnJob, org.Propose, &in.Decision)
+	kind := "a pull request"
+	if in.Draft {
+		kind = "a draft pull request"
+	}
+	said.add("Effect", "Opens "+kind+" for each of these changes. No base branch moves.")
+	return said, err
+}
+
+func (k *call) describeDiscard(ctx context.Context, in *discardArguments) (facts, error) {
+	d := apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint}
+	said, err := k.describeDecision(ctx, &in.OnJob, org.Decide, &d)
+	in.Fingerprint = d.Fingerprint
+	said.add("Effect", "Closes any pull request, deletes the branch and drops what has not been pushed. This cannot be undone.")
+	return said, err
+}
+
+func (k *call) describeApply(ctx context.Context, in *applyArguments) (facts, error) {
+	d := apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint, Confirm: in.Confirm}
+	said, err := k.describeDecision(ctx, &in.OnJob, org.Decide, &d)
+	in.Fingerprint = d.Fingerprint
+	said.add("Effect", "Commits these changes to their base branches, with no pull request.")
+	return said, err
+}
+
+// describeJob checks beforehand what the operation will, so that nobody is shown a card that cannot work for them.
+func (k *call) describeJob(ctx context.Context, in *OnJob, action org.Action) (job *change.Job, said facts, err error) {
+	if job, err = k.job(ctx, in.Job); err == nil {
+		job, err = access.Job(ctx, k.DB.Queries, k.Actor, job.ID, action)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	in.Job = job.ID
+	said.add("Job", fmt.Sprintf("%s (%s, asked for by %s)", job.Title, job.ID, job.Asker().Email))
+	return job, said, nil
+}
+
+// describeDecision ties a decision to the change as it is now.
+func (k *call) describeDecision(ctx context.Context, in *OnJob, action org.Action, d *apply.Decision) (facts, error) {
+	job, said, err := k.describeJob(ctx, in, action)
+	if err != nil {
+		return nil, err
+	}
+	targets := job.Targets
+	if d.Repository != "" {
+		target, err := job.Target(d.Repository)
+		if err != nil {
+			return nil, err
+		}
+		targets = []change.Target{*target}
+	}
+	header := len(said)
+	for _, t := range targets {
+		if t.Proposal.Pending() || t.HasDraft() {
+			said.add("Change to "+t.Repository, describeChange(job, t))
+		}
+	}
+	switch given := plain.Word(d.Fingerprint); {
+	case job.State.Busy() || len(said) == header || job.Fingerprint() == "":
+		return nil, fault.New(fault.WrongState, "The job is %s, and has no change to decide on.", job.State)
+	case given != "" && given != job.Fingerprint():
+		return nil, fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
+	}
+	d.Fingerprint = job.Fingerprint()
+	if said.add("Fingerprint", d.Fingerprint); d.Confirm {
+		said.add("Review", "Goes on even if the AI reviewer has not agreed to this change.")
+	}
+	return said, nil
+}
+
+func describeChange(job *change.Job, t change.Target) string {
+	lines := []string{"Not pushed; based on " + t.Base}
+	if p := t.Proposal; p.Pending() {
+		lines[0] = fmt.Sprintf("%s onto %s; CI: %s", p.Branch, t.Base, cmp.Or(p.CI.State, change.CINone))
+	}
+	for _, f := range job.Shown(t).Joined() {
+		lines = append(lines, f.Kind()+" "+strings.ReplaceAll(strings.TrimPrefix(f.From+" to "+f.Path, " to "), "\n", "<U+000A>"))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,111 @@
+package actions
+
+import (
+	"context"
+
+	"flightroom/internal/apply"
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/jobs"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+	"flightroom/internal/view"
+)
+
+type askArguments struct {
+	InProject
+	jobs.Request
+}
+
+type followUpArguments struct {
+	OnJob
+	Request string `json:"request" doc:"What else should change, in plain words"`
+}
+
+// Deciding names the proposals that a decision is about.
+type Deciding struct {
+	OnJob
+	Repository string `json:"repository,omitempty" doc:"Only this repository; by default all of them"`
+}
+
+type applyArguments struct {
+	Deciding
+	Fingerprint string `json:"fingerprint" doc:"The job's fingerprint when it was reviewed"`
+	Confirm     bool   `json:"confirm,omitempty" doc:"Go on although the AI reviewer has not agreed to this fingerprint"`
+}
+
+type pullRequestArguments struct {
+	OnJob
+	apply.Decision
+}
+
+type discardArguments struct {
+	Deciding
+	Fingerprint string `json:"fingerprint,omitempty" doc:"The job's fingerprint when it was reviewed"`
+}
+
+func (k *call) ask(ctx context.Context, in askArguments) (view.Job, error) {
+	project, err := k.project(ctx, in.Project)
+	if err != nil {
+		return view.Job{}, err
+	}
+	job, err := k.Jobs.Ask(ctx, k.Actor, project.Name, in.Request)
+	if err != nil {
+		return view.Job{}, err
+	}
+	k.jobID = job.ID
+	return k.showWritten(ctx, job)
+}
+
+func (k *call) followUp(ctx context.Context, in followUpArguments) (view.Job, error) {
+	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
+		return k.Jobs.FollowUp(ctx, actor, id, jobs.FollowUp{Request: in.Request})
+	})
+}
+
+func (k *call) stop(ctx context.Context, in OnJob) (view.Job, error) {
+	return k.onJob(ctx, in.Job, k.Jobs.Stop)
+}
+
+func (k *call) openPullRequest(ctx context.Context, in pullRequestArguments) (view.Job, error) {
+	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
+		return k.Apply.OpenPullRequest(ctx, actor, id, in.Decision)
+	})
+}
+
+func (k *call) discard(ctx context.Context, in discardArguments) (view.Job, error) {
+	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
+		return k.Apply.Discard(ctx, actor, id, apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint})
+	})
+}
+
+func (k *call) apply(ctx context.Context, in applyArguments) (view.Job, error) {
+	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
+		// The operation takes a blank one for "whatever is there".
+		if plain.Trim(in.Fingerprint) == "" {
+			return nil, fault.New(fault.Invalid, "Give the fingerprint of the diff that was reviewed. get_diff returns it.")
+		}
+		return k.Apply.Apply(ctx, actor, id, apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint, Confirm: in.Confirm})
+	})
+}
+
+func (k *call) onJob(ctx context.Context, id string, operation func(context.Context, org.Actor, string) (*change.Job, error)) (view.Job, error) {
+	job, err := k.job(ctx, id)
+	if err == nil {
+		job, err = operation(ctx, k.Actor, job.ID)
+	}
+	if err != nil {
+		return view.Job{}, err
+	}
+	return k.showWritten(ctx, job)
+}
+
+// showWritten outlasts its caller, so that a write which happened is not recorded as refused.
+func (k *call) showWritten(ctx context.Context, job *change.Job) (view.Job, error) {
+	ctx = context.WithoutCancel(ctx)
+	s, err := k.screen(ctx)
+	if err != nil {
+		return view.Job{}, err
+	}
+	return k.show(ctx, s, job)
+}

@@ -1,0 +1,149 @@
+// Package notify tells a project's webhook when a job is waiting, proposed or
+// failed. A webhook's address is a credential: it reaches no answer, error or log.
+package notify
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"flightroom/internal/access"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/outbound"
+	"flightroom/internal/plain"
+	"flightroom/internal/store"
+)
+
+// Webhook describes a project's webhook and its latest delivery.
+type Webhook = store.Webhook
+
+// Service holds the operations.
+type Service struct {
+	DB        *store.DB
+	Client    *http.Client
+	Log       *slog.Logger
+	PublicURL string
+}
+
+// Hosts lists the hosts that webhooks may go to, which at first is none.
+// Everybody may read the rules that bind them.
+func (s *Service) Hosts(ctx context.Context, actor org.Actor) ([]string, error) {
+	if err := actor.May(org.See, org.Viewer); err != nil {
+		return nil, err
+	}
+	return s.DB.WebhookHosts(ctx)
+}
+
+// SetHosts replaces the allowed hosts, and returns them in one spelling. An
+// entry is a host with its port, if unusual, or a pasted address; blank ones are
+// dropped. It takes org.Administer.
+func (s *Service) SetHosts(ctx context.Context, actor org.Actor, typed []string) ([]string, error) {
+	if err := actor.May(org.Administer, ""); err != nil {
+		return nil, err
+	}
+	hosts := []string{}
+	for i, entry := range typed {
+		if entry = plain.Trim(entry); entry == "" {
+			continue
+		}
+		if !strings.Contains(entry, "://") {
+			entry = "https://" + entry
+		}
+		_, host, ok := parse(entry)
+		if !ok {
+			return nil, fault.New(fault.Invalid, "Entry %d is not a host. Give each in full, as in hooks.slack.com or chat.example.com:8443.", i+1)
+		}
+		if !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+		if len(hosts) > limits.WebhookHosts {
+			return nil, fault.New(fault.Invalid, "At most %d hosts can be allowed.", limits.WebhookHosts)
+		}
+	}
+	return hosts, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.SetWebhookHosts(ctx, hosts); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("webhook.hosts", "", "", strings.Join(hosts, ", ")))
+	})
+}
+
+// Get returns a project's webhook to whoever sees the project. Having none is a fault.NotFound.
+func (s *Service) Get(ctx context.Context, actor org.Actor, projectName string) (Webhook, error) {
+	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.See)
+	if err != nil {
+		return Webhook{}, err
+	}
+	hook, err := s.DB.Webhook(ctx, project.ID)
+	hook.URL = ""
+	return hook, err
+}
+
+// Set gives a project its one webhook, with no network call. It takes org.Manage.
+func (s *Service) Set(ctx context.Context, actor org.Actor, projectName, address string) (Webhook, error) {
+	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
+	if err != nil {
+		return Webhook{}, err
+	}
+	hook := Webhook{ProjectID: project.ID, URL: org.Secret(plain.Trim(address)), SetBy: actor.Email, SetAt: store.Now()}
+	if hook.Host, err = s.allowed(ctx, hook.URL); err != nil {
+		return Webhook{}, err
+	}
+	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.SaveWebhook(ctx, hook); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("webhook.set", project.Name, hook.Host, ""))
+	})
+	hook.URL = ""
+	return hook, err
+}
+
+// Delete removes a project's webhook, if it has one. It takes org.Manage.
+func (s *Service) Delete(ctx context.Context, actor org.Actor, projectName string) error {
+	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
+	if err != nil {
+		return err
+	}
+	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.DeleteWebhook(ctx, project.ID); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("webhook.delete", project.Name, "", ""))
+	})
+}
+
+// allowed returns the host of an address that may be posted to now.
+func (s *Service) allowed(ctx context.Context, address org.Secret) (string, error) {
+	u, host, ok := parse(string(address))
+	if !ok {
+		return "", fault.New(fault.Invalid, "The webhook's address must be an https:// URL of at most %d bytes, with no user name or space in it. Paste it again.", limits.AddressBytes)
+	}
+	if u.Scheme != "https" && !outbound.IsLoopback(u) {
+		return "", fault.New(fault.Invalid, "The webhook's address must use HTTPS, unless it is on this machine.")
+	}
+	hosts, err := s.DB.WebhookHosts(ctx)
+	if err == nil && !slices.Contains(hosts, host) {
+		err = fault.New(fault.BlockedByPolicy, "Webhooks may not go to %s. An administrator of the organization can allow that host.", host).Because("host_not_allowed")
+	}
+	return host, err
+}
+
+// Names are held to ASCII, so that the host which is compared is the one that is dialled.
+var hostAndPort = regexp.MustCompile(`^([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(:\d{1,5})?$`)
+
+// parse returns an HTTP address, and its host in one spelling. It gives no error, as that would quote the address.
+func parse(address string) (u *url.URL, host string, ok bool) {
+	u, err := url.Parse(address)
+	if err != nil || len(address) > limits.AddressBytes || strings.Contains(address, " ") ||
+		u.Scheme != "https" && u.Scheme != "http" || u.User != nil || !hostAndPort.MatchString(u.Host) {
+		return nil, "", false
+	}
+	return u, strings.TrimPrefix(outbound.Origin(u), u.Scheme+"://"), true
+}
