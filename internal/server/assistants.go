@@ -1,0 +1,30 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"flightroom/internal/actions"
+	"flightroom/internal/api"
+	"flightroom/internal/automation"
+	"flightroom/internal/maestro"
+	"flightroom/internal/mcp"
+	"flightroom/internal/notify"
+	"flightroom/internal/store"
+)
+
+// mountAssistants wires Maestro, the MCP server, automations and webhooks.
+func (s *Server) mountAssistants() {
+	db, log, perMinute := s.DB, s.log, s.config.RateLimit
+	catalogue := &actions.Catalogue{DB: db, Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Log: log, PublicURL: s.URL}
+	s.Assistants = api.Assistants{
+		Maestro:     &maestro.Service{DB: db, Actions: catalogue, Client: s.client, Log: log, PerMinute: perMinute},
+		Automations: &automation.Service{DB: db, Jobs: s.Jobs, Log: log, PerMinute: perMinute},
+		Webhooks:    &notify.Service{DB: db, Client: s.client, Log: log, PublicURL: s.URL},
+	}
+	mcp.Mount(s.echo, catalogue, s.Tokens, log)
+	db.Observe(s.Webhooks.Observe)
+	s.every(time.Minute, "cards", func(ctx context.Context) error { return s.Maestro.Expire(ctx, store.Now()) })
+	s.every(10*time.Second, "automations", func(ctx context.Context) error { return s.Automations.RunDue(ctx, store.Now()) })
+	s.every(time.Second, "webhooks", func(ctx context.Context) error { return s.Webhooks.Deliver(ctx, store.Now()) })
+}
