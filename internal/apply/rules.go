@@ -28,7 +28,7 @@ const ReasonUnreviewed = "unreviewed"
 
 // Unreviewed returns the policy's objection to a job whose AI reviewer has not agreed to it as it stands.
 func Unreviewed(rules policy.Effective, j *change.Job) *fault.Error {
-	if j.Review == nil || j.Review.Agreed && j.Review.Fingerprint == j.Fingerprint() || rules.UnreviewedApply == policy.UnreviewedOff {
+	if j.Review == nil || j.Reviewed() || rules.UnreviewedApply == policy.UnreviewedOff {
 		return nil
 	}
 	const fact = "The AI reviewer has not agreed to the change as it stands now."

@@ -255,3 +255,8 @@ func (j *Job) ShownEffort() llm.Effort {
 
 // Link returns the job's page on a server with the given public address.
 func (j *Job) Link(publicURL string) string { return publicURL + "/jobs/" + j.ID }
+
+// Reviewed reports whether the reviewing model has agreed to the change as it stands.
+func (j *Job) Reviewed() bool {
+	return j.Review != nil && j.Review.Agreed && j.Review.Fingerprint == j.Fingerprint()
+}

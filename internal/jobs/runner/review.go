@@ -11,11 +11,11 @@ import (
 	"flightroom/internal/policy"
 )
 
-// review has a second, read-only context judge the draft, if the job has review
-// rounds left. It reports whether objections went back to the author.
+// review has a second, read-only context judge a change that it has not agreed
+// to, if the job has review rounds left. It reports whether objections went back to the author.
 func (r *run) review(ctx context.Context) (objected bool, err error) {
 	r.sync()
-	if !r.job.HasDraft() || r.state.Reviews >= max(r.job.ReviewRounds, r.terms.Policy.MinReviewRounds) {
+	if r.job.Fingerprint() == "" || r.job.Reviewed() || r.state.Reviews >= max(r.job.ReviewRounds, r.terms.Policy.MinReviewRounds) {
 		return false, nil
 	}
 	if r.state.Reviewer == nil {
