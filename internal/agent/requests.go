@@ -80,7 +80,7 @@ func failures(byRepository map[string][]change.Check) string {
 			}
 			// Masking comes first, as cutting could leave half a key.
 			lines := strings.Split(strings.TrimSpace(secrets.Mask(check.Log)), "\n")
-			tail := strings.Join(lines[max(len(lines)-limits.FixLogLines, 0):], "\n")
+			tail := strings.Join(lines[max(len(lines)-limits.CheckLogLines, 0):], "\n")
 			fmt.Fprintf(&out, "\nIn %s, the check %q:\n%s\n", repository, plain.Line(check.Name, 200), untrusted("log", tail))
 		}
 	}

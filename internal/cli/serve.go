@@ -8,7 +8,7 @@ import (
 )
 
 func (p Process) serverCommands() []*cobra.Command {
-	return []*cobra.Command{p.serve(), p.admin(), p.healthcheck(), p.doctor(), p.eval()}
+	return []*cobra.Command{p.serve(), p.demo(), p.admin(), p.healthcheck(), p.doctor(), p.eval()}
 }
 
 func (p Process) serve() *cobra.Command {

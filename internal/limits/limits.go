@@ -23,7 +23,6 @@ const (
 	TitleCharacters    = 120
 	SummaryCharacters  = 16000
 	CallsPerReply      = 200
-	FixLogLines        = 150
 	EventCharacters    = 500
 	Repeats            = 3
 	ReviewedDiffBytes  = 200 * KiB

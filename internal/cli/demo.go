@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"flightroom/internal/apply"
+	"flightroom/internal/auth"
+	"flightroom/internal/change"
+	"flightroom/internal/client"
+	"flightroom/internal/demo"
+	"flightroom/internal/jobs"
+	"flightroom/internal/org"
+	"flightroom/internal/sandbox"
+	"flightroom/internal/server"
+	"flightroom/internal/view"
+)
+
+func (p Process) demo() *cobra.Command {
+	var once bool
+	cmd := &cobra.Command{
+		Use: "demo", Short: "Try Flightroom on sample repositories, with no account, key or network", Args: cobra.NoArgs,
+		Long: "Runs one job on sample repositories and then serves the console. Nothing is kept.\n" +
+			"The model is scripted, unless OPENAI_API_KEY or OPENAI_BASE_URL is set (OPENAI_MODEL names it).",
+		RunE: func(cmd *cobra.Command, _ []string) error { return p.runDemo(cmd.Context(), once) },
+	}
+	cmd.Flags().BoolVar(&once, "once", false, "apply the change and exit, without serving the console")
+	return cmd
+}
+
+func (p Process) runDemo(ctx context.Context, once bool) (err error) {
+	ai, realModel := sandbox.AIFromEnvironment(p.getenv)
+	options := sandbox.Options{CAFile: p.getenv("FLIGHTROOM_CA_FILE"), Log: p.logger(slog.LevelWarn)}
+	if !once {
+		options.Listen, options.PublicURL = cmp.Or(p.getenv("FLIGHTROOM_LISTEN"), usualAddressIfFree(ctx)), p.getenv("FLIGHTROOM_PUBLIC_URL")
+	}
+	if !realModel {
+		options.Prepare = func(s *server.Server) { s.Suggestions = demo.Suggestions() }
+	}
+	box, err := sandbox.Start(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, box.Close()) }()
+	if realModel {
+		p.say(p.Out, bold, "Flightroom demo, with the model %s.", *ai.Model)
+	} else if ai, err = demo.ScriptedAI(ctx, box); err == nil {
+		p.say(p.Out, bold, "Flightroom demo, with a scripted model. Set OPENAI_API_KEY or OPENAI_BASE_URL to use a real one.")
+	}
+	if err == nil {
+		_, err = box.Admin.CreateAI(ctx, box.Owner, ai)
+	}
+	if err := cmp.Or(err, demo.AddProject(ctx, box)); err != nil {
+		return err
+	}
+	if err := p.demoJob(ctx, box, once); once || err != nil && !errors.Is(err, errShown) {
+		return err
+	}
+	link, err := box.SignInLink(ctx, box.Owner.Email, "/projects/"+demo.Project)
+	if err != nil {
+		return err
+	}
+	p.say(p.Out, bold, "\nReview and apply it in the console. Ctrl+C ends the demo and deletes its data.")
+	fmt.Fprintln(p.Out, link)
+	<-ctx.Done()
+	return nil
+}
+
+// usualAddressIfFree leaves the choice to the system when something else has the port.
+func usualAddressIfFree(ctx context.Context) string {
+	const usual = "127.0.0.1:8080"
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", usual)
+	if err != nil || listener.Close() != nil {
+		return ""
+	}
+	return usual
+}
+
+// demoJob asks through the API, just as flightroom ask does.
+func (p Process) demoJob(ctx context.Context, box *sandbox.Sandbox, thenApply bool) error {
+	token, err := box.Tokens.Create(ctx, box.Owner, auth.NewToken{Name: "Demo", Scope: org.ScopeFull})
+	if err != nil {
+		return err
+	}
+	p.Err, p.Environ = p.Out, append(p.Environ[:len(p.Environ):len(p.Environ)], "FLIGHTROOM_URL=http://"+box.Address(), "FLIGHTROOM_TOKEN="+token.Secret)
+	s := &session{Process: p, noHints: true}
+	if s.api, err = p.connect(); err != nil {
+		return err
+	}
+	s.say(s.Out, cyan, "\n> %s\n", demo.FirstRequest)
+	job, err := client.Call[view.Job](ctx, s.api, "POST /projects/"+demo.Project+"/jobs", jobs.Request{Request: demo.FirstRequest, Repositories: []string{demo.Repository}})
+	if err == nil {
+		job, err = s.follow(ctx, job)
+	}
+	if err != nil || !thenApply {
+		return err
+	}
+	if job.State != change.Proposed {
+		return fmt.Errorf("there is nothing to apply, as the job is %s", job.State)
+	}
+	if job, err = client.Call[view.Job](ctx, s.api, "POST /jobs/"+job.ID+"/apply", apply.Decision{Fingerprint: job.Fingerprint}); err != nil {
+		return err
+	}
+	s.say(s.Out, green, "\nApplied to %s as %.10s.", job.Proposals[0].Base, job.Proposals[0].AppliedCommit)
+	return nil
+}
