@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"flightroom/internal/change"
@@ -34,35 +33,6 @@ func (q Queries) Job(ctx context.Context, id string) (*change.Job, error) {
 // NoJob is the answer for a job that is missing, and for one that must seem so.
 func NoJob(id string) error { return notFound("job", id) }
 
-// JobFilter narrows a project's jobs. An empty field lets everything through.
-type JobFilter struct {
-	States     []change.State
-	UserID     string
-	Automation string
-	// Words must all occur in the title, the first or latest request, or a repository's name.
-	Words string
-}
-
-// Jobs lists a project's jobs, newest first.
-func (q Queries) Jobs(ctx context.Context, projectID string, by JobFilter, page Page) ([]change.Job, string, error) {
-	var f filter
-	f.add("project_id = ?", projectID)
-	f.addIf("user_id = ?", by.UserID)
-	f.addIf("automation <> '' AND automation = ?", by.Automation)
-	f.contains("words", strings.ToLower(by.Words))
-	if len(by.States) > 0 {
-		states := make([]any, len(by.States))
-		for i, state := range by.States {
-			states[i] = state
-		}
-		f.add("state IN (?"+strings.Repeat(", ?", len(states)-1)+")", states...)
-	}
-	return listing[change.Job]{
-		query: selectJobs, timeColumn: "jobs.created_at", idColumn: "jobs.id", fields: jobFields,
-		key: func(j change.Job) (time.Time, string) { return j.CreatedAt, j.ID },
-	}.page(ctx, q, f, page)
-}
-
 // CreateJob stores a new, queued job and dispatches it.
 func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
 	j.State, j.CreatedAt = change.Queued, Now()
@@ -71,6 +41,9 @@ func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
 		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, poll_at, expires_at, created_at, active_at, words, document)
 		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, 0, $6, $6, $7, $8)`,
 		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, words(j), asJSON{j}); err != nil {
+		return err
+	}
+	if err := tx.saveStems(ctx, j, ""); err != nil {
 		return err
 	}
 	if err := tx.saveContents(ctx, j); err != nil {
@@ -89,7 +62,7 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 	if err != nil {
 		return nil, err
 	}
-	was := j.State
+	was, said := j.State, searchable(j)
 	if err := edit(j); err != nil {
 		return nil, err
 	}
@@ -105,6 +78,9 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 	if err := tx.exec(ctx, `
 		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, poll_at = $5, expires_at = $6, active_at = $7, words = $8, document = $9
 		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, j.PollAt, expiry(j), j.ActiveAt, words(j), asJSON{j}); err != nil {
+		return nil, err
+	}
+	if err := tx.saveStems(ctx, j, said); err != nil {
 		return nil, err
 	}
 	tx.wake(id)
@@ -160,17 +136,6 @@ func expiry(j *change.Job) time.Time {
 		return time.Time{}
 	}
 	return j.ActiveAt.Add(limits.ProposalLife)
-}
-
-func words(j *change.Job) string {
-	parts := []string{j.ID, j.Title, j.Turns[0].Request}
-	for _, t := range j.Targets {
-		parts = append(parts, t.Repository)
-	}
-	if len(j.Turns) > 1 {
-		parts = append(parts, j.Turn().Request)
-	}
-	return strings.ToLower(strings.Join(parts, "\n"))
 }
 
 // ExpireJobs removes the proposals that nobody answered by now, and returns them.

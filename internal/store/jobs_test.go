@@ -63,7 +63,8 @@ func TestJobFilters(t *testing.T) {
 
 		for words, want := range map[string][]string{
 			"": {c.ID, b.ID, a.ID}, " RAISE ": {c.ID, a.ID}, "über raise": {a.ID}, "100%": {a.ID}, "max_size": {b.ID}, `c:\app`: {b.ID},
-			"later": {b.ID}, "app": {c.ID, b.ID, a.ID}, b.ID: {b.ID}, "raise rename": nil, "标题": {c.ID}, `"now"`: {c.ID}, "imi to": {a.ID},
+			"later": {b.ID}, "app": {c.ID, b.ID, a.ID}, b.ID: {b.ID}, "raise rename": nil, "标题": {c.ID}, `"now"`: {c.ID},
+			"lim to": {a.ID}, "imit": nil, "size": {b.ID}, "xsize": {c.ID}, "maxxsize": {c.ID}, "renam": {b.ID}, "renamed": nil, "raise limit 100": {a.ID},
 		} {
 			f.Log(words)
 			f.equal(want)(f.find(store.JobFilter{Words: words}))

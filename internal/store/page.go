@@ -18,6 +18,13 @@ type Page struct {
 	Limit  int
 }
 
+func (p Page) size() int {
+	if p.Limit > 0 {
+		return min(p.Limit, limits.LargestPage)
+	}
+	return limits.PageSize
+}
+
 // filter collects the conditions of a query.
 type filter struct {
 	conditions []string
@@ -74,14 +81,12 @@ func (l listing[T]) page(ctx context.Context, q Queries, f filter, p Page) (item
 		}
 		f.add("("+l.timeColumn+", "+l.idColumn+") < (?, ?)", at, id)
 	}
-	limit := limits.PageSize
-	if p.Limit > 0 {
-		limit = min(p.Limit, limits.LargestPage)
-	}
+	limit := p.size()
 	query := fmt.Sprintf("%s%s ORDER BY %s DESC, %s DESC LIMIT %d", l.query, f.where(), l.timeColumn, l.idColumn, limit+1)
 	if items, err = all(ctx, q, l.fields, query, f.args...); err != nil || len(items) <= limit {
 		return items, "", err
 	}
-	at, id := l.key(items[limit-1])
-	return items[:limit], fmt.Sprintf("%d-%s", at.UnixMicro(), id), nil
+	return items[:limit], cursor(l.key(items[limit-1])), nil
 }
+
+func cursor(at time.Time, id string) string { return fmt.Sprintf("%d-%s", at.UnixMicro(), id) }

@@ -14,7 +14,7 @@ import (
 // project's history are failed, 60 stopped, 60 Bob's and 60 about a zeppelin, so
 // that every filter has a page to return and a scan would have further to go.
 func (f *fixture) fill(total int) {
-	f.job("Raise the limit for free shipping, and say so on the checkout page")
+	original := f.job("Show free shipping at checkout")
 	raw := f.raw()
 	_, err := raw.Exec(fmt.Sprintf(`
 		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
@@ -23,6 +23,11 @@ func (f *fixture) fill(total int) {
 			CASE i %% %[2]d WHEN 1 THEN 'failed' WHEN 2 THEN 'stopped' ELSE 'closed' END, 0, 0, 0, 0, i, i,
 			words || CASE i %% %[2]d WHEN 3 THEN ' zeppelin' ELSE '' END, document
 		FROM n, jobs`, total-1, total/60))
+	f.must(err)
+	_, err = raw.Exec(`
+		INSERT INTO job_stems (job_id, stem, project, at)
+		SELECT id, stem, project_id, created_at FROM jobs, (SELECT stem FROM job_stems) original WHERE id <> $1
+		UNION ALL SELECT id, 'zeppel', project_id, created_at FROM jobs WHERE words LIKE '% zeppelin'`, original.ID)
 	f.must(err)
 	if f.options.URL != "" {
 		_, err = raw.Exec(`VACUUM ANALYZE`) // as autovacuum would have by now
@@ -42,6 +47,7 @@ func BenchmarkJobPage(b *testing.B) {
 		{"user", store.JobFilter{UserID: "bob"}},
 		{"common_words", store.JobFilter{Words: "shipping checkout"}},
 		{"rare_word", store.JobFilter{Words: "zeppelin"}},
+		{"mixed_words", store.JobFilter{Words: "checkout zeppelin"}},
 	}
 	for _, database := range []string{"sqlite", "postgres"} {
 		for _, total := range []int{1000, 100_000} {

@@ -126,6 +126,16 @@ CREATE INDEX jobs_by_automation ON jobs (automation, created_at) WHERE automatio
 CREATE INDEX jobs_to_poll ON jobs (poll_at) WHERE poll_at > 0;
 CREATE INDEX jobs_to_expire ON jobs (expires_at) WHERE expires_at > 0;
 
+-- The beginnings of a job's words, in the order of the job list.
+CREATE TABLE job_stems (
+    job_id  TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    stem    TEXT NOT NULL,
+    project TEXT NOT NULL,
+    at      BIGINT NOT NULL,
+    PRIMARY KEY (job_id, stem)
+);
+CREATE INDEX jobs_by_stem ON job_stems (project, stem, at, job_id);
+
 -- File contents and packs by git id, so that a checkpoint writes each only once.
 CREATE TABLE job_contents (
     job_id  TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE,
