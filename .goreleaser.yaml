@@ -5,7 +5,7 @@ project_name: flightroom
 builds:
   - main: ./cmd/flightroom
     env: [CGO_ENABLED=0]
-    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64]
+    targets: [linux_amd64, linux_arm64]
     flags: [-trimpath]
     ldflags: ["-s -w -X flightroom/internal/version.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
