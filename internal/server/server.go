@@ -128,7 +128,7 @@ func (s *Server) mount(ctx context.Context) error {
 	s.mountConsole()
 	s.mountMetrics()
 	s.mountAssistants()
-	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Tokens: s.Tokens, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
+	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Tokens: s.Tokens, SignIns: s.SignIns, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
 	rest.Mount(s.echo)
 	return ctx.Err()
 }
