@@ -18,6 +18,7 @@ import (
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
 	"flightroom/internal/plain"
+	"flightroom/internal/secrets"
 	"flightroom/internal/store"
 )
 
@@ -117,7 +118,7 @@ func (c *Catalogue) Record(ctx context.Context, actor org.Actor, w Write, refusa
 		attributes = append(attributes, "outcome", "done")
 	} else {
 		attributes = append(attributes, "outcome", "refused", "code", refusal.Code, "reason", refusal.Reason)
-		detail = w.Action + " refused, " + string(refusal.Code) + ": " + plain.Line(refusal.Message, limits.EventCharacters)
+		detail = w.Action + " refused, " + string(refusal.Code) + ": " + plain.Line(secrets.Mask(refusal.Message), limits.EventCharacters)
 	}
 	c.Log.Info("assistant_tool_call", attributes...)
 	if err := c.DB.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx) error {
@@ -175,6 +176,9 @@ func (k *call) end(ctx context.Context, a Action, err error) (refusal *fault.Err
 		refusal = fault.Public(k.Log, err)
 	}
 	if a.Writes() {
+		if k.projectName == "" && k.Within != "" {
+			_, _ = k.project(ctx, "") // only to name it in the record
+		}
 		k.Record(ctx, k.Actor, Write{a.Name, k.projectName, k.jobID}, refusal)
 	}
 	if refusal != nil && len(refusal.Files) > 0 {
