@@ -15,6 +15,7 @@ import (
 	"flightroom/internal/api"
 	"flightroom/internal/change"
 	"flightroom/internal/gittest"
+	"flightroom/internal/limits"
 	"flightroom/internal/llm/llmtest"
 	"flightroom/internal/server/servertest"
 	"flightroom/internal/view"
@@ -78,6 +79,29 @@ func TestKilledJobResumesFromItsLastRound(t *testing.T) {
 			t.Error("the promise is 30 s")
 		}
 		s.requireResumed(second, job)
+	})
+}
+
+func TestInterruptedJobGoesBeforeThoseThatWait(t *testing.T) {
+	t.Parallel()
+	onBoth(t, func(t *testing.T, s *site) {
+		endless := llmtest.Hold(servertest.Finish())
+		s.model.Otherwise(endless.Step)
+		first := s.serve()
+		var jobs []view.Job
+		for range 2 * limits.RunningPerProject {
+			jobs = append(jobs, first.Submit(nil))
+		}
+		eventually(t, "the slots are full", func() bool { return len(s.model.Requests()) == limits.RunningPerProject })
+		first.terminate()
+
+		second := s.serve()
+		eventually(t, "the slots are full again", func() bool { return len(s.model.Requests()) == 2*limits.RunningPerProject })
+		for i, job := range jobs {
+			if state := second.Job(job).State; (state == change.Running) != (i < limits.RunningPerProject) {
+				t.Errorf("job %d is %s", i, state)
+			}
+		}
 	})
 }
 
@@ -161,7 +185,7 @@ func TestKillDuringAnApplyLeavesOneCommit(t *testing.T) {
 
 				second := s.serve()
 				if acted { // nobody needs to press again
-					second.Until(job, func(j view.Job) bool { return j.State == change.Closed })
+					eventually(t, "the job closes", func() bool { return second.Job(job).State == change.Closed })
 				}
 				s.requireOneCommit(second.Act(job, "apply", nil), tip)
 			})

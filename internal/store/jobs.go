@@ -38,9 +38,9 @@ func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
 	j.State, j.CreatedAt = change.Queued, Now()
 	j.ActiveAt = j.CreatedAt
 	if err := tx.exec(ctx, `
-		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, poll_at, expires_at, created_at, active_at, words, document)
-		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, 0, $6, $6, $7, $8)`,
-		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, words(j), asJSON{j}); err != nil {
+		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, poll_at, expires_at, created_at, active_at, asked_at, words, document)
+		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, 0, $6, $6, $7, $8, $9)`,
+		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, j.Turn().At, words(j), asJSON{j}); err != nil {
 		return err
 	}
 	if err := tx.saveStems(ctx, j, ""); err != nil {
@@ -76,8 +76,8 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 		}
 	}
 	if err := tx.exec(ctx, `
-		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, poll_at = $5, expires_at = $6, active_at = $7, words = $8, document = $9
-		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, j.PollAt, expiry(j), j.ActiveAt, words(j), asJSON{j}); err != nil {
+		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, poll_at = $5, expires_at = $6, active_at = $7, asked_at = $8, words = $9, document = $10
+		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, j.PollAt, expiry(j), j.ActiveAt, j.Turn().At, words(j), asJSON{j}); err != nil {
 		return nil, err
 	}
 	if err := tx.saveStems(ctx, j, said); err != nil {

@@ -92,9 +92,10 @@ func (q Queries) CountJobs(ctx context.Context, projectID string, state change.S
 	return value[int](ctx, q, `SELECT count(*) FROM jobs WHERE state = $1 AND project_id = $2`, state, projectID)
 }
 
-// NextQueued returns the id of the project's longest queued job, or "".
+// NextQueued returns the id of the project's queued job whose latest request is
+// the oldest, or "". So a run that was interrupted keeps its place.
 func (q Queries) NextQueued(ctx context.Context, projectID string) (string, error) {
-	return value[string](ctx, q, `SELECT id FROM jobs WHERE state = 'queued' AND project_id = $1 ORDER BY active_at, id LIMIT 1`, projectID)
+	return value[string](ctx, q, `SELECT id FROM jobs WHERE state = 'queued' AND project_id = $1 ORDER BY asked_at, id LIMIT 1`, projectID)
 }
 
 // BusyJobs lists the ids of all queued and running jobs.

@@ -104,11 +104,13 @@ func TestQueueIsInOrderAndStallsOnlyWithAFreeSlot(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		f.equal("")(f.db.NextQueued(f.ctx, f.shop.ID))
 		again, first := f.job("follows up later", change.Stopped), f.job("first")
-		f.update(again, func(j *change.Job) { j.State = change.Queued })
+		f.update(first, func(j *change.Job) { j.State = change.Running })
+		again = f.update(again, func(j *change.Job) { j.State, j.Turns = change.Queued, append(j.Turns, change.Turn{At: store.Now()}) })
+		f.update(first, func(j *change.Job) { j.State = change.Queued })
 		f.equal(first.ID)(f.db.NextQueued(f.ctx, f.shop.ID))
-		f.equal([]store.Backlog{{State: change.Queued, Jobs: 2, Since: first.ActiveAt}})(f.db.Backlogs(f.ctx))
+		f.equal([]store.Backlog{{State: change.Queued, Jobs: 2, Since: again.ActiveAt}})(f.db.Backlogs(f.ctx))
 
-		f.equal([]string{})(f.db.StalledProjects(f.ctx, first.ActiveAt))
+		f.equal([]string{})(f.db.StalledProjects(f.ctx, again.ActiveAt))
 		for range limits.RunningPerProject {
 			f.equal([]string{f.shop.ID})(f.db.StalledProjects(f.ctx, store.Now()))
 			f.job("takes a slot", change.Running)

@@ -18,9 +18,9 @@ func (f *fixture) fill(total int) {
 	raw := f.raw()
 	_, err := raw.Exec(fmt.Sprintf(`
 		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
-		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, poll_at, expires_at, created_at, active_at, words, document)
+		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, poll_at, expires_at, created_at, active_at, asked_at, words, document)
 		SELECT 'job' || i, project_id, CASE i %% %[2]d WHEN 0 THEN 'bob' ELSE user_id END, '',
-			CASE i %% %[2]d WHEN 1 THEN 'failed' WHEN 2 THEN 'stopped' ELSE 'closed' END, 0, 0, 0, 0, i, i,
+			CASE i %% %[2]d WHEN 1 THEN 'failed' WHEN 2 THEN 'stopped' ELSE 'closed' END, 0, 0, 0, 0, i, i, i,
 			words || CASE i %% %[2]d WHEN 3 THEN ' zeppelin' ELSE '' END, document
 		FROM n, jobs`, total-1, total/60))
 	f.must(err)

@@ -116,6 +116,7 @@ CREATE TABLE jobs (
     expires_at  BIGINT NOT NULL,
     created_at  BIGINT NOT NULL,
     active_at   BIGINT NOT NULL,
+    asked_at    BIGINT NOT NULL,
     words       TEXT NOT NULL,
     document    TEXT NOT NULL
 );
