@@ -9,27 +9,26 @@ import (
 	"log/slog"
 	"slices"
 
-	"flightroom/internal/access"
 	"flightroom/internal/admin"
 	"flightroom/internal/apply"
-	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
 	"flightroom/internal/plain"
+	"flightroom/internal/screen"
 	"flightroom/internal/secrets"
-	"flightroom/internal/store"
 )
 
 // Catalogue runs actions.
 type Catalogue struct {
-	DB        *store.DB
-	Jobs      *jobs.Service
-	Apply     *apply.Service
-	Admin     *admin.Service
-	Log       *slog.Logger
-	PublicURL string
+	Jobs    *jobs.Service
+	Apply   *apply.Service
+	Admin   *admin.Service
+	Screens screen.Screens
+	Log     *slog.Logger
+	// Audit adds an entry to the audit log.
+	Audit func(context.Context, org.AuditEntry) error
 }
 
 // Caller is a user, and the assistant that acts for them.
@@ -66,7 +65,7 @@ func (a Action) Input(within bool) json.RawMessage { return a.input.document(wit
 // Pending is a write that has not happened.
 type Pending struct {
 	// Facts say exactly what it would do.
-	Facts []store.CardFact
+	Facts []Fact
 	// Arguments are for Run. They leave nothing to a default or a state that may change meanwhile.
 	Arguments json.RawMessage
 	Job       string
@@ -121,70 +120,7 @@ func (c *Catalogue) Record(ctx context.Context, actor org.Actor, w Write, refusa
 		detail = w.Action + " refused, " + string(refusal.Code) + ": " + plain.Line(secrets.Mask(refusal.Message), limits.EventCharacters)
 	}
 	c.Log.Info("assistant_tool_call", attributes...)
-	if err := c.DB.Write(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx) error {
-		return tx.Audit(ctx, actor.Did("assistant.tool_call", w.Project, w.Job, detail))
-	}); err != nil {
+	if err := c.Audit(context.WithoutCancel(ctx), actor.Did("assistant.tool_call", w.Project, w.Job, detail)); err != nil {
 		c.Log.Error("audit_failed", "tool", w.Action, "error", err)
 	}
-}
-
-// call is one action under way. It remembers what the action turned out to be about.
-type call struct {
-	*Catalogue
-	Caller
-	projectID, projectName, jobID string
-}
-
-// project finds a project that the caller sees. Every action begins with it or with job.
-func (k *call) project(ctx context.Context, name string) (org.Project, error) {
-	if k.Within != "" && name == "" {
-		own, err := k.DB.Project(ctx, k.Within)
-		if err != nil {
-			return org.Project{}, err
-		}
-		name = own.Name
-	} else if name == "" {
-		return org.Project{}, fault.New(fault.Invalid, "Name a project. list_projects has their names.")
-	}
-	project, err := access.Project(ctx, k.DB.Queries, k.Actor, name, org.See)
-	if err != nil {
-		return org.Project{}, err
-	}
-	if k.Within != "" && project.ID != k.Within {
-		return org.Project{}, store.NoProject(name)
-	}
-	k.projectID, k.projectName = project.ID, project.Name
-	return project, nil
-}
-
-// job finds a job that the caller sees.
-func (k *call) job(ctx context.Context, id string) (*change.Job, error) {
-	job, err := k.Jobs.Get(ctx, k.Actor, id)
-	if err != nil {
-		return nil, err
-	}
-	if k.Within != "" && job.ProjectID != k.Within {
-		return nil, store.NoJob(job.ID)
-	}
-	k.projectID, k.projectName, k.jobID = job.ProjectID, job.Project, job.ID
-	return job, nil
-}
-
-// end returns what the caller may be told of an error, and records a write.
-func (k *call) end(ctx context.Context, a Action, err error) (refusal *fault.Error) {
-	if err != nil {
-		refusal = fault.Public(k.Log, err)
-	}
-	if a.Writes() {
-		if k.projectName == "" && k.Within != "" {
-			_, _ = k.project(ctx, "") // only to name it in the record
-		}
-		k.Record(ctx, k.Actor, Write{a.Name, k.projectName, k.jobID}, refusal)
-	}
-	if refusal != nil && len(refusal.Files) > 0 {
-		if s, err := k.screen(ctx); err != nil || slices.ContainsFunc(refusal.Files, s.hides) {
-			return codeOnly(refusal)
-		}
-	}
-	return refusal
 }

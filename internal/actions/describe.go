@@ -7,22 +7,22 @@ import (
 	"strconv"
 	"strings"
 
-	"flightroom/internal/access"
 	"flightroom/internal/apply"
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
 	"flightroom/internal/org"
 	"flightroom/internal/plain"
-	"flightroom/internal/store"
 )
 
-// facts are the lines of a confirmation card.
-type facts []store.CardFact
+// Fact is one line of a confirmation card.
+type Fact struct{ Label, Value string }
+
+type facts []Fact
 
 // add spells out hidden characters, so that what the user reads is all that will be sent.
 func (f *facts) add(label, value string) {
-	*f = append(*f, store.CardFact{Label: label, Value: plain.Visible(strings.ReplaceAll(value, "\r\n", "\n"))})
+	*f = append(*f, Fact{Label: label, Value: plain.Visible(strings.ReplaceAll(value, "\r\n", "\n"))})
 }
 
 func (k *call) describeAsk(ctx context.Context, in *askArguments) (said facts, err error) {
@@ -95,7 +95,7 @@ func (k *call) describeApply(ctx context.Context, in *applyArguments) (facts, er
 // describeJob checks beforehand what the operation will, so that nobody is shown a card that cannot work for them.
 func (k *call) describeJob(ctx context.Context, in *OnJob, action org.Action) (job *change.Job, said facts, err error) {
 	if job, err = k.job(ctx, in.Job); err == nil {
-		job, err = access.Job(ctx, k.DB.Queries, k.Actor, job.ID, action)
+		job, err = k.Jobs.WithContents(ctx, k.Actor, job.ID, action)
 	}
 	if err != nil {
 		return nil, nil, err

@@ -7,8 +7,6 @@ import (
 
 	"flightroom/internal/admin"
 	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gate"
 	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
@@ -78,7 +76,7 @@ func (k *call) listJobs(ctx context.Context, in jobsArguments) (list List[view.J
 		list.Next = &next
 	}
 	for i := 0; err == nil && i < len(found); i++ {
-		list.Items[i], err = s.job(ctx, &found[i], nil)
+		list.Items[i], err = s.Job(ctx, &found[i], nil, 0)
 	}
 	return list, err
 }
@@ -100,12 +98,7 @@ func (k *call) getJob(ctx context.Context, in jobArguments) (view.Job, error) {
 	if err != nil {
 		return view.Job{}, err
 	}
-	s, err := k.screen(ctx)
-	if err != nil {
-		return view.Job{}, err
-	}
-	s.logBytes = limits.AssistantLogBytes
-	return k.show(ctx, s, job)
+	return k.show(ctx, job, limits.AssistantLogBytes)
 }
 
 // Diff is a job's change as an AI may read it.
@@ -135,9 +128,6 @@ func (k *call) getDiff(ctx context.Context, in diffArguments) (Diff, error) {
 	if err != nil {
 		return Diff{}, err
 	}
-	if s.noAI {
-		return Diff{}, fault.New(fault.AINotAllowed, "This project may use no AI, so no assistant is shown its files. Read the diff in the console.")
-	}
 	job, err := k.Jobs.WithContents(ctx, k.Actor, k.jobID, org.See)
 	if err != nil {
 		return Diff{}, err
@@ -150,15 +140,8 @@ func (k *call) getDiff(ctx context.Context, in diffArguments) (Diff, error) {
 		}
 		targets = []change.Target{*target}
 	}
-	var diff gate.Diff
-	for _, t := range targets {
-		files := part.Of(job, t)
-		if in.Path != "" {
-			files, _ = files.Split([]string{in.Path})
-		}
-		diff.Add(s.rules, t.Repository, files, limits.AssistantDiffBytes)
-	}
-	return Diff{Job: job.ID, Fingerprint: job.Fingerprint(), Diff: diff.Text, Partial: diff.Partial}, k.receipt(ctx, diff.Excerpts)
+	diff, err := s.Diff(ctx, job, targets, part, in.Path)
+	return Diff{Job: job.ID, Fingerprint: job.Fingerprint(), Diff: diff.Text, Partial: diff.Partial}, err
 }
 
 type usageArguments struct {
@@ -199,9 +182,14 @@ func (k *call) getGuardrails(ctx context.Context, in InProject) (guardrails, err
 	if err != nil {
 		return guardrails{}, err
 	}
-	options, optionsErr := k.Jobs.Options(ctx, k.Actor, project.Name)
-	levels, levelsErr := k.DB.Policies(ctx, project.ID, k.ID)
-	return guardrails{k.Role, options.Role, options.AIs, levels.Organization, levels.Project, levels.Member}, cmp.Or(optionsErr, levelsErr)
+	options, err := k.Jobs.Options(ctx, k.Actor, project.Name)
+	g := guardrails{Role: k.Role, ProjectRole: options.Role, AIs: options.AIs}
+	for level, into := range map[policy.Level]*policy.Policy{policy.Organization: &g.Organization, policy.Project: &g.Project, policy.Member: &g.Member} {
+		if err == nil {
+			*into, err = k.Admin.Policy(ctx, k.Actor, level, project.Name)
+		}
+	}
+	return g, err
 }
 
 type pathArguments struct {

@@ -102,10 +102,5 @@ func (k *call) onJob(ctx context.Context, id string, operation func(context.Cont
 
 // showWritten outlasts its caller, so that a write which happened is not recorded as refused.
 func (k *call) showWritten(ctx context.Context, job *change.Job) (view.Job, error) {
-	ctx = context.WithoutCancel(ctx)
-	s, err := k.screen(ctx)
-	if err != nil {
-		return view.Job{}, err
-	}
-	return k.show(ctx, s, job)
+	return k.show(context.WithoutCancel(ctx), job, 0)
 }

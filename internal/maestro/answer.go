@@ -199,11 +199,15 @@ func (a *answer) offer(ctx context.Context, caller actions.Caller, action action
 	if refusal != nil {
 		return "", refusal
 	}
+	facts := make([]store.CardFact, len(pending.Facts))
+	for i, fact := range pending.Facts {
+		facts[i] = store.CardFact(fact)
+	}
 	same := func(c Card) bool { return c.Action == action.Name && slices.Equal(c.Arguments, pending.Arguments) }
 	if !slices.ContainsFunc(a.exchange.Cards, same) {
 		a.exchange.Cards = append(a.exchange.Cards, Card{
 			ID: org.NewID(), State: Pending, Action: action.Name, Title: action.Title, Destructive: action.Destructive,
-			Facts: pending.Facts, Arguments: pending.Arguments, Job: pending.Job,
+			Facts: facts, Arguments: pending.Arguments, Job: pending.Job,
 		})
 	}
 	return "Nothing has happened yet. The user will see a card under your answer, and decides whether to confirm it. Say so, and do not call this again.", nil

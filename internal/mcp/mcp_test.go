@@ -146,7 +146,7 @@ func TestTheTokenAndTheRoleAreCheckedEachTime(t *testing.T) {
 	call[view.Job](c, "stop_job", args{"job": job.ID})
 	s.Owner.OK("PUT /projects/shop/members/ed@example.test", st.Body{"role": "viewer"})
 	c.refused(fault.Forbidden, "stop_job", args{"job": job.ID})
-	editor.OK("DELETE /tokens/"+st.Decode[api.List[org.Token]](editor.OK("GET /tokens", nil)).Items[0].ID, nil)
+	editor.OK("DELETE /me/tokens/"+st.Decode[api.List[org.Token]](editor.OK("GET /me/tokens", nil)).Items[0].ID, nil)
 	if result, err := c.session.CallTool(t.Context(), &sdk.CallToolParams{Name: "list_projects"}); err == nil {
 		t.Errorf("a revoked token got %+v", result)
 	}
@@ -249,5 +249,19 @@ func TestADiffIsCapped(t *testing.T) {
 	}
 	if diff := call[actions.Diff](c, "get_diff", args{"job": job.ID, "path": "c.txt"}); diff.Partial || len(diff.Diff) < len(half) {
 		t.Errorf("one file: partial: %t, with %d bytes", diff.Partial, len(diff.Diff))
+	}
+}
+
+func TestAConflictNamesNoGuardedFile(t *testing.T) {
+	t.Parallel()
+	s := st.New(t)
+	repo := s.Repo("app", gittest.Files{"hr/pay.txt": "100\n"})
+	job := s.Ask(change.Proposed, st.Edit("hr/pay.txt", "100", "200"))
+	repo.Commit("main", gittest.Files{"hr/pay.txt": "300\n"})
+	s.Owner.OK("PUT /policy", st.Body{"rules": "deny read hr/"})
+	c := connect(t, s.Owner)
+	_, refusal := c.send("apply", args{"job": job.ID, "fingerprint": job.Fingerprint})
+	if seen := refusal + everything(c, job); !strings.Contains(refusal, `"conflict"`) || strings.Contains(seen, "pay.txt") {
+		t.Error(seen)
 	}
 }

@@ -10,13 +10,20 @@ import (
 	"flightroom/internal/maestro"
 	"flightroom/internal/mcp"
 	"flightroom/internal/notify"
+	"flightroom/internal/org"
+	"flightroom/internal/screen"
 	"flightroom/internal/store"
 )
 
 // mountAssistants wires Maestro, the MCP server, automations and webhooks.
 func (s *Server) mountAssistants() {
 	db, log, perMinute := s.DB, s.log, s.config.RateLimit
-	catalogue := &actions.Catalogue{DB: db, Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Log: log, PublicURL: s.URL}
+	catalogue := &actions.Catalogue{
+		Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Screens: screen.Screens{DB: db, PublicURL: s.URL}, Log: log,
+		Audit: func(ctx context.Context, entry org.AuditEntry) error {
+			return db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.Audit(ctx, entry) })
+		},
+	}
 	s.Assistants = api.Assistants{
 		Maestro:     &maestro.Service{DB: db, Actions: catalogue, Client: s.client, Log: log, PerMinute: perMinute},
 		Automations: &automation.Service{DB: db, Jobs: s.Jobs, Log: log, PerMinute: perMinute},

@@ -1,7 +1,6 @@
-package actions
+package screen
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,63 +10,14 @@ import (
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/plain"
-	"flightroom/internal/policy"
 	"flightroom/internal/secrets"
-	"flightroom/internal/store"
 	"flightroom/internal/view"
 )
 
-// withheld stands for text that may quote what an assistant is not to see.
-const withheld = "(Policy withholds this from assistants. It is in the console.)"
-
-// screen decides what an assistant sees of one project's jobs.
-type screen struct {
-	db    *store.DB
-	url   string
-	rules policy.Effective
-	// noAI keeps back everything that comes from a repository, file names included.
-	noAI bool
-	// logBytes is the room left for CI logs, and sending lists those that took some.
-	logBytes int
-	sending  []change.Excerpt
-}
-
-func (k *call) screen(ctx context.Context) (*screen, error) {
-	rules, rulesErr := k.DB.Policy(ctx, k.projectID, k.ID)
-	ais, aisErr := k.DB.ProjectAIs(ctx, k.projectID)
-	return &screen{db: k.DB, url: k.PublicURL, rules: rules, noAI: len(ais) == 0}, cmp.Or(rulesErr, aisErr)
-}
-
-// show returns one job as the API would, less what the screen keeps back.
-func (k *call) show(ctx context.Context, s *screen, job *change.Job) (view.Job, error) {
-	obstacles, err := k.Apply.Outlook(ctx, k.Actor, job)
-	if err != nil {
-		return view.Job{}, err
-	}
-	shown, err := s.job(ctx, job, obstacles)
-	if err != nil {
-		return view.Job{}, err
-	}
-	return shown, k.receipt(ctx, s.sending)
-}
-
-// receipt is committed before the excerpts leave. It names no job, as a job's receipts are what its own agent saw.
-func (k *call) receipt(ctx context.Context, excerpts []change.Excerpt) error {
-	if len(excerpts) == 0 {
-		return nil
-	}
-	return k.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		return tx.AddReceipts(ctx, store.Delivery{Project: k.projectName, AI: k.Reader}, excerpts)
-	})
-}
-
-// hides reports whether a path is kept back. A yes to a read question was for one job's AI alone.
-func (s *screen) hides(path string) bool {
-	return s.noAI || path != "" && gate.Judge(s.rules, policy.Read, path).Action != policy.Allow
-}
-
-func (s *screen) job(ctx context.Context, j *change.Job, obstacles map[string]*fault.Error) (view.Job, error) {
-	sent, err := s.db.Sent(ctx, j.ID)
+// Job returns a job as the API would, less what is kept back, and with at most
+// logBytes of its CI logs. It uses j up.
+func (s Screen) Job(ctx context.Context, j *change.Job, obstacles map[string]*fault.Error, logBytes int) (view.Job, error) {
+	sent, err := s.DB.Sent(ctx, j.ID)
 	if err != nil {
 		return view.Job{}, err
 	}
@@ -78,10 +28,10 @@ func (s *screen) job(ctx context.Context, j *change.Job, obstacles map[string]*f
 		mayQuote = mayQuote || len(kept) < len(files)
 		return kept
 	}
-	v := view.NewJob(j, s.url, obstacles)
+	v, sending := view.NewJob(j, s.PublicURL, obstacles), logs{room: logBytes}
 	for i := range v.Proposals {
 		p := &v.Proposals[i]
-		p.Files, p.CI.Checks = visible(p.Files), s.checks(*p)
+		p.Files, p.CI.Checks = visible(p.Files), s.checks(*p, &sending)
 	}
 	for i := range v.Drafts {
 		v.Drafts[i].Files = visible(v.Drafts[i].Files)
@@ -100,7 +50,7 @@ func (s *screen) job(ctx context.Context, j *change.Job, obstacles map[string]*f
 	if mayQuote {
 		withholdNames(&v)
 	}
-	return v, nil
+	return v, s.receipt(ctx, sending.excerpts)
 }
 
 // prose returns the texts of a job that a model wrote, or that quote a file.
@@ -137,31 +87,30 @@ func withholdNames(v *view.Job) {
 	}
 }
 
-func codeOnly(f *fault.Error) *fault.Error {
-	if f == nil {
-		return nil
-	}
-	return &fault.Error{Code: f.Code, Reason: f.Reason, Message: withheld}
+// logs are the CI logs about to be sent, and the bytes left for more.
+type logs struct {
+	excerpts []change.Excerpt
+	room     int
 }
 
 // checks returns a proposal's checks with as much of their logs as may be seen and fits.
-func (s *screen) checks(p view.Proposal) []change.Check {
+func (s Screen) checks(p view.Proposal, sending *logs) []change.Check {
 	if s.noAI {
 		return nil
 	}
 	checks := slices.Clone(p.CI.Checks)
 	for i, check := range checks {
 		checks[i].Name, checks[i].Log = secrets.Mask(check.Name), ""
-		if check.Log == "" || s.logBytes == 0 {
+		if check.Log == "" || sending.room == 0 {
 			continue
 		}
 		log := gate.ScreenLog(s.rules, check.Log)
-		if len(log) > s.logBytes {
+		if len(log) > sending.room {
 			checks[i].Log = "(There is no room for this log. It is in the console.)"
 			continue
 		}
-		checks[i].Log, s.logBytes = log, s.logBytes-len(log)
-		s.sending = append(s.sending, change.Excerpt{
+		checks[i].Log, sending.room = log, sending.room-len(log)
+		sending.excerpts = append(sending.excerpts, change.Excerpt{
 			Repository: p.Repository, Path: "CI log: " + plain.Line(checks[i].Name, limits.NameCharacters), Hash: p.Commit,
 			FirstLine: 1, LastLine: strings.Count(strings.TrimSuffix(log, "\n"), "\n") + 1,
 		})

@@ -1,0 +1,89 @@
+// Package screen decides what an assistant is shown of a project's jobs, and
+// writes the receipts for it. The agent's read rules and masking hold, and no
+// person is asked. Its callers have checked that the user sees the jobs.
+package screen
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/gate"
+	"flightroom/internal/jobs"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/policy"
+	"flightroom/internal/store"
+)
+
+// withheld stands for text that may quote what an assistant is not to see.
+const withheld = "(Policy withholds this from assistants. It is in the console.)"
+
+// Screens makes screens.
+type Screens struct {
+	DB        *store.DB
+	PublicURL string
+}
+
+// Screen holds one user's rules in one project, as they are for one call.
+type Screen struct {
+	Screens
+	to    store.Delivery
+	rules policy.Effective
+	// noAI keeps back everything that comes from a repository, file names included.
+	noAI bool
+}
+
+// For returns the screen in front of a reader, whom receipts will name.
+func (s Screens) For(ctx context.Context, actor org.Actor, project org.Project, reader string) (Screen, error) {
+	rules, rulesErr := s.DB.Policy(ctx, project.ID, actor.ID)
+	ais, aisErr := s.DB.ProjectAIs(ctx, project.ID)
+	// The receipts name no job, as a job's own are what its agent saw.
+	return Screen{s, store.Delivery{Project: project.Name, AI: reader}, rules, len(ais) == 0}, cmp.Or(rulesErr, aisErr)
+}
+
+// Diff returns a part of the change to some of a job's targets, whose contents
+// must be loaded. A path narrows it to one file.
+func (s Screen) Diff(ctx context.Context, j *change.Job, targets []change.Target, part jobs.Part, path string) (diff gate.Diff, err error) {
+	if s.noAI {
+		return diff, fault.New(fault.AINotAllowed, "This project may use no AI, so no assistant is shown its files. Read the diff in the console.")
+	}
+	for _, t := range targets {
+		files := part.Of(j, t)
+		if path != "" {
+			files, _ = files.Split([]string{path})
+		}
+		diff.Add(s.rules, t.Repository, files, limits.AssistantDiffBytes)
+	}
+	return diff, s.receipt(ctx, diff.Excerpts)
+}
+
+// Refusal returns a refusal without its message if that lists a file which is kept back.
+func (s Screen) Refusal(refusal *fault.Error) *fault.Error {
+	if slices.ContainsFunc(refusal.Files, s.hides) {
+		return codeOnly(refusal)
+	}
+	return refusal
+}
+
+// receipt is committed before the excerpts leave.
+func (s Screen) receipt(ctx context.Context, excerpts []change.Excerpt) error {
+	if len(excerpts) == 0 {
+		return nil
+	}
+	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.AddReceipts(ctx, s.to, excerpts) })
+}
+
+// hides reports whether a path is kept back. A yes to a read question was for one job's AI alone.
+func (s Screen) hides(path string) bool {
+	return s.noAI || path != "" && gate.Judge(s.rules, policy.Read, path).Action != policy.Allow
+}
+
+func codeOnly(f *fault.Error) *fault.Error {
+	if f == nil {
+		return nil
+	}
+	return &fault.Error{Code: f.Code, Reason: f.Reason, Message: withheld}
+}
