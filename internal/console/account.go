@@ -1,0 +1,68 @@
+package console
+
+import (
+	"cmp"
+
+	"flightroom/internal/auth"
+	"flightroom/internal/org"
+)
+
+func (c *Console) accountRoutes() {
+	c.page("/account", c.accountPage, forms{"password": func(v *visit) error {
+		session, err := c.SignIns.ChangePassword(v.ctx, v.Actor, v.attempt(v.posted("present")), v.posted("password"))
+		return v.admit(session, err, "/account", "Your password is changed, and you are signed out everywhere else.")
+	}})
+	c.page("/account/tokens", func(v *visit) error { return c.tokensPage(v, nil) }, forms{
+		"create": c.creatingToken(c.tokensPage),
+		"revoke": func(v *visit) error {
+			return v.back(c.Tokens.Revoke(v.ctx, v.Actor, v.posted("id")), "The token is revoked.")
+		},
+	})
+}
+
+type accountPage struct {
+	*visit
+	Ways auth.Ways
+	SSO  bool
+}
+
+func (c *Console) accountPage(v *visit) error {
+	ways, err := c.SignIns.Ways(v.ctx, v.Actor, v.Actor.User)
+	if err != nil {
+		return err
+	}
+	v.enterAccount("Sign-in")
+	return v.render("account", accountPage{v, ways, c.SSO != nil})
+}
+
+// creatingToken shows the new token in its own answer, so that it is never put into a cookie or an address.
+func (c *Console) creatingToken(show func(*visit, *auth.Issued) error) handler {
+	return func(v *visit) error {
+		n := numbers{visit: v}
+		days := cmp.Or(number[int](&n, "days", "the days until it expires"), new(0))
+		if n.err != nil {
+			return n.err
+		}
+		issued, err := c.Tokens.Create(v.ctx, v.Actor, auth.NewToken{Name: v.posted("name"), Scope: org.Scope(v.posted("scope")), ExpiresInDays: *days})
+		if err != nil {
+			return err
+		}
+		return show(v, &issued)
+	}
+}
+
+type tokensPage struct {
+	*visit
+	Tokens    []org.Token
+	Issued    *auth.Issued
+	PublicURL string
+}
+
+func (c *Console) tokensPage(v *visit, issued *auth.Issued) error {
+	tokens, err := c.Tokens.List(v.ctx, v.Actor)
+	if err != nil {
+		return err
+	}
+	v.enterAccount("API tokens")
+	return v.render("tokens", tokensPage{v, tokens, issued, c.PublicURL})
+}

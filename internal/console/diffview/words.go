@@ -1,0 +1,53 @@
+package diffview
+
+import (
+	"regexp"
+
+	"flightroom/internal/patch"
+)
+
+var words = regexp.MustCompile(`(?s)[\pL\pN_]+|[ \t]+|.`)
+
+// markWords pairs each removed line with the added line that took its place.
+func markWords(lines []patch.Line, styles hunkStyles) {
+	for i := 0; i < len(lines); {
+		removed, added := replacement(lines[i:])
+		for j := i; j < i+min(removed, added); j++ {
+			if k := j + removed; styles[j] != nil && styles[k] != nil {
+				markPair(lines[j].Text, lines[k].Text, styles[j], styles[k])
+			}
+		}
+		i += max(removed+added, 1)
+	}
+}
+
+func markPair(before, after string, beforeStyles, afterStyles []style) {
+	a, b := words.FindAllString(before, -1), words.FindAllString(after, -1)
+	aStarts, bStarts := starts(a), starts(b)
+	var (
+		spans [][]style
+		lost  int
+	)
+	for _, d := range patch.Compare(a, b) {
+		spans = append(spans, beforeStyles[aStarts[d.Start]:aStarts[d.End]], afterStyles[bStarts[d.ReplStart]:bStarts[d.ReplEnd]])
+		lost += aStarts[d.End] - aStarts[d.Start]
+	}
+	// Marks only help where the lines have much in common.
+	if kept := len(before) - lost; kept*3 < max(len(before), len(after)) {
+		return
+	}
+	for _, span := range spans {
+		for i := range span {
+			span[i] |= changed
+		}
+	}
+}
+
+// starts returns each word's offset, and then the end of the last.
+func starts(words []string) []int {
+	offsets := make([]int, len(words)+1)
+	for i, word := range words {
+		offsets[i+1] = offsets[i] + len(word)
+	}
+	return offsets
+}

@@ -1,0 +1,178 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/plain"
+)
+
+// readForm turns the CRLF that browsers send for every line break into LF.
+func (v *visit) readForm() error {
+	if err := v.request.ParseForm(); err != nil {
+		if _, over := errors.AsType[*http.MaxBytesError](err); over {
+			return fault.New(fault.TooLarge, "The form is larger than %d MiB. Go back and shorten it.", limits.BodyBytes/limits.MiB)
+		}
+		return fault.New(fault.Invalid, "The form could not be read. Load the page again.")
+	}
+	v.form = v.request.PostForm
+	for _, values := range v.form {
+		for i, value := range values {
+			values[i] = strings.ReplaceAll(value, "\r\n", "\n")
+		}
+	}
+	return nil
+}
+
+func (v *visit) posted(name string) string { return v.form.Get(name) }
+
+// given is posted for an operation that leaves a nil field as it is. A field that the form lacks is nil.
+func (v *visit) given(name string) *string {
+	if !v.form.Has(name) {
+		return nil
+	}
+	return new(v.posted(name))
+}
+
+func (v *visit) ticked(name string) bool { return v.posted(name) != "" }
+
+// secret returns nil for a stored secret that is to be kept.
+func (v *visit) secret(name string) *string {
+	if plain.Trim(v.posted(name)) == "" && !v.ticked("forget_"+name) {
+		return nil
+	}
+	return new(v.posted(name))
+}
+
+// numbers reads a form's numbers, and keeps the first fault.
+type numbers struct {
+	visit *visit
+	err   error
+}
+
+// number returns nil for an empty field. What names the field in a refusal.
+func number[T int | int64 | float64](n *numbers, name, what string) *T {
+	typed := plain.Trim(n.visit.posted(name))
+	if typed == "" {
+		return nil
+	}
+	parsed, err := strconv.ParseFloat(typed, 64)
+	if err != nil || float64(T(parsed)) != parsed {
+		if n.err == nil {
+			n.err = fault.New(fault.Invalid, "%q is not a number that fits %s. Use digits only, and a point for decimals.", plain.Line(typed, 40), what)
+		}
+		return nil
+	}
+	return new(T(parsed))
+}
+
+// Refused reports whether the page is showing the refusal of this form.
+func (v *visit) Refused(do string) bool { return v.Problem != nil && v.posted("do") == do }
+
+// Typed returns what a refused form held.
+func (v *visit) Typed(name string) string {
+	if v.Problem == nil {
+		return ""
+	}
+	return v.posted(name)
+}
+
+// form makes the fields of one form.
+type form struct {
+	visit *visit
+	Do    string
+}
+
+// Form starts a form. After its refusal, its fields show what was typed.
+func (v *visit) Form(do string) form { return form{v, do} }
+
+// field is a labelled control.
+type field struct {
+	Kind, ID, Name, Label, Value string
+	Hint, Placeholder, Complete  string
+	Required, Focus, Checked     bool
+	Options                      []option
+}
+
+type option struct{ Value, Label string }
+
+// Field describes a control. Kind is an input's type, select, textarea, code, or key for a secret of several lines.
+func (f form) Field(kind, name, label string, value any) field {
+	made := field{Kind: kind, ID: f.Do + "-" + name, Name: name, Label: label, Value: shown(value)}
+	made.Checked = made.Value == "true"
+	if f.visit.Refused(f.Do) && kind != "password" && kind != "key" {
+		made.Value, made.Checked = f.visit.posted(name), f.visit.ticked(name)
+	}
+	return made
+}
+
+// Ticked reports whether one of several boxes with the same name is ticked.
+func (f form) Ticked(name, value string, byDefault bool) bool {
+	if f.visit.Refused(f.Do) {
+		return slices.Contains(f.visit.form[name], value)
+	}
+	return byDefault
+}
+
+// shown spells a value for a control; a nil pointer leaves it empty.
+func shown(value any) string {
+	switch v := reflect.Indirect(reflect.ValueOf(value)); v.Kind() {
+	case reflect.Invalid:
+		return ""
+	case reflect.Float64:
+		return strconv.FormatFloat(v.Float(), 'f', -1, 64)
+	case reflect.Slice:
+		return strings.Join(v.Convert(reflect.TypeFor[[]string]()).Interface().([]string), "\n")
+	default:
+		return fmt.Sprint(v.Interface())
+	}
+}
+
+// options pairs values and labels, given in turn.
+func options(pairs ...string) []option {
+	var all []option
+	for pair := range slices.Chunk(pairs, 2) {
+		all = append(all, option{pair[0], pair[1]})
+	}
+	return all
+}
+
+func named(names []string) []option {
+	all := make([]option, len(names))
+	for i, name := range names {
+		all[i] = option{name, name}
+	}
+	return all
+}
+
+// These refine a field, as the steps of a template's pipeline.
+
+func hint(text string, f field) field        { f.Hint = text; return f }
+func placeholder(text string, f field) field { f.Placeholder = text; return f }
+func complete(what string, f field) field    { f.Complete = what; return f }
+func required(f field) field                 { f.Required = true; return f }
+func stored(secret org.Secret, f field) field {
+	if secret != "" {
+		f.Placeholder = "Stored. Leave this empty to keep it."
+	}
+	return f
+}
+func requiredIf(so bool, f field) field { f.Required = so; return f }
+func focused(f field) field             { f.Focus = true; return f }
+func among(all []option, f field) field { f.Options = append(f.Options, all...); return f }
+func unset(label string, f field) field { return among(options("", label), f) }
+
+// confirmation is a button that asks before it posts.
+type confirmation struct{ Do, Label, Question, Consequence string }
+
+func confirm(do, label, question, consequence string) confirmation {
+	return confirmation{do, label, question, consequence}
+}

@@ -1,0 +1,262 @@
+package console
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"flightroom/internal/apply"
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+	"flightroom/internal/policy"
+)
+
+func (c *Console) jobRoutes() {
+	c.page("/jobs/:id", c.jobPage, c.jobForms())
+	c.page("/jobs/:id/events", c.streamJob, nil)
+	c.page("/jobs/:id/file", c.filePage, nil)
+	c.page("/jobs/:id/patch", c.downloadPatch, nil)
+	c.page("/jobs/:id/moved", c.movedPage, nil)
+	c.page("/jobs/:id/receipts", c.jobReceiptsPage, nil)
+}
+
+// onJob is what every page of a job knows.
+type onJob struct {
+	inProject
+	Job *change.Job
+}
+
+func (v *visit) enterJob(withContents bool) (page onJob, err error) {
+	if withContents {
+		page.Job, err = v.console.Jobs.WithContents(v.ctx, v.Actor, v.param("id"), org.See)
+	} else {
+		page.Job, err = v.console.Jobs.Get(v.ctx, v.Actor, v.param("id"))
+	}
+	if err == nil {
+		page.inProject, err = v.enterProject(page.Job.Project, "Jobs")
+	}
+	return page, err
+}
+
+// subjectOf names what a person is asked to judge: the diff and the question.
+// A page never swaps one for another by itself. It is empty while the agent works.
+func subjectOf(j *change.Job) string {
+	switch {
+	case j.State.Busy():
+		return ""
+	case j.Question != nil:
+		return j.Fingerprint() + "-" + j.Question.ID
+	}
+	return fmt.Sprintf("%s-%d", j.Fingerprint(), len(j.Turns))
+}
+
+// stampOf changes whenever the job's page would, except by steps of the timeline.
+func stampOf(j *change.Job) string {
+	var proposals []*change.Proposal
+	for _, t := range j.Targets {
+		proposals = append(proposals, t.Proposal)
+	}
+	shown, _ := json.Marshal([]any{j.State, j.Error, j.StopRequested, subjectOf(j), proposals}) // it is stored as JSON
+	return fmt.Sprintf("%.8x", sha256.Sum256(shown))
+}
+
+type jobPage struct {
+	onJob
+	Subject, Stamp string
+	Turns          []turn
+	LastEvent      int
+	Proposals      []proposal
+	// All decides on every pending proposal at once.
+	All decision
+	// Changes are nil while the agent works, and when a script asks only for the status.
+	Changes  *changes
+	Question *changes
+}
+
+func (c *Console) jobPage(v *visit) (err error) {
+	var page jobPage
+	statusOnly := v.Query("only") == "status"
+	if page.onJob, err = v.enterJob(!statusOnly); err != nil {
+		return err
+	}
+	job := page.Job
+	page.Subject, page.Stamp = subjectOf(job), stampOf(job)
+	events, err := c.Jobs.Events(v.ctx, v.Actor, job.ID, 0, limits.TimelineEvents)
+	if err != nil {
+		return err
+	}
+	if page.Turns = turnsOf(job, events); len(events) > 0 {
+		page.LastEvent = events[len(events)-1].Number
+	}
+	if err := page.weigh(); err != nil {
+		return err
+	}
+	if !statusOnly && !job.State.Busy() {
+		page.Changes, page.Question = page.changes()
+		if err := c.Watcher.Soon(v.ctx, job); err != nil {
+			c.Log.Warn("poll_not_hastened", "job", job.ID, "error", err)
+		}
+	}
+	return v.render("job", page)
+}
+
+// turn is a request with the steps that answered it, and what happened afterwards.
+type turn struct {
+	change.Turn
+	Steps, After []change.Event
+	// Live marks the turn that is still going on.
+	Live bool
+}
+
+// Tally sums up the steps.
+func (t turn) Tally() string {
+	n := map[change.EventKind]int{}
+	for _, e := range t.Steps {
+		n[e.Kind]++
+	}
+	tally := count(n[change.EventRead], "read", "reads") + ", " + count(n[change.EventEdit], "edit", "edits")
+	if refused := n[change.EventRefused]; refused > 0 {
+		tally += fmt.Sprintf(", %d refused", refused)
+	}
+	return tally
+}
+
+func turnsOf(j *change.Job, events []change.Event) []turn {
+	turns := make([]turn, len(j.Turns))
+	for i, t := range j.Turns {
+		turns[i] = turn{Turn: t, Live: i == len(turns)-1 && j.State.Busy()}
+	}
+	at, over := 0, false
+	for _, e := range events {
+		switch t := &turns[at]; {
+		case e.Kind == change.EventRequest:
+			at, over = min(at+1, len(turns)-1), false
+		case e.Kind == change.EventState:
+			if over = e.State.Settled(); e.State == change.Failed || e.State == change.Stopped {
+				t.Steps = append(t.Steps, e)
+			}
+		case over:
+			t.After = append(t.After, e)
+		default:
+			t.Steps = append(t.Steps, e)
+		}
+	}
+	return turns
+}
+
+// proposal is one repository's branch, and what can be done with it alone.
+type proposal struct {
+	change.Target
+	Obstacle *fault.Error
+	Alone    *decision
+}
+
+// decision is a row of buttons for one or several repositories.
+type decision struct {
+	// ID tells its dialogs from the others'. Repository is empty for all of them.
+	ID, Repository string
+	Job            *change.Job
+	Fingerprint    string
+	Targets        []change.Target
+	// Unreviewed is the objection that the person must confirm, if there is one.
+	Unreviewed *fault.Error
+
+	Apply, Blocked, PullRequest, Discard bool
+}
+
+// weigh works out which decisions are open to the actor.
+func (p *jobPage) weigh() error {
+	job := p.Job
+	obstacles, err := p.console.Apply.Outlook(p.ctx, p.Actor, job)
+	if err != nil {
+		return err
+	}
+	unreviewed := apply.Unreviewed(p.Policy, job)
+	refused := unreviewed != nil && unreviewed.Reason != apply.ReasonUnreviewed
+	decide := func(id, repository string, targets ...change.Target) decision {
+		d := decision{ID: id, Repository: repository, Job: job, Fingerprint: job.Fingerprint(), Targets: targets, Unreviewed: unreviewed}
+		proposed := job.State == change.Proposed
+		d.Apply = proposed && p.Decides() && !p.Policy.PullRequestOnly
+		d.Blocked = slices.ContainsFunc(targets, func(t change.Target) bool { return obstacles[t.Repository] != nil })
+		d.PullRequest = proposed && p.Proposes() && !refused &&
+			slices.ContainsFunc(targets, func(t change.Target) bool { return t.Proposal.PullRequest == nil }) &&
+			!slices.ContainsFunc(targets, func(t change.Target) bool { return !p.console.Apply.TakesPullRequests(p.ctx, t) })
+		d.Discard = p.Decides() && (proposed || job.State == change.Failed || job.State == change.Stopped)
+		return d
+	}
+	pending := slices.DeleteFunc(slices.Clone(job.Targets), func(t change.Target) bool { return !t.Proposal.Pending() })
+	p.All = decide("all", "", pending...)
+	for i, t := range job.Targets {
+		if t.Proposal == nil {
+			continue
+		}
+		row := proposal{Target: t, Obstacle: obstacles[t.Repository]}
+		if len(pending) > 1 && t.Proposal.Pending() && job.State == change.Proposed {
+			row.Alone = new(decide(fmt.Sprint(i), t.Repository, t))
+		}
+		p.Proposals = append(p.Proposals, row)
+	}
+	return nil
+}
+
+// Continues reports whether the actor can start another run.
+func (p jobPage) Continues() bool {
+	return p.Proposes() && p.Job.State.Settled() && p.Job.State != change.Closed
+}
+
+// Answers reports whether the actor is one who may answer the question.
+func (p jobPage) Answers() bool {
+	return p.Decides() && (!p.Policy.SecondPerson || !p.Job.Involves(p.Actor.ID))
+}
+
+// Landed reports whether there is something to revert.
+func (p jobPage) Landed() bool {
+	return slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal.Landed() })
+}
+
+// InReview reports whether a pull request is open.
+func (p jobPage) InReview() bool {
+	return slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal != nil && t.Proposal.State == change.InReview })
+}
+
+// Conflicted reports whether an update is the next step.
+func (p jobPage) Conflicted() bool {
+	return p.Problem != nil && p.Problem.Code == fault.Conflict ||
+		slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal.Pending() && len(t.Proposal.Conflicts) > 0 })
+}
+
+// PlanModes are the modes in which the job's plan can be run, if it has one.
+func (p jobPage) PlanModes() []option {
+	if !hasPlan(p.Job) || !p.Continues() {
+		return nil
+	}
+	return slices.DeleteFunc(modes(p.Policy.ModeFloor), func(o option) bool { return o.Value == string(policy.Plan) })
+}
+
+// TypedComments returns the line comments of a refused follow-up, and room for one more.
+func (p jobPage) TypedComments() []typedComment {
+	var comments []typedComment
+	if p.Refused("follow-up") {
+		comments = p.typedComments()
+	}
+	return append(comments, typedComment{})
+}
+
+type movedPage struct {
+	onJob
+	Drifts []apply.Drift
+}
+
+func (c *Console) movedPage(v *visit) (err error) {
+	var page movedPage
+	if page.onJob, err = v.enterJob(false); err != nil {
+		return err
+	}
+	if page.Drifts, err = c.Apply.Moved(v.ctx, v.Actor, page.Job.ID); err != nil {
+		return err
+	}
+	return v.render("moved", page)
+}
