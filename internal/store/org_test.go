@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -179,16 +180,19 @@ func TestRateLimitHoldsUnderConcurrency(t *testing.T) {
 				return err
 			})
 		}
-		var group errgroup.Group
-		for range 40 {
-			group.Go(func() error { return request(f.ann.ID) })
+		// One burst may miss a race, the first above all, which waits for connections.
+		for burst := range 8 {
+			f.ann = f.user(fmt.Sprintf("user%d@example.test", burst))
+			var group errgroup.Group
+			for range 16 {
+				group.Go(func() error { return request(f.ann.ID) })
+			}
+			f.must(group.Wait())
+			f.equal(int64(most))(admitted.Swap(0), nil)
 		}
-		f.must(group.Wait())
-		f.equal(int64(most))(admitted.Load(), nil)
 
-		f.must(request(f.user("bob@example.test").ID))
 		_, err := f.raw().Exec(`UPDATE rate_hits SET at = at - $1`, limits.RateWindow.Microseconds())
 		f.must(errors.Join(err, request(f.ann.ID)))
-		f.equal(int64(most+2))(admitted.Load(), nil)
+		f.equal(int64(1))(admitted.Load(), nil)
 	})
 }
