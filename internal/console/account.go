@@ -18,6 +18,7 @@ func (c *Console) accountRoutes() {
 			return v.back(c.Tokens.Revoke(v.ctx, v.Actor, v.posted("id")), "The token is revoked.")
 		},
 	})
+	c.page("/account/mcp", func(v *visit) error { return c.mcpPage(v, nil) }, forms{"create": c.creatingToken(c.mcpPage)})
 }
 
 type accountPage struct {

@@ -12,8 +12,11 @@ import (
 	"flightroom/internal/admin"
 	"flightroom/internal/apply"
 	"flightroom/internal/auth"
+	"flightroom/internal/automation"
 	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
+	"flightroom/internal/maestro"
+	"flightroom/internal/notify"
 	"flightroom/internal/watch"
 )
 
@@ -25,6 +28,11 @@ type Console struct {
 	Watcher *watch.Watcher
 	Tokens  auth.Tokens
 	SignIns *auth.SignIns
+
+	Maestro     *maestro.Service
+	Automations *automation.Service
+	Webhooks    *notify.Service
+
 	// SSO is nil while single sign-on is off.
 	SSO       *auth.SSO
 	Log       *slog.Logger
@@ -58,6 +66,9 @@ func (c *Console) Mount(e *echo.Echo) {
 	c.connectionRoutes()
 	c.aiRoutes()
 	c.recordRoutes()
+	c.maestroRoutes()
+	c.automationRoutes()
+	c.webhookRoutes()
 	e.RouteNotFound("/*", c.serve(func(*visit) error { return fault.New(fault.NotFound, "There is no page at this address.") }))
 }
 

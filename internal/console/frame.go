@@ -26,11 +26,11 @@ func (v *visit) enter(name, root, current string, tabs ...string) {
 
 func (v *visit) enterAdministration(current string) {
 	v.enter("Administration", "/admin", current, "Users", "/users", "Single sign-on", "/sso", "Connections", "/connections", "AIs", "/ais",
-		"Policy", "/policy", "Usage", "/usage", "Audit log", "/audit", "Receipts", "/receipts")
+		"Policy", "/policy", "Webhooks", "/webhooks", "Usage", "/usage", "Audit log", "/audit", "Receipts", "/receipts")
 }
 
 func (v *visit) enterAccount(current string) {
-	v.enter("Account", "/account", current, "Sign-in", "", "API tokens", "/tokens", "My policy", "/policy")
+	v.enter("Account", "/account", current, "Sign-in", "", "API tokens", "/tokens", "MCP", "/mcp", "My policy", "/policy")
 }
 
 // inProject is what every page of a project knows.
@@ -44,7 +44,7 @@ func (v *visit) enterProject(name, current string) (inProject, error) {
 	if err != nil {
 		return inProject{}, err
 	}
-	v.enter(o.Project.Name, projectAddress(o.Project.Name), current, "Jobs", "", "Repositories", "/repositories", "Members", "/members",
+	v.enter(o.Project.Name, projectAddress(o.Project.Name), current, "Jobs", "", "Automations", "/automations", "Repositories", "/repositories", "Members", "/members",
 		"Policy", "/policy", "Usage", "/usage", "Settings", "/settings")
 	return inProject{v, o}, nil
 }

@@ -21,6 +21,7 @@ func (c *Console) projectRoutes() {
 	c.page("/projects/:project", c.projectPage, forms{"ask": c.ask})
 	c.page("/projects/:project/settings", c.settingsPage, forms{
 		"save": c.saveProject, "ais": c.setProjectAIs,
+		"webhook": c.setWebhook, "test-webhook": c.testWebhook, "remove-webhook": c.removeWebhook,
 		"delete": func(v *visit) error {
 			return v.done(c.Admin.DeleteProject(v.ctx, v.Actor, v.param("project")), "/projects", "The project is deleted.")
 		},

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"flightroom/internal/admin"
+	"flightroom/internal/fault"
+	"flightroom/internal/notify"
 	"flightroom/internal/org"
 )
 
@@ -23,6 +25,9 @@ type settingsPage struct {
 	inProject
 	// AllAIs is what an administrator can choose from.
 	AllAIs []org.AI
+	// Webhook has no Host if the project has none.
+	Webhook      notify.Webhook
+	WebhookHosts []string
 }
 
 // Uses reports whether the project may use an AI.
@@ -37,6 +42,12 @@ func (c *Console) settingsPage(v *visit) (err error) {
 		if page.AllAIs, err = c.Admin.AIs(v.ctx, v.Actor); err != nil {
 			return err
 		}
+	}
+	if page.Webhook, err = c.Webhooks.Get(v.ctx, v.Actor, page.Project.Name); err != nil && !fault.Is(err, fault.NotFound) {
+		return err
+	}
+	if page.WebhookHosts, err = c.Webhooks.Hosts(v.ctx, v.Actor); err != nil {
+		return err
 	}
 	return v.render("settings", page)
 }

@@ -11,6 +11,7 @@ func (s *Server) mountConsole() {
 	s.SignIns = auth.NewSignIns(s.DB, s.URL)
 	pages := &console.Console{
 		Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Watcher: s.watcher, Tokens: s.Tokens, SignIns: s.SignIns,
+		Maestro: s.Maestro, Automations: s.Automations, Webhooks: s.Webhooks,
 		Log: s.log, PublicURL: s.URL, Suggestions: func() []string { return s.Suggestions },
 	}
 	if c := s.config.SignIn; c.Issuer != "" {

@@ -125,9 +125,9 @@ func (s *Server) wire() {
 
 func (s *Server) mount(ctx context.Context) error {
 	s.echo = s.newRouter()
-	s.mountConsole()
 	s.mountMetrics()
 	s.mountAssistants()
+	s.mountConsole()
 	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Tokens: s.Tokens, SignIns: s.SignIns, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
 	rest.Mount(s.echo)
 	return ctx.Err()

@@ -4,16 +4,18 @@
 /**
  * Fetches a page of the console. It fails with the words of an error page.
  * @param {string | URL} address
+ * @param {RequestInit} [request]
+ * @param {string} [enough] A refusal's page that has this element is returned like any other.
  * @returns {Promise<Document>}
  */
-export async function fetchPage(address) {
-  const response = await fetch(address).catch(() => {
+export async function fetchPage(address, request, enough) {
+  const response = await fetch(address, request).catch(() => {
     throw new Error("The server did not answer.");
   });
-  if (response.redirected) throw new Error("You are signed out. Load the page again.");
+  if (new URL(response.url).pathname === "/sign-in") throw new Error("You are signed out. Load the page again.");
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok) throw new Error(page.getElementById("problem")?.textContent ?? "The server did not answer.");
-  return page;
+  if (response.ok || (enough && page.querySelector(enough))) return page;
+  throw new Error(page.getElementById("problem")?.textContent ?? "The server did not answer.");
 }
 
 /**

@@ -1,0 +1,116 @@
+package console
+
+import (
+	"context"
+	"slices"
+
+	"flightroom/internal/automation"
+	"flightroom/internal/change"
+	"flightroom/internal/jobs"
+	"flightroom/internal/org"
+)
+
+func (c *Console) automationRoutes() {
+	switching := func(operation func(context.Context, org.Actor, string, string) (automation.Automation, error), notice string) handler {
+		return func(v *visit) error {
+			_, err := operation(v.ctx, v.Actor, v.param("project"), v.posted("id"))
+			return v.back(err, notice)
+		}
+	}
+	c.page("/projects/:project/automations", c.automationsPage, forms{
+		"pause":  switching(c.Automations.Pause, "The automation is paused."),
+		"resume": switching(c.Automations.Resume, "The automation is back on its schedule, and now runs as you."),
+		"run": func(v *visit) error {
+			return v.toJob(c.Automations.RunNow(v.ctx, v.Actor, v.param("project"), v.posted("id")))
+		},
+	})
+	c.page("/projects/:project/new-automation", c.automationPage, forms{"save": c.saveAutomation})
+	c.page("/projects/:project/automations/:id", c.automationPage, forms{
+		"save": c.saveAutomation,
+		"delete": func(v *visit) error {
+			return v.toAutomations(c.Automations.Delete(v.ctx, v.Actor, v.param("project"), v.param("id")), "The automation is deleted.")
+		},
+	})
+}
+
+func (v *visit) toAutomations(err error, notice string) error {
+	return v.done(err, projectAddress(v.param("project"))+"/automations", notice)
+}
+
+type automationsPage struct {
+	inProject
+	Automations []automation.Automation
+}
+
+func (c *Console) automationsPage(v *visit) (err error) {
+	var page automationsPage
+	if page.inProject, err = v.enterProject(v.param("project"), "Automations"); err != nil {
+		return err
+	}
+	if page.Automations, err = c.Automations.List(v.ctx, v.Actor, page.Project.Name); err != nil {
+		return err
+	}
+	return v.render("automations", page)
+}
+
+type automationPage struct {
+	inProject
+	// Automation has no ID until it is saved.
+	Automation automation.Automation
+	Runs       []*change.Job
+}
+
+// Uses reports whether the form starts with a repository ticked.
+func (p automationPage) Uses(repository string) bool {
+	return len(p.Repositories) == 1 || slices.Contains(p.Automation.Repositories, repository)
+}
+
+// AIChoices keeps a saved AI on offer after the project has lost it, so that saving does not swap it unseen.
+func (p automationPage) AIChoices() []option {
+	if saved := p.Automation.AI; saved != "" && !slices.Contains(p.AIs, saved) {
+		return append(named(p.AIs), option{saved, saved + " (not available)"})
+	}
+	return named(p.AIs)
+}
+
+func (c *Console) automationPage(v *visit) (err error) {
+	page := automationPage{Automation: automation.Automation{Schedule: "0 6 * * 1", TimeZone: "UTC"}}
+	if page.inProject, err = v.enterProject(v.param("project"), "Automations"); err != nil {
+		return err
+	}
+	if v.param("id") == "" {
+		if err := v.Actor.May(org.Manage, page.Role); err != nil {
+			return err
+		}
+		return v.render("automation", page)
+	}
+	if page.Automation, err = c.Automations.Get(v.ctx, v.Actor, page.Project.Name, v.param("id")); err != nil {
+		return err
+	}
+	runs, _, err := c.Jobs.List(v.ctx, v.Actor, page.Project.Name, jobs.Filter{Automation: page.Automation.ID}, jobs.Page{Limit: 10})
+	if err != nil {
+		return err
+	}
+	for i := range runs {
+		page.Runs = append(page.Runs, &runs[i])
+	}
+	return v.render("automation", page)
+}
+
+func (c *Console) saveAutomation(v *visit) error {
+	choices, err := v.choices()
+	if err != nil {
+		return err
+	}
+	definition := automation.Definition{
+		Name: v.given("name"), Request: v.given("request"), Repositories: append([]string{}, v.form["repository"]...), BaseBranch: v.given("base_branch"),
+		AI: &choices.AI, Effort: &choices.Effort, Mode: &choices.Mode, ReviewRounds: choices.ReviewRounds,
+		PullRequest: new(v.ticked("pull_request")), Schedule: v.given("schedule"), TimeZone: v.given("time_zone"),
+	}
+	if id := v.param("id"); id == "" {
+		_, err = c.Automations.Create(v.ctx, v.Actor, v.param("project"), definition)
+	} else {
+		_, err = c.Automations.Update(v.ctx, v.Actor, v.param("project"), id, definition)
+	}
+	return v.toAutomations(err, "The automation is saved, and runs as you.")
+}
