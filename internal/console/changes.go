@@ -95,7 +95,6 @@ func draw(ctx context.Context, files ...*changedFile) {
 // compare compares a part of the change: all of it, or only the file with the given id.
 func (p onJob) compare(part jobs.Part, only string) *changes {
 	all, subject := &changes{Part: part}, subjectOf(p.Job)
-	continues := p.Proposes() && p.Job.State.Settled() && p.Job.State != change.Closed
 	for i, t := range p.Job.Targets {
 		r := changedRepository{Name: t.Repository, Patch: p.Job.Link("") + "/patch?" + url.Values{"repository": {t.Repository}, "part": {string(part)}}.Encode()}
 		for j, f := range part.Of(p.Job, t).Joined() {
@@ -105,7 +104,7 @@ func (p onJob) compare(part jobs.Part, only string) *changes {
 			}
 			file := &changedFile{
 				Diff: diffview.Compare(f), ID: id, Repository: t.Repository, CommentPath: f.Path, Split: p.Split(),
-				Editable: continues && only == "" && (t.Proposal == nil || t.Proposal.Pending()),
+				Editable: p.Continues() && only == "" && (t.Proposal == nil || t.Proposal.Pending()),
 				Address:  p.Job.Link("") + "/file?" + url.Values{"part": {string(part)}, "file": {id}, "of": {subject}, "view": {p.Query("view")}}.Encode(),
 			}
 			if len(p.Job.Targets) > 1 {

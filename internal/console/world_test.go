@@ -48,6 +48,9 @@ func newShop(tb testing.TB, settings ...string) (*servertest.Server, *gittest.Re
 
 func editA() llmtest.Step { return servertest.Edit("a.txt", "one", "two") }
 
+// ping is the call that the test of an AI wants.
+func ping() llmtest.Step { return llmtest.Call("ping", llmtest.Args{"word": "hello"}) }
+
 func finish(title, summary string) llmtest.Step {
 	return llmtest.Call("finish", llmtest.Args{"title": title, "summary": summary})
 }

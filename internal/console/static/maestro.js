@@ -4,7 +4,8 @@
 
 import { fetchPage, on, replaceFrom } from "./live.js";
 
-const panel = /** @type {HTMLElement} */ (document.getElementById("maestro-panel"));
+const panel = Object.assign(document.createElement("aside"), { id: "maestro-panel", ariaLabel: "Maestro", hidden: true });
+document.body.append(panel);
 const opener = /** @type {HTMLAnchorElement} */ (document.getElementById("maestro-opener"));
 /** Where the open conversation is remembered, for this project and tab. */
 const memory = new URL(opener.href).pathname;
@@ -45,6 +46,7 @@ opener.addEventListener("click", async (event) => {
   event.preventDefault();
   setOpen(true);
   if (panel.querySelector("#maestro") !== null) return panel.querySelector("textarea")?.focus();
+  say("muted", "Loading Maestro…");
   const remembered = new URL(opener.href);
   remembered.searchParams.set("conversation", sessionStorage.getItem(memory) ?? "");
   // The remembered one may have been deleted. If neither loads, the page itself says why.
