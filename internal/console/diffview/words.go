@@ -2,6 +2,7 @@ package diffview
 
 import (
 	"regexp"
+	"strings"
 
 	"flightroom/internal/patch"
 )
@@ -24,16 +25,14 @@ func markWords(lines []patch.Line, styles hunkStyles) {
 func markPair(before, after string, beforeStyles, afterStyles []style) {
 	a, b := words.FindAllString(before, -1), words.FindAllString(after, -1)
 	aStarts, bStarts := starts(a), starts(b)
-	var (
-		spans [][]style
-		lost  int
-	)
+	var spans [][]style
+	kept := ink(before)
 	for _, d := range patch.Compare(a, b) {
 		spans = append(spans, beforeStyles[aStarts[d.Start]:aStarts[d.End]], afterStyles[bStarts[d.ReplStart]:bStarts[d.ReplEnd]])
-		lost += aStarts[d.End] - aStarts[d.Start]
+		kept -= ink(before[aStarts[d.Start]:aStarts[d.End]])
 	}
 	// Marks only help where the lines have much in common.
-	if kept := len(before) - lost; kept*3 < max(len(before), len(after)) {
+	if kept*3 < max(ink(before), ink(after)) {
 		return
 	}
 	for _, span := range spans {
@@ -41,6 +40,14 @@ func markPair(before, after string, beforeStyles, afterStyles []style) {
 			span[i] |= changed
 		}
 	}
+}
+
+// ink counts the bytes that are not white space.
+func ink(text string) (n int) {
+	for word := range strings.FieldsSeq(text) {
+		n += len(word)
+	}
+	return n
 }
 
 // starts returns each word's offset, and then the end of the last.
