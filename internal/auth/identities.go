@@ -37,6 +37,12 @@ func (s *SignIns) admit(ctx context.Context, p person, present org.User) (sessio
 		if err != nil {
 			return err
 		}
+		// An invitation that was never needed must not stay a way in.
+		if identity.UserID == "" {
+			if err := tx.DeletePasses(ctx, user.ID, store.PasswordPass); err != nil {
+				return err
+			}
+		}
 		grants, err := grant(ctx, tx, user, identity.Grants, wanted)
 		if err != nil {
 			return err

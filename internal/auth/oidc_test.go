@@ -41,7 +41,9 @@ func TestSSOTakesOverNoAccountByEmail(t *testing.T) {
 	f.arrive("1", "\u212aim@example.test").Is(http.StatusForbidden)
 	f.arrive("1", "stranger@example.test").Is(http.StatusForbidden).Shows("has no account here")
 
+	invitation := must(f.SignIns.PasswordLink(t.Context(), org.Operator(), "kim@example.test"))
 	f.arrive("1", "Kim@Example.test").Shows("kim@example.test · Member")
+	consoletest.Visit(t, f.Replica).Get(invitation.URL).Is(http.StatusNotFound)
 	f.arrive("2", "kim@example.test").Is(http.StatusForbidden).Shows("belongs to another identity")
 	f.arrive("1", servertest.OwnerEmail).Shows("kim@example.test · Member")
 

@@ -180,7 +180,14 @@ func TestBrowserSignsInThroughOIDC(t *testing.T) {
 	s.Owner.OK("POST /group-mappings", body{"group": "developers", "project": servertest.Project, "role": "editor"})
 	provider.QueueUser(&mockoidc.MockUser{Subject: "1", Email: "new@example.test", EmailVerified: true, Groups: []string{"developers"}})
 	tab := consoletest.Browse(t, s.Replica).Open(project+"/members").Click("Continue with single sign-on").Sees("new@example.test", "Editor")
-	tab.Click("Account menu").Click("Sign out").Sees("You are signed out").Open(project).Sees("Continue with single sign-on")
+
+	// A request that is sent after the sign-in has ended is still there after the next.
+	tab.Open(project).Fill("Ask for a change", "Keep me")
+	s.Owner.OK("PATCH /users/new@example.test", body{"disabled": true})
+	s.Owner.OK("PATCH /users/new@example.test", body{"disabled": false})
+	provider.QueueUser(&mockoidc.MockUser{Subject: "1", Groups: []string{"developers"}})
+	tab.Click("Ask in app").Click("Continue with single sign-on").Sees("7 of 8,000").Click("Ask in app").Sees("No changes", "0 of 8,000")
+	tab.Open(project).Sees("Keep me", "0 of 8,000").Click("Account menu").Click("Sign out").Sees("You are signed out").Open(project).Sees("Continue with single sign-on")
 }
 
 func TestBrowserFixesRedCIOnGiteaAndApplies(t *testing.T) {

@@ -108,6 +108,12 @@ func (p onJob) Continues() bool {
 	return p.Proposes() && p.Job.State.Settled() && p.Job.State != change.Closed
 }
 
+// Retries reports whether sending the failed request again, as a follow-up, says all that it said.
+func (p jobPage) Retries() bool {
+	turn := p.Job.Turn()
+	return p.Continues() && (turn.Kind == change.Ask || turn.Kind == change.FollowUp) && len(turn.Comments)+len(turn.Drop) == 0
+}
+
 // Answers reports whether the actor is one who may answer the question.
 func (p jobPage) Answers() bool {
 	return p.Decides() && (!p.Policy.SecondPerson || !p.Job.Involves(p.Actor.ID))

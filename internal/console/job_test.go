@@ -100,6 +100,19 @@ func TestAPlanRunsAndItsChangeIsRevisedAppliedAndReverted(t *testing.T) {
 	requireFile(t, repo, "a.txt", "one\n")
 }
 
+func TestAFollowUpThatComesTooLateKeepsItsText(t *testing.T) {
+	t.Parallel()
+	s, _ := newShop(t)
+	job := s.Ask(change.Proposed, editA())
+	page := consoletest.SignIn(t, s.Replica, owner).Get(pathOf(job))
+	s.Model.Then(llmtest.Hold(servertest.Finish()).Step)
+	s.Owner.Act(job, "follow-up", body{"request": "Somebody was quicker"})
+	refused := page.Press("Send", "request", "Keep me", "comment_text", "Me too").Is(http.StatusConflict)
+	if refused.Value("Send", "request") != "Keep me" || refused.Value("Send", "comment_text") != "Me too" || refused.Value("Send", "comment_path") != "a.txt" {
+		t.Error("the refusal lost what was typed")
+	}
+}
+
 func TestAnUnreviewedChangeNeedsItsBoxTicked(t *testing.T) {
 	t.Parallel()
 	s, repo := newShop(t)
@@ -119,6 +132,14 @@ func TestARefusedPushShowsTheRuleAndCanBeRetried(t *testing.T) {
 	repo.Hook("true")
 	page, _ = settled(s, v, page.Press("Push again"), change.Proposed)
 	page.Press("Discard").Shows("Discarded in app")
+}
+
+func TestAFailedJobIsTriedAgainWithOnePress(t *testing.T) {
+	t.Parallel()
+	s, _ := newShop(t)
+	job := asked(s, nil, change.Failed, llmtest.Raw(http.StatusUnauthorized, `{}`), editA(), servertest.Finish())
+	v := consoletest.SignIn(t, s.Replica, owner)
+	settled(s, v, v.Get(pathOf(job)).Shows("refused the key").Press("Try again"), change.Proposed)
 }
 
 func TestReviewCommentsArePulledInWithOnePress(t *testing.T) {

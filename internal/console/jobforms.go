@@ -21,8 +21,7 @@ func (c *Console) jobForms() forms {
 		"answer": func(v *visit) error {
 			return v.toJob(c.Jobs.Answer(v.ctx, v.Actor, v.param("id"), jobs.Answer{Question: v.posted("question"), Allow: v.posted("allow") == "yes"}))
 		},
-		"follow-up": c.followUp,
-		"run-plan":  c.followUp,
+		"follow-up": c.followUp, "run-plan": c.followUp, "retry": c.followUp,
 		"drop": func(v *visit) error {
 			drop := []change.Place{{Repository: v.posted("repository"), Path: v.posted("path")}}
 			return v.toJob(c.Jobs.FollowUp(v.ctx, v.Actor, v.param("id"), jobs.FollowUp{Drop: drop}))

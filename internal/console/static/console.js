@@ -14,7 +14,19 @@ function count(field) {
   counter.classList.toggle("over", length > limit);
 }
 
-on("input", "textarea[data-limit]", (field) => count(/** @type {HTMLTextAreaElement} */ (field)));
+// A request outlives a reload, or a sign-in that has run out, until the server has taken it.
+const draft = `draft ${location.pathname}`;
+if (location.pathname !== "/sign-in") sessionStorage.removeItem(sessionStorage.getItem("sent") ?? "");
+sessionStorage.removeItem("sent");
+
+on("input", "textarea[data-limit]", (element) => {
+  const field = /** @type {HTMLTextAreaElement} */ (element);
+  sessionStorage.setItem(draft, field.value);
+  count(field);
+});
+
+on("submit", "form:has(textarea[data-limit])", () => sessionStorage.setItem("sent", draft));
+on("submit", "form[action='/sign-out']", () => sessionStorage.clear());
 
 on("keydown", "textarea[data-sends]", (field, event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing) return;
@@ -71,7 +83,11 @@ on("click", "[data-ticks]", (button) => {
 
 always(() => {
   for (const control of document.querySelectorAll("[data-copy], [data-filters], [data-ticks]")) control.removeAttribute("hidden");
-  for (const field of document.querySelectorAll("textarea")) if (field.dataset.limit) count(field);
+  const field = document.querySelector("textarea[data-limit]");
+  if (field instanceof HTMLTextAreaElement) {
+    field.value ||= sessionStorage.getItem(draft) ?? "";
+    count(field);
+  }
 });
 
 // Loading the page again must not send its form again.
