@@ -97,12 +97,12 @@ func (d *Diff) Table(ctx context.Context, split bool) Table {
 	hunks, cut := shorten(d.hunks)
 	styles := colour(ctx, d.Path, hunks)
 	w := writer{allCRLF: allCRLF(hunks)}
-	w.Grow(min(d.Bytes, limits.OpenedBytes) * 4)
+	w.out.Grow(min(d.Bytes, limits.OpenedBytes) * 4)
 	for i, h := range hunks {
 		markWords(h.Lines, styles[i])
 		w.hunk(h, styles[i], split)
 	}
-	return Table{template.HTML(w.String()), cut} //nolint:gosec // The writer escapes.
+	return Table{template.HTML(w.out.String()), cut} //nolint:gosec // The writer escapes.
 }
 
 func shorten(hunks []patch.Hunk) (_ []patch.Hunk, cut bool) {

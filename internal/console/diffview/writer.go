@@ -17,13 +17,13 @@ const spelledPerLine = 16
 
 // writer writes rows by hand, because a template takes many times as long.
 type writer struct {
-	strings.Builder
+	out     strings.Builder
 	allCRLF bool
 }
 
 func (w *writer) put(parts ...string) {
 	for _, part := range parts {
-		w.WriteString(part)
+		w.out.WriteString(part)
 	}
 }
 
@@ -123,11 +123,11 @@ func (w *writer) styled(text string, s style, spelled *int) {
 		case *spelled > spelledPerLine:
 			w.put("\uFFFD")
 		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(w, `<span class="unseen">\x%02X</span>`, text[at])
+			fmt.Fprintf(&w.out, `<span class="unseen">\x%02X</span>`, text[at])
 		case r == '\r':
 			w.put(`<span class="unseen">CR</span>`)
 		default:
-			fmt.Fprintf(w, `<span class="unseen">U+%04X</span>`, r)
+			fmt.Fprintf(&w.out, `<span class="unseen">U+%04X</span>`, r)
 		}
 		text = text[at+size:]
 	}

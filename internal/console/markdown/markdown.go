@@ -78,10 +78,12 @@ type links struct{}
 
 func (links) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	r.Register(ast.KindLink, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		return link(w, n.(*ast.Link).Destination, entering)
+		link(w, n.(*ast.Link).Destination, entering)
+		return ast.WalkContinue, nil
 	})
 	r.Register(ast.KindImage, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		return link(w, n.(*ast.Image).Destination, entering)
+		link(w, n.(*ast.Image).Destination, entering)
+		return ast.WalkContinue, nil
 	})
 	r.Register(ast.KindAutoLink, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if entering {
@@ -91,7 +93,7 @@ func (links) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 	})
 }
 
-func link(w util.BufWriter, destination []byte, entering bool) (ast.WalkStatus, error) {
+func link(w util.BufWriter, destination []byte, entering bool) {
 	switch u, err := url.Parse(string(destination)); {
 	case err != nil || u.Host == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http":
 	case entering:
@@ -99,5 +101,4 @@ func link(w util.BufWriter, destination []byte, entering bool) (ast.WalkStatus, 
 	default:
 		fmt.Fprintf(w, `</a> <span class="muted">(%s)</span>`, template.HTMLEscapeString(u.Host))
 	}
-	return ast.WalkContinue, nil
 }
