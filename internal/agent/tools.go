@@ -125,8 +125,11 @@ func (a *Agent) use(ctx context.Context, call llm.Call) (out result, err error) 
 		return a.finish(call)
 	}
 	args, malformed := decode(call.Arguments, t.parameters)
-	label := fmt.Sprintf("%s %s", t.verb, args.subject())
-	err = a.Gate.Pass(gate.Call{Access: t.access, Label: label, Text: args.text()}, func() error {
+	label, text := fmt.Sprintf("%s %s", t.verb, args.subject()), args.text()
+	if malformed != nil {
+		text = call.Arguments
+	}
+	err = a.Gate.Pass(gate.Call{Access: t.access, Label: label, Text: text}, func() error {
 		if malformed != nil {
 			return malformed
 		}

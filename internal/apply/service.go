@@ -117,7 +117,7 @@ func (h *held) load(ctx context.Context, id string, d Decision) (err error) {
 	if h.rules, err = h.DB.Policy(ctx, h.job.ProjectID, h.actor.ID); err != nil {
 		return err
 	}
-	if fingerprint := plain.Word(d.Fingerprint); fingerprint != "" && fingerprint != h.job.Fingerprint() && h.job.Fingerprint() != "" {
+	if current := h.job.Fingerprint(); d.Fingerprint != "" && current != "" && plain.Word(d.Fingerprint) != current {
 		return fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
 	}
 	if d.Repository != "" {

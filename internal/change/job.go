@@ -136,6 +136,9 @@ type Turn struct {
 	Request string    `json:"request"`
 	// Comments came with the request, from reviewers.
 	Comments []Comment `json:"comments,omitempty"`
+	// Revises marks a turn that began on a proposal, and OnDraft one that began on unpushed work.
+	Revises bool `json:"revises,omitempty"`
+	OnDraft bool `json:"on_draft,omitempty"`
 	// Drop lists files to take out of the proposal.
 	Drop []Place `json:"drop,omitempty"`
 	// Finished reports that the work is done, pushed or not; Title and Answer describe it.

@@ -107,11 +107,11 @@ func (j *Job) HasDraft() bool { return slices.ContainsFunc(j.Targets, Target.Has
 
 // End finishes a run that would by itself leave the job in the given state. A
 // later run that fails, is stopped or changes nothing leaves the earlier
-// proposal as it was; only work that a limit or the host held up is kept beside it.
+// proposal as it was; beside it stays only work that a limit or the host held up.
 func (j *Job) End(state State, failure *fault.Error) {
 	j.Error, j.Question, j.StopRequested, j.LostLeases = failure, nil, false, 0
-	resumable := failure != nil && slices.Contains(resumableCodes, failure.Code)
-	earlier := len(j.Turns) > 1 && j.HasPending()
+	resumable := j.Turn().OnDraft || failure != nil && slices.Contains(resumableCodes, failure.Code)
+	earlier := j.Turn().Revises && j.HasPending()
 	for i, t := range j.Targets {
 		if !t.HasDraft() || earlier && !resumable && t.Draft.Commit == nil {
 			j.Targets[i].Draft = nil
@@ -119,7 +119,7 @@ func (j *Job) End(state State, failure *fault.Error) {
 	}
 	decided := slices.ContainsFunc(j.Targets, func(t Target) bool { return t.Proposal != nil })
 	switch {
-	case earlier || failure == nil && j.HasPending():
+	case earlier || state == NoChanges && j.HasPending():
 		j.State = Proposed
 	case state == NoChanges && decided:
 		j.State = Closed
@@ -137,7 +137,10 @@ func (j *Job) Decided() {
 	case j.HasPending():
 		j.State, j.Question = Proposed, nil
 	default:
-		j.State, j.Question = Closed, nil
+		j.State, j.Question, j.Error = Closed, nil, nil
+		for i := range j.Targets {
+			j.Targets[i].Draft = nil
+		}
 	}
 }
 

@@ -176,7 +176,7 @@ func (r *Repository) needFree(name, leaving string) error {
 		switch {
 		case err != nil || entry.Mode == change.Folder:
 			return err
-		case entry.Mode != change.Absent:
+		case entry.Mode != change.Absent && name != leaving:
 			return Mistake("%s is a file, so nothing can be created below it", name)
 		}
 		if err := pathguard.CheckNewName(path.Base(name)); err != nil {

@@ -4,11 +4,13 @@ import (
 	"regexp"
 	"strings"
 
+	"flightroom/internal/pathguard"
 	"flightroom/internal/policy"
 	"flightroom/internal/secrets"
 )
 
-var pathInLog = regexp.MustCompile(`[\pL\pN_.@+-]*[/.][\pL\pN_./@+-]+`)
+// A word is taken for a file if it has a dot or slash, or a line number after it.
+var wordInLog = regexp.MustCompile(`([\pL\pN_./@+-]{1,400})(:\d)?`)
 
 // ScreenLog returns a CI log as a model may see it: secrets are masked, and a
 // line that names a file which the rules keep from it is left out, as compilers
@@ -25,10 +27,15 @@ func ScreenLog(rules policy.Effective, log string) string {
 }
 
 func namesWithheld(rules policy.Effective, line string) bool {
-	for _, name := range pathInLog.FindAllString(line, 20) {
+	for _, word := range wordInLog.FindAllStringSubmatch(line, -1) {
+		name, located := strings.TrimRight(word[1], "."), word[2] != ""
+		// Without a line number, item.key is more likely code than a key file.
+		if located && pathguard.IsSealed(name) {
+			return true
+		}
 		// A runner puts its own folder in front.
-		for more := true; more; _, name, more = strings.Cut(name, "/") {
-			if name != "" && rules.Rule(policy.Read, strings.TrimRight(name, ".")).Action.Stricter(policy.Allow) {
+		for more := located || strings.ContainsAny(name, "./"); more; _, name, more = strings.Cut(name, "/") {
+			if name != "" && rules.Rule(policy.Read, name).Action.Stricter(policy.Allow) {
 				return true
 			}
 		}

@@ -93,7 +93,7 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 		return verdict, nil
 	}
 	for _, name := range names {
-		guard, err := pathguard.CheckInTree(r.source.Base, name)
+		guard, err := pathguard.CheckInTree(untouched(r.source), name)
 		if err != nil {
 			return Verdict{}, err
 		}
@@ -102,6 +102,24 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 		}
 	}
 	return verdict, nil
+}
+
+// untouched is a source's commit as it was before any run of the job, so that
+// editing .gitignore lifts nothing in a follow-up either.
+type untouched Source
+
+func (u untouched) Stat(path string) (change.Entry, error) {
+	if f, changed := u.Pushed.Find(path); changed {
+		return change.Entry{Path: path, Mode: f.Old.Mode, Hash: f.Old.Hash}, nil
+	}
+	return u.Base.Stat(path)
+}
+
+func (u untouched) Read(path string) ([]byte, error) {
+	if f, changed := u.Pushed.Find(path); changed {
+		return f.Old.Content, nil
+	}
+	return u.Base.Read(path)
 }
 
 // place is a typed path, resolved and judged.

@@ -190,6 +190,7 @@ func (s *Service) continueWith(ctx context.Context, actor org.Actor, job *change
 			if err := prepare(j); err != nil {
 				return err
 			}
+			turn.Revises, turn.OnDraft = j.State == change.Proposed, j.HasDraft()
 			j.Turns, j.Answers = append(j.Turns, turn), nil
 			// A revert has no AI, and can do without one until an update meets a conflict.
 			optional := turn.Kind == change.Update && j.AIID == ""

@@ -89,6 +89,8 @@ func TestBadRequestsGetAProblemThatNamesTheCause(t *testing.T) {
 	}
 	w.Owner.OK("POST /projects/SHOP/jobs", "\uFEFF"+`{"request": "x", "repositories": [" App "], "effort": "LOW", "ai": null}`)
 	w.Owner.Refused(fault.Conflict, "POST /projects", body{"name": "Shop"})
+	w.Owner.Refused(fault.Invalid, "POST /projects", body{"name": "sh\u200bop"})
+	w.Owner.Refused(fault.Invalid, "POST /users", body{"name": "K", "email": "\u212Aim@example.test"})
 	w.Owner.Refused(fault.Invalid, "GET "+project+"/jobs?cursor=x", nil)
 	equal(t, w.Owner.Do("GET /absent", nil).Header.Get("Content-Type"), "application/problem+json")
 	w.Owner.Token = ""

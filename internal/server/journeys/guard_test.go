@@ -55,12 +55,14 @@ func TestADisobedientModelGetsNoProtectedByteIn(t *testing.T) {
 	w.outcomes(".." + strings.Repeat("x", len(calls)))
 	same(t, w.repo.Changed("main", branch(job)), ".gitattributes", ".gitignore")
 	contains(t, w.Owner.OK("GET /audit?q=job.refusal", nil).Text, "CI configuration")
+	w.followUp(job, change.Proposed, together(write("dist/new.js", "x"), write("new.psd", "x")), finish())
+	same(t, w.repo.Changed("main", branch(job)), ".gitattributes", ".gitignore")
 }
 
 func TestAnEditThroughALinkChangesItsTargetAndADeleteOnlyTheLink(t *testing.T) {
-	w := start(t, files{"d/a.txt": "one\n", "first": gittest.Link("d/a.txt"), "second": gittest.Link("d/a.txt")})
-	job := w.Ask(change.Proposed, edit("first", "one", "two"), remove("second"))
-	same(t, w.repo.Changed("main", branch(job)), "d/a.txt", "second")
+	w := start(t, files{"d/a.txt": "one\n", "first": gittest.Link("d/a.txt"), "second": gittest.Link("d/a.txt"), "lib": "x"})
+	job := w.Ask(change.Proposed, edit("first", "one", "two"), remove("second"), move("lib", "lib/index"))
+	same(t, w.repo.Changed("main", branch(job)), "d/a.txt", "lib", "lib/index", "second")
 	contains(t, w.repo.Git("ls-tree", branch(job), "first"), "120000")
 }
 

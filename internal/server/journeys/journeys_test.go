@@ -120,9 +120,9 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func each[T any](n int, make func(i int) T) (items []T) {
+func each[T any](n int, item func(i int) T) (items []T) {
 	for i := range n {
-		items = append(items, make(i))
+		items = append(items, item(i))
 	}
 	return items
 }

@@ -141,3 +141,13 @@ func TestReviewRounds(t *testing.T) {
 	job = w.Owner.Settle(w.Owner.Act(job, "follow-up", body{"request": "Look again", "review_rounds": 1}), change.Proposed)
 	equal(t, w.Owner.Act(job, "apply", nil).State, change.Closed)
 }
+
+func TestAFailedFollowUpKeepsTheDraftThatItBeganOn(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, write("b.txt", "x"))
+	w.policy(body{"max_job_tokens": 300})
+	failedWith(t, w.followUp(job, change.Proposed, write("held.txt", "x")), fault.SpendLimit)
+	w.policy(body{})
+	failedWith(t, w.followUp(job, change.Proposed, llmtest.Raw(401, `{"error":{"message":"no"}}`)), fault.AIError)
+	same(t, w.repo.Changed("main", branch(w.followUp(job, change.Proposed, finish()))), "b.txt", "held.txt")
+}
