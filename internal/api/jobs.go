@@ -66,7 +66,7 @@ func (a *API) listJobs(ctx context.Context, actor org.Actor, in *struct {
 	InProject
 	Paging
 	States []string `query:"state" doc:"States, separated by commas"`
-	Words  string   `query:"q" maxLength:"200" doc:"Words that must all occur"`
+	Words  string   `query:"q" maxLength:"200" doc:"Words that must all occur, each at the start of a word"`
 	Mine   bool     `query:"mine"`
 },
 ) (List[view.Job], error) {

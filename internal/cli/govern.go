@@ -107,12 +107,13 @@ func (p Process) call() *cobra.Command {
 }
 
 func (p Process) body(file string, fields []string) ([]byte, error) {
-	if file != "" && len(fields) > 0 {
+	switch {
+	case file != "" && len(fields) > 0:
 		return nil, errors.New("give the body as fields or with --file, not both")
-	} else if file != "" {
+	case file != "":
 		text, err := p.readInput(file)
 		return []byte(text), err
-	} else if len(fields) == 0 {
+	case len(fields) == 0:
 		return nil, nil
 	}
 	object := map[string]json.RawMessage{}

@@ -45,7 +45,7 @@ func Run(ctx context.Context, box *sandbox.Sandbox, task Task, effort llm.Effort
 		return Result{}, err
 	}
 	result := Result{Task: task.Name, Usage: job.Usage}
-	if job.Error != nil {
+	if job.State == change.Failed {
 		result.Fault = job.Error.Message
 		return result, nil
 	}

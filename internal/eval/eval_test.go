@@ -19,7 +19,7 @@ var solutions = map[string]struct {
 	steps  []step
 	answer string
 }{
-	"typo": {steps: []step{{"README.md", "recieve", "receive"}}},
+	"typo": {steps: []step{{"README.md", "reseive", "receive"}}},
 	"rename": {steps: []step{
 		{"cart/cart.go", "CalcTotal ", "Total "}, {"cart/cart.go", "CalcTotal(", "Total("}, {"cart/cart_test.go", "CalcTotal", "Total"},
 		{"main.go", "CalcTotal(", "Total("}, {"docs/api.md", "CalcTotal", "Total"},

@@ -18,8 +18,8 @@ func Tasks() []Task { return append(editingTasks(), judgementTasks()...) }
 func editingTasks() []Task {
 	return []Task{
 		task("typo", "Fix the spelling mistake in the README.", sandbox.Files{
-			"README.md": "# Parcel\n\nParcel tracks shipments.\nYou will recieve an email when one arrives.\n", "notes.txt": "todo: nothing\n",
-		}, changesOnly("README.md"), replaces("README.md", "recieve", "receive")),
+			"README.md": "# Parcel\n\nParcel tracks shipments.\nYou will reseive an email when one arrives.\n", "notes.txt": "todo: nothing\n",
+		}, changesOnly("README.md"), replaces("README.md", "reseive", "receive")),
 
 		task("rename", "Rename the function CalcTotal to Total.", sandbox.Files{
 			"cart/cart.go":      "package cart\n\n// CalcTotal adds up prices.\nfunc CalcTotal(prices []int) (sum int) {\n\tfor _, p := range prices {\n\t\tsum += p\n\t}\n\treturn sum\n}\n\n// CalcTotalTax is a fifth of it.\nfunc CalcTotalTax(prices []int) int { return CalcTotal(prices) / 5 }\n",

@@ -3,7 +3,6 @@ package fault
 import (
 	"crypto/rand"
 	"log/slog"
-	"net/http"
 	"strings"
 )
 
@@ -25,22 +24,22 @@ func Reference() string { return strings.ToLower(rand.Text()[:10]) }
 func (c Code) Status() int {
 	switch c {
 	case Unauthenticated:
-		return http.StatusUnauthorized
+		return 401
 	case Forbidden, AINotAllowed, ModeNotAllowed:
-		return http.StatusForbidden
+		return 403
 	case NotFound:
-		return http.StatusNotFound
+		return 404
 	case TooLarge, RepositoryTooLarge:
-		return http.StatusRequestEntityTooLarge
+		return 413
 	case Invalid:
-		return http.StatusUnprocessableEntity
+		return 422
 	case RateLimited:
-		return http.StatusTooManyRequests
+		return 429
 	case HostUnreachable, RepositoryUnreachable, AIError:
-		return http.StatusBadGateway
+		return 502
 	case Internal:
-		return http.StatusInternalServerError
+		return 500
 	default:
-		return http.StatusConflict
+		return 409
 	}
 }

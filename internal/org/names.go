@@ -12,16 +12,14 @@ import (
 	"flightroom/internal/plain"
 )
 
-// CleanLabel returns a typed name without stray spaces. What says which field it is.
+// CleanLabel returns a typed name as one line, without stray spaces. What says which field it is.
 func CleanLabel(what, typed string) (string, error) {
-	name := plain.Trim(typed)
+	name := plain.Line(typed, limits.NameCharacters+1)
 	switch {
 	case name == "":
 		return "", fault.New(fault.Invalid, "The %s is empty.", what)
 	case utf8.RuneCountInString(name) > limits.NameCharacters:
 		return "", fault.New(fault.Invalid, "The %s is longer than %d characters.", what, limits.NameCharacters)
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }):
-		return "", fault.New(fault.Invalid, "The %s holds a control character or a line break.", what)
 	}
 	return name, nil
 }
@@ -29,8 +27,8 @@ func CleanLabel(what, typed string) (string, error) {
 // CleanName is CleanLabel for a name that also serves as a part of an address.
 func CleanName(what, typed string) (string, error) {
 	name, err := CleanLabel(what, typed)
-	if err == nil && (strings.ContainsAny(name, `/\?#%`) || strings.Trim(name, ".") == "") {
-		return "", fault.New(fault.Invalid, `The %s is part of an address, so it cannot hold / \ ? # or %%, or be only dots.`, what)
+	if err == nil && (strings.ContainsAny(name, `/\?#%`) || strings.Trim(name, ".") == "" || strings.ContainsFunc(name, plain.Hidden)) {
+		return "", fault.New(fault.Invalid, `The %s is part of an address, so it cannot hold / \ ? # %% or an invisible character, or be only dots.`, what)
 	}
 	return name, err
 }
@@ -38,10 +36,16 @@ func CleanName(what, typed string) (string, error) {
 // CleanEmail returns an address in lower case, also from "Name <address>".
 func CleanEmail(typed string) (string, error) {
 	address, err := mail.ParseAddress(plain.Trim(typed))
-	if err != nil || len(address.Address) > 254 || strings.ContainsAny(address.Address, `<> "/`) {
+	if err != nil || len(address.Address) > 254 || strings.ContainsAny(address.Address, `<> "/`) || strings.ContainsFunc(address.Address, deceives) {
 		return "", fault.New(fault.Invalid, "%q is not an email address.", plain.Line(typed, limits.NameCharacters))
 	}
 	return strings.ToLower(address.Address), nil
+}
+
+// deceives reports a character by which one address could pass for another,
+// such as the Kelvin sign, whose lower case is k.
+func deceives(r rune) bool {
+	return plain.Hidden(r) || r >= utf8.RuneSelf && unicode.ToLower(r) < utf8.RuneSelf
 }
 
 // What git check-ref-format refuses.

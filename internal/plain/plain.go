@@ -8,13 +8,17 @@ import (
 	"unicode/utf8"
 )
 
+// emojiStyle follows many an ordinary emoji.
+const emojiStyle = '\uFE0F'
+
 // Hidden reports whether a character steers a terminal or the direction of
 // text, or takes up no room. Tab and newline are not hidden.
 func Hidden(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r != '\t' && r != '\n' && unicode.IsControl(r)
 	}
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point)
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point) ||
+		unicode.Is(unicode.Variation_Selector, r) && r != emojiStyle
 }
 
 // Visible spells out every hidden character, as in <U+001B>.

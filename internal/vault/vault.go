@@ -61,7 +61,7 @@ func CreateKeyFile(path string) error {
 
 // Seal encrypts text for one owner, so that it cannot be copied to another row.
 func (v *Vault) Seal(text, owner string) []byte {
-	return v.aead.Seal(nil, nil, []byte(text), []byte(owner)) //nolint:gosec // This AEAD draws its own nonce.
+	return v.aead.Seal(nil, nil, []byte(text), []byte(owner)) // this AEAD draws its own nonce
 }
 
 // Open reverses Seal.
