@@ -10,7 +10,6 @@ import (
 	"flightroom/internal/change"
 	"flightroom/internal/pathguard"
 	"flightroom/internal/policy"
-	"flightroom/internal/syntax"
 )
 
 // Rewrite is a file's new text, with its secrets still masked.
@@ -217,41 +216,4 @@ func (r *Repository) holdsOnly(folder, file string) bool {
 		}
 	}
 	return true
-}
-
-func (r *Repository) syntaxOf(name string) error {
-	for _, f := range r.Whole().Joined() {
-		if f.Path == name {
-			return syntaxOf(f)
-		}
-	}
-	return nil
-}
-
-func syntaxOf(f change.File) error {
-	if !f.New.Mode.IsFile() {
-		return nil
-	}
-	return syntax.Check(f.Path, f.Old.Content, f.New.Content)
-}
-
-// SyntaxErrors lists the files that parsed before the change and do not now.
-func (g *Gate) SyntaxErrors() []string {
-	var found []string
-	for _, r := range g.repositories {
-		for _, f := range r.Whole().Joined() {
-			if err := syntaxOf(f); err != nil {
-				found = append(found, fmt.Sprintf("%s does not parse: %v", r.Label(f.Path), err))
-			}
-		}
-	}
-	return found
-}
-
-// Label names a path, with its repository when the job has several.
-func (r *Repository) Label(name string) string {
-	if len(r.gate.repositories) == 1 {
-		return name
-	}
-	return r.Name() + ": " + name
 }

@@ -66,13 +66,14 @@ type Gate struct {
 
 	ledger       *Ledger
 	repositories []*Repository
+	parsed       map[string]error
 	// call is the digest of the call at hand, and marker a production marker in it.
 	call, marker string
 }
 
 // New returns a gate over the sources that counts in ledger.
 func New(sources []Source, ledger *Ledger, terms Terms) (*Gate, error) {
-	g := &Gate{Terms: terms, ledger: ledger}
+	g := &Gate{Terms: terms, ledger: ledger, parsed: map[string]error{}}
 	written := limits.Budget{}
 	for _, source := range sources {
 		r := &Repository{source: source, gate: g}

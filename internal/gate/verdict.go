@@ -19,6 +19,14 @@ type Repository struct {
 // Name is the repository's name in its project.
 func (r *Repository) Name() string { return r.source.Name }
 
+// Label names a path, with its repository when the job has several.
+func (r *Repository) Label(name string) string {
+	if len(r.gate.repositories) == 1 {
+		return name
+	}
+	return r.Name() + ": " + name
+}
+
 // Draft returns what this run has changed.
 func (r *Repository) Draft() change.Files { return r.source.Work.Changes() }
 

@@ -34,6 +34,8 @@ type Options struct {
 type DB struct {
 	Queries
 	readers, writers *sql.DB
+	// writes is nil on PostgreSQL.
+	writes *prepared
 	// postgres is nil on SQLite.
 	postgres  *pgx.ConnConfig
 	queue     *river.Client[*sql.Tx]
@@ -56,7 +58,9 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.sql, db.vault = db.readers, o.Vault
+	if db.sql, db.vault = db.readers, o.Vault; db.postgres == nil {
+		db.sql, db.writes = newPrepared(db.readers), newPrepared(db.writers)
+	}
 	if err := db.prepare(ctx, o.File); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -117,7 +121,7 @@ func (db *DB) connectSQLite(file string) error {
 	}
 	name := sqliteName(file) + "&_pragma=foreign_keys(1)"
 	var writeErr, readErr error
-	db.writers, writeErr = sql.Open("sqlite", name+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_txlock=immediate")
+	db.writers, writeErr = sql.Open("sqlite", name+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate")
 	db.readers, readErr = sql.Open("sqlite", name+"&_pragma=query_only(1)")
 	if err := errors.Join(writeErr, readErr); err != nil {
 		return fmt.Errorf("open the database: %w", err)
@@ -165,8 +169,13 @@ func (db *DB) Write(ctx context.Context, f func(ctx context.Context, tx *Tx) err
 	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
-	defer begun.Rollback() //nolint:errcheck // Nothing to undo after a commit.
 	tx := &Tx{Queries: Queries{sql: begun, vault: db.vault}, db: db, tx: begun}
+	if db.writes != nil {
+		statements := &preparedTx{prepared: db.writes, tx: begun}
+		tx.sql = statements
+		defer statements.learnUnknown(ctx)
+	}
+	defer begun.Rollback() //nolint:errcheck // Nothing to undo after a commit.
 	if err := f(ctx, tx); err != nil {
 		return err
 	}

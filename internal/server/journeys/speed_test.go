@@ -20,6 +20,7 @@ import (
 	"flightroom/internal/realpart"
 	"flightroom/internal/server/servertest"
 	"flightroom/internal/view"
+	"flightroom/internal/workcopy/samplehost"
 )
 
 // The job that is timed: three searches, five reads, three edits and a push.
@@ -171,7 +172,27 @@ func BenchmarkOnGitea(b *testing.B) {
 // BenchmarkHundredJobs runs 100 jobs at once over 34 projects, with a model that
 // takes 200 ms a round, and reads a job all the while. The heap includes the fakes'.
 func BenchmarkHundredJobs(b *testing.B) {
-	s := servertest.New(b)
+	content := files{"a.txt": "one\n"}
+	b.Run("host in memory", func(b *testing.B) {
+		s, host := servertest.New(b), samplehost.New(gittest.Token)
+		s.Git.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+			host.ServeHTTP(w, r)
+			return true
+		})
+		hundredJobs(b, s, func(path string) {
+			if err := host.Create(path, content); err != nil {
+				b.Fatal(err)
+			}
+		})
+	})
+	// Git starts several processes for each job, on the cores that the server has.
+	b.Run("git on the same cores", func(b *testing.B) {
+		s := servertest.New(b)
+		hundredJobs(b, s, func(path string) { s.Git.Create(path, content) })
+	})
+}
+
+func hundredJobs(b *testing.B, s *servertest.Server, create func(path string)) {
 	script := []step{read("a.txt"), search("one"), edit("a.txt", "one", "two"), write("b.txt", "x"), finish()}
 	s.Model.Otherwise(func(r llmtest.Request) llmtest.Answer {
 		time.Sleep(200 * time.Millisecond)
@@ -179,8 +200,9 @@ func BenchmarkHundredJobs(b *testing.B) {
 	})
 	projects := each(34, func(i int) string {
 		name := fmt.Sprint("p", i)
+		create(name + ".git")
 		s.Owner.OK("POST /projects", body{"name": name})
-		s.Owner.OK("POST /projects/"+name+"/repositories", body{"connection": servertest.Connection, "url": s.Git.Create(name+".git", files{"a.txt": "one\n"}).URL})
+		s.Owner.OK("POST /projects/"+name+"/repositories", body{"connection": servertest.Connection, "url": s.Git.URL + "/" + name + ".git"})
 		return name
 	})
 	submit := func(i int) view.Job {
