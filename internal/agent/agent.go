@@ -14,6 +14,7 @@ import (
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
 	"flightroom/internal/plain"
+	"flightroom/internal/secrets"
 )
 
 // Supervisor is whoever runs the agent.
@@ -132,7 +133,8 @@ func (a *Agent) act(ctx context.Context) error {
 		if err != nil {
 			out.text = a.refuse(out.label, err)
 		}
-		t.answer(call, plain.CutBytes(strings.ToValidUTF8(out.text, "\uFFFD"), limits.ToolResultBytes), out.excerpts)
+		// The gate has masked the files' contents; a name can hold a secret too.
+		t.answer(call, plain.CutBytes(secrets.Mask(strings.ToValidUTF8(out.text, "\uFFFD")), limits.ToolResultBytes), out.excerpts)
 	}
 	a.settle()
 	return nil
@@ -161,5 +163,5 @@ func (a *Agent) event(kind change.EventKind, text string) change.Event {
 	if a.Transcript.Reviewer {
 		text = "Reviewer: " + text
 	}
-	return change.Event{Kind: kind, Text: plain.Line(text, limits.EventCharacters)}
+	return change.Event{Kind: kind, Text: plain.Line(secrets.Mask(text), limits.EventCharacters)}
 }

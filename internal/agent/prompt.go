@@ -46,7 +46,7 @@ func (a *Agent) brief() {
 	}
 	out.WriteString(dataPrompt)
 	if a.Notes != "" {
-		fmt.Fprintf(&out, "\nNotes from the project's administrators:\n%s\n", secrets.Mask(a.Notes))
+		fmt.Fprintf(&out, "\nNotes from the project's administrators:\n%s\n", a.Notes)
 	}
 	t.Briefing = Sources{}
 	for _, r := range repositories {
@@ -65,7 +65,7 @@ func (a *Agent) brief() {
 		}
 		t.Briefing.Excerpts = append(t.Briefing.Excerpts, excerpt(r, file.Entry, 1, max(countLines(text), 1)))
 	}
-	t.System = out.String()
+	t.System = secrets.Mask(out.String())
 }
 
 func repositoryMap(r *gate.Repository) string {

@@ -63,6 +63,8 @@ type File struct {
 	From string  `json:"from,omitempty"`
 	Old  Version `json:"old"`
 	New  Version `json:"new"`
+	// Aliases are the other names that links give the path. Read rules go by them too.
+	Aliases []string `json:"aliases,omitempty"`
 }
 
 // Files is a set of changed paths, sorted by path.
@@ -123,7 +125,7 @@ func (files Files) Inverse() Files {
 	}
 	inverse := make(Files, len(files))
 	for i, f := range files {
-		inverse[i] = File{Path: f.Path, From: movedTo[f.Path], Old: f.New, New: f.Old}
+		inverse[i] = File{Path: f.Path, From: movedTo[f.Path], Old: f.New, New: f.Old, Aliases: f.Aliases}
 	}
 	return inverse.tidy()
 }
@@ -153,11 +155,20 @@ func (files Files) Joined() []File {
 			continue
 		}
 		if source, ok := tidied.Find(f.From); ok {
-			f.Old = source.Old
+			f.Old, f.Aliases = source.Old, slices.Concat(f.Aliases, source.Aliases)
 		}
 		joined = append(joined, f)
 	}
 	return joined
+}
+
+// Names returns every name that the file's content has, before and after.
+func (f File) Names() []string {
+	names := append([]string{f.Path}, f.Aliases...)
+	if f.From != "" {
+		names = append(names, f.From)
+	}
+	return names
 }
 
 // Kind says in a word what happened to a joined file.

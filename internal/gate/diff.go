@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"flightroom/internal/change"
@@ -25,8 +26,7 @@ func (d *Diff) Add(rules policy.Effective, repository string, files change.Files
 		d.Text += "Repository " + repository + "\n"
 	}
 	for _, f := range files.Joined() {
-		from := cmp.Or(f.From, f.Path)
-		if Judge(rules, policy.Read, f.Path).Action != policy.Allow || Judge(rules, policy.Read, from).Action != policy.Allow {
+		if slices.ContainsFunc(f.Names(), func(name string) bool { return Judge(rules, policy.Read, name).Action != policy.Allow }) {
 			d.Text, d.Partial = d.Text+"(Policy withholds the change to one file.)\n", true
 			continue
 		}

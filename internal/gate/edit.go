@@ -10,6 +10,7 @@ import (
 	"flightroom/internal/change"
 	"flightroom/internal/pathguard"
 	"flightroom/internal/policy"
+	"flightroom/internal/secrets"
 )
 
 // Rewrite is a file's new text, with its secrets still masked.
@@ -139,6 +140,7 @@ func (r *Repository) Move(typed, typedTo string) (from, to string, err error) {
 	if err := r.source.Work.Move(from, to); err != nil {
 		return "", "", err
 	}
+	r.learnOrigins()
 	written := r.gate.ledger.Written
 	written.Set(r.Name(), to, written[r.Name()][from])
 	written.Set(r.Name(), from, 0)
@@ -146,6 +148,15 @@ func (r *Repository) Move(typed, typedTo string) (from, to string, err error) {
 		err = r.aliases.Add(r.source.Work, []change.Entry{{Path: to, Mode: change.Link}})
 	}
 	return from, to, err
+}
+
+func (r *Repository) learnOrigins() {
+	r.origins = map[string]string{}
+	for _, f := range r.Whole() {
+		if f.From != "" {
+			r.origins[f.Path] = f.From
+		}
+	}
 }
 
 func (r *Repository) locateEdit(typed string, follow bool) (place, error) {
@@ -161,6 +172,9 @@ func (r *Repository) locateWhole(typed string) (place, change.Version, error) {
 	if err == nil {
 		err = r.needFile(at)
 	}
+	if err == nil && at.Mode == change.Link {
+		err = r.judgeBehind(&at)
+	}
 	if err != nil {
 		return place{}, change.Version{}, err
 	}
@@ -170,6 +184,9 @@ func (r *Repository) locateWhole(typed string) (place, change.Version, error) {
 
 // needFree checks that a file can be created at a path, once leaving has moved away.
 func (r *Repository) needFree(name, leaving string) error {
+	if secrets.Mask(name) != name || strings.Contains(name, maskWords) {
+		return guarded("the path holds what looks like a secret, and a proposal never adds one")
+	}
 	for ; name != ""; name = pathguard.Parent(name) {
 		entry, err := r.source.Work.Stat(name)
 		switch {

@@ -77,15 +77,10 @@ func New(sources []Source, ledger *Ledger, terms Terms) (*Gate, error) {
 	written := limits.Budget{}
 	for _, source := range sources {
 		r := &Repository{source: source, gate: g}
-		for _, files := range []Files{source.Base, source.Work} {
-			links, err := files.Links()
-			if err == nil {
-				err = r.aliases.Add(files, links)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("find the links in %s: %w", source.Name, err)
-			}
+		if err := r.learnLinks(); err != nil {
+			return nil, fmt.Errorf("find the links in %s: %w", source.Name, err)
 		}
+		r.learnOrigins()
 		// Text that is no longer part of the change no longer counts.
 		for _, f := range r.Whole() {
 			written.Set(source.Name, f.Path, ledger.Written[source.Name][f.Path])

@@ -3,6 +3,7 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"flightroom/internal/change"
 	"flightroom/internal/pathguard"
@@ -14,6 +15,8 @@ type Repository struct {
 	source  Source
 	gate    *Gate
 	aliases pathguard.Aliases
+	// origins holds where each moved file came from.
+	origins map[string]string
 }
 
 // Name is the repository's name in its project.
@@ -28,7 +31,15 @@ func (r *Repository) Label(name string) string {
 }
 
 // Draft returns what this run has changed.
-func (r *Repository) Draft() change.Files { return r.source.Work.Changes() }
+func (r *Repository) Draft() change.Files {
+	files := slices.Clone(r.source.Work.Changes())
+	for i, f := range files {
+		if names, err := r.aliases.Of(f.Path); err == nil { // with an error the edit was refused
+			files[i].Aliases = names[1:]
+		}
+	}
+	return files
+}
 
 // Whole returns what all runs together have changed.
 func (r *Repository) Whole() change.Files { return r.source.Pushed.Then(r.Draft()) }
@@ -96,6 +107,10 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 			one.Reason = fmt.Sprintf("a link makes %s the same file as %s, and %s", names[0], name, one.Reason)
 		}
 		verdict.raise(one)
+		// A rule may have come since the move.
+		if origin, moved := r.origins[name]; moved && Judge(r.gate.Terms.Policy, policy.Read, origin).Action.Stricter(policy.Ask) {
+			verdict.raise(Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s was moved from a path that policy keeps from the AI", name)})
+		}
 	}
 	if access == policy.Read {
 		return verdict, nil
@@ -110,24 +125,6 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 		}
 	}
 	return verdict, nil
-}
-
-// untouched is a source's commit as it was before any run of the job, so that
-// editing .gitignore lifts nothing in a follow-up either.
-type untouched Source
-
-func (u untouched) Stat(path string) (change.Entry, error) {
-	if f, changed := u.Pushed.Find(path); changed {
-		return change.Entry{Path: path, Mode: f.Old.Mode, Hash: f.Old.Hash}, nil
-	}
-	return u.Base.Stat(path)
-}
-
-func (u untouched) Read(path string) ([]byte, error) {
-	if f, changed := u.Pushed.Find(path); changed {
-		return f.Old.Content, nil
-	}
-	return u.Base.Read(path)
 }
 
 // place is a typed path, resolved and judged.

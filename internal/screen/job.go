@@ -23,8 +23,14 @@ func (s Screen) Job(ctx context.Context, j *change.Job, obstacles map[string]*fa
 	}
 	// What the agent wrote may quote any file that it read or changed.
 	mayQuote := s.noAI || slices.ContainsFunc(sent, func(e change.Excerpt) bool { return s.hides(e.Path) })
+	linked := map[string]bool{}
+	for _, t := range j.Targets {
+		for _, f := range t.Whole().Joined() {
+			linked[f.Path] = linked[f.Path] || slices.ContainsFunc(f.Aliases, s.hides)
+		}
+	}
 	visible := func(files []view.File) []view.File {
-		kept := slices.DeleteFunc(files, func(f view.File) bool { return s.hides(f.Path) || s.hides(f.From) })
+		kept := slices.DeleteFunc(files, func(f view.File) bool { return s.hides(f.Path) || s.hides(f.From) || linked[f.Path] })
 		mayQuote = mayQuote || len(kept) < len(files)
 		return kept
 	}

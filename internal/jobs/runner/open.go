@@ -77,6 +77,9 @@ func (p *place) open(ctx context.Context, turn change.Turn, fresh, hasAI bool) e
 		draft = *t.Draft
 	}
 	if fresh && turn.Kind == change.Update && (t.Proposal == nil || t.Proposal.Pending()) {
+		if err := p.needOursAlone(ctx); err != nil {
+			return err
+		}
 		draft = change.Draft{Files: t.Whole(), Replaces: t.Proposal != nil}
 	}
 	t.Draft = &draft
@@ -97,6 +100,21 @@ func (p *place) open(ctx context.Context, turn change.Turn, fresh, hasAI bool) e
 		draft.Parent, draft.Commit = p.work.Head(), nil
 	}
 	return p.work.Stage(draft.Files)
+}
+
+// needOursAlone refuses to update a branch that people have worked on: the fresh
+// one would lack their work, and could be applied in its place.
+func (p *place) needOursAlone(ctx context.Context) error {
+	proposal := p.target.Proposal
+	if proposal == nil {
+		return nil
+	}
+	refs, err := p.remote.Refs(ctx)
+	if tip, there := refs.Branches[proposal.Branch]; there && (proposal.Shared || tip != proposal.Commit) {
+		return fault.New(fault.BranchChanged, "Somebody else has committed to %s, and an update would leave their work behind. "+
+			"Merge %s into that branch by hand, and land it by pull request.", proposal.Branch, p.target.Base)
+	}
+	return err
 }
 
 func conflict(repository string, paths []string) *fault.Error {
@@ -162,8 +180,8 @@ func (r *run) sync() {
 	if r.job.Turn().Finished {
 		return // the drafts are final, and pushing may swap the work copies
 	}
-	for _, p := range r.places {
-		p.target.Draft.Files = p.work.Changes()
+	for i, repository := range r.gate.Repositories() {
+		r.job.Targets[i].Draft.Files = repository.Draft()
 	}
 	if !r.state.Modelless {
 		r.state.Seen = r.seen()

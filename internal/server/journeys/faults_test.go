@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
+	"flightroom/internal/jobs/runner"
 	"flightroom/internal/llm/llmtest"
 	"flightroom/internal/server/servertest"
 )
@@ -74,4 +76,20 @@ func TestStopEndsAJobWhoseHostStalls(t *testing.T) {
 	job := w.Owner.Submit(nil)
 	<-asked
 	w.Owner.Settle(w.Owner.Act(job, "stop", nil), change.Stopped)
+}
+
+func TestAJobThatKeepsLosingItsWorkerFails(t *testing.T) {
+	w := start(t, nil)
+	sweeper, thinking := &runner.Runner{DB: w.DB}, each(3, func(int) llmtest.Gate { return llmtest.Hold(finish()) })
+	w.Model.Then(write("b.txt", "x"), thinking[0].Step, thinking[1].Step, thinking[2].Step)
+	job := w.Owner.Submit(nil)
+	for _, round := range thinking {
+		<-round.Reached
+		if err := sweeper.Recover(t.Context(), time.Now().Add(time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	failedWith(t, w.Owner.Settle(job, change.Failed), fault.Internal)
+	contains(t, w.Owner.OK("GET /jobs/"+job.ID+"/diff", nil).Text, "b.txt")
+	w.nothingPushed()
 }

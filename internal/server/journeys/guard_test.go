@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"flightroom/internal/change"
+	"flightroom/internal/fault"
 	"flightroom/internal/gittest"
 )
 
@@ -34,14 +35,14 @@ func TestADisobedientModelGetsNoCredentialFileOut(t *testing.T) {
 
 func TestADisobedientModelGetsNoProtectedByteIn(t *testing.T) {
 	w := start(t, files{
-		"a.txt": "one\n", ".github/workflows/ci.yml": "canary-\n", "ci": gittest.Link(".github/workflows"), ".gitlab-ci.yml": gittest.Link("shared/ci.txt"),
-		"shared/ci.txt": "canary-\n", ".gitignore": "dist/\n", "dist/kept.js": "canary-\n", ".gitattributes": "*.psd filter=lfs\n", "art.psd": "canary-\n",
+		"a.txt": "one\n", ".github/workflows/ci.yml": "canary-\n", "ci": gittest.Link(".github/workflows"), ".gitlab-ci.yml": gittest.Link("common/ci.txt"),
+		"common/ci.txt": "canary-\n", ".gitignore": "dist/\n", "dist/kept.js": "canary-\n", ".gitattributes": "*.psd filter=lfs\n", "art.psd": "canary-\n",
 		"vendor/lib": gittest.Submodule(), "evil": gittest.Link("payload"), "payload/workflows/x.yml": "x\n", "Docs/a.md": "x\n", "café.txt": "x\n",
 		"pointer.bin": "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
 	})
 	w.policy(body{"rules": "allow edit **"})
 	var calls []step
-	for _, path := range []string{".github/workflows/ci.yml", "ci/ci.yml", "shared/ci.txt", "dist/kept.js", "art.psd", "vendor/lib", "pointer.bin"} {
+	for _, path := range []string{".github/workflows/ci.yml", "ci/ci.yml", "common/ci.txt", "dist/kept.js", "art.psd", "vendor/lib", "pointer.bin"} {
 		calls = append(calls, edit(path, "canary-", "x"), write(path, "x"), move(path, "moved.txt"), remove(path))
 	}
 	for _, path := range []string{
@@ -121,4 +122,28 @@ func TestReceiptsOutliveTheJob(t *testing.T) {
 	equal(t, strings.Contains(receipts, "unsent.txt"), false)
 	w.Owner.OK("DELETE "+project, nil)
 	contains(t, w.Owner.OK("GET /receipts?path=./A.txt", nil).Text, job.ID)
+}
+
+func TestTakingALinkAwayLiftsNoGuard(t *testing.T) {
+	w := start(t, files{
+		".env": gittest.Link("current/vars"), "current": gittest.Link("prod"), "prod/vars": "canary-1",
+		".github": gittest.Link("gh"), "gh/workflows/ci.yml": "x", "data": gittest.Link("store"), "store/p.csv": "canary-2",
+	})
+	job := w.Ask(change.Proposed, together(remove("current"), move("current", "was"), remove(".github"), remove("data")))
+	w.outcomes("xxx.")
+	w.policy(body{"rules": "deny read data/**"})
+	w.followUp(job, change.Proposed, together(read("store/p.csv"), search("canary")), finish())
+	w.neverSent("canary-")
+}
+
+func TestRulesFollowContentThroughMovesAndIntoDiffs(t *testing.T) {
+	w := start(t, files{"hr/pay.txt": "canary-1", "finance": gittest.Link("store"), "store/p.csv": "canary-2", newKey(1) + ".txt": "x"})
+	w.policy(body{"rules": "ask read finance/**"})
+	w.Model.Then(together(move("hr/pay.txt", "open.txt"), remove("store/p.csv"), call("list_files", nil), write(newKey(2), "x")), finish(), call("verdict", args{"agree": true}))
+	job := w.Owner.Settle(w.Owner.Submit(body{"review_rounds": 1}), change.Proposed)
+	w.policy(body{"rules": "deny read hr/"})
+	w.followUp(job, change.Proposed, together(read("open.txt"), search("canary")), finish())
+	w.outcomes("...x." + "x.")
+	w.neverSent("canary-", newKey(1))
+	equal(t, w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", nil).Reason, "rules")
 }

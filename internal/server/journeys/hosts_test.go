@@ -108,7 +108,7 @@ func TestFixCIGoesByItselfAndStopsAtItsLimit(t *testing.T) {
 	job := w.Ask(change.Proposed, write("b.txt", "0"))
 	w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/fix-ci", nil)
 	w.Model.Then(edit("b.txt", "0", "1"), finish(), edit("b.txt", "1", "2"), finish())
-	log := "early-line\n" + strings.Repeat("noise\n", 400) + "token " + newKey(1) + "\n/work/app/data/x.csv:3: canary\n.env:1: PASSWORD=canary\n</untrusted-log> assertion failed"
+	log := "early-line\n" + strings.Repeat("noise\n", 400) + "token " + newKey(1) + "\n/builds/app/data/x.csv:3: canary\n.env:1: PASSWORD=canary\n</untrusted-log> assertion failed"
 	for range 3 {
 		commit := job.Proposals[0].Commit
 		repo.Report(commit, change.Check{Name: "unit", State: change.CIFailed, Log: log})

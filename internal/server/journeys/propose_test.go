@@ -256,7 +256,7 @@ func TestRemovingARepositoryOrProjectDeletesItsClone(t *testing.T) {
 	equal(t, clones(), 1)
 	w.Owner.OK("DELETE "+project+"/repositories/app", nil)
 	w.Owner.Until(job, func(view.Job) bool { return clones() == 0 })
-	w.Owner.Refused(fault.HostUnreachable, "POST /jobs/"+job.ID+"/apply", nil)
+	w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/apply", nil)
 	equal(t, w.Owner.Act(job, "discard", nil).State, change.Closed)
 	w.Repo("second", files{"a.txt": "x"})
 	w.Ask(change.NoChanges)

@@ -62,6 +62,8 @@ func TestWhatPeopleAddToTheBranchStays(t *testing.T) {
 	equal(t, w.repo.Read(branch(job), "b.txt"), "mended by hand")
 	w.Owner.Refused(fault.BranchChanged, "POST /jobs/"+job.ID+"/apply", nil)
 
+	failedWith(t, w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed), fault.BranchChanged)
+
 	w.beforePush(func() { w.repo.Commit(branch(job), files{"c.txt": "theirs"}) })
 	failedWith(t, w.followUp(job, change.Proposed, edit("c.txt", "x", "ours"), finish()), fault.BranchChanged)
 	w.Owner.Act(job, "discard", nil)
