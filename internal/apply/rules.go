@@ -7,6 +7,7 @@ import (
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
+	"flightroom/internal/gate"
 	"flightroom/internal/org"
 	"flightroom/internal/policy"
 	"flightroom/internal/remote"
@@ -19,6 +20,21 @@ func forbids(rules policy.Effective, j *change.Job, actor org.Actor) *fault.Erro
 		return fault.New(fault.BlockedByPolicy, "Policy turns Apply off. Open a pull request instead.").Because("pull_request_only")
 	case rules.SecondPerson && j.Involves(actor.ID):
 		return fault.New(fault.BlockedByPolicy, "Policy wants a second person: somebody who neither asked nor followed up must apply.").Because("second_person")
+	}
+	// A rule may have come since the push.
+	for _, t := range j.Targets {
+		if !t.Proposal.Pending() {
+			continue
+		}
+		for _, f := range t.Proposal.Files {
+			for _, name := range f.Names() {
+				if verdict := gate.Judge(rules, policy.Edit, name); verdict.Action == policy.Deny {
+					// It names no path, as an assistant may be the one who is told.
+					return fault.New(fault.BlockedByPolicy, "A file that this changes in %s is now denied by line %d of the %s's rules. Discard the change, or have the rule changed.",
+						t.Repository, verdict.Ruling.Line, verdict.Ruling.Level).Because("rules")
+				}
+			}
+		}
 	}
 	return nil
 }

@@ -167,7 +167,9 @@ func (h *held) save(ctx context.Context, t *change.Target, n note, edit func(*ch
 func asHostFault(err error) error {
 	if f, ok := fault.As(err); ok && (f.Code == fault.RepositoryUnreachable || f.Code == fault.RepositoryEmpty) {
 		spelled := *f
-		spelled.Code = fault.HostUnreachable
+		if spelled.Code = fault.HostUnreachable; isRemoved(err) {
+			spelled.Code = fault.WrongState
+		}
 		return &spelled
 	}
 	if errors.Is(err, context.DeadlineExceeded) {

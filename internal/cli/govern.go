@@ -12,6 +12,7 @@ import (
 	"flightroom/internal/admin"
 	"flightroom/internal/api"
 	"flightroom/internal/client"
+	"flightroom/internal/plain"
 	"flightroom/internal/policy"
 )
 
@@ -47,7 +48,9 @@ func (p Process) policy() *cobra.Command {
 		}
 		current, err := client.Call[policy.Policy](ctx, s.api, "GET "+path, nil)
 		if err == nil && rules != "" {
-			if current.Rules, err = p.readInput(rules); err == nil {
+			if current.Rules, err = p.readInput(rules); err == nil && plain.Trim(current.Rules) == "" {
+				return errors.New(rules + " is empty; to remove every rule, give a file with only a # comment")
+			} else if err == nil {
 				current, err = client.Call[policy.Policy](ctx, s.api, "PUT "+path, current)
 			}
 		}

@@ -34,6 +34,12 @@ func (d decision) Mendable() bool {
 	return len(d.Job.FailedChecks()) > 0 || slices.ContainsFunc(d.Targets, func(t change.Target) bool { return len(t.Proposal.Conflicts) > 0 })
 }
 
+// blocks reports whether an obstacle rules Apply out. A host with no API tells
+// that it has lifted its protection only by taking the next push.
+func (p *jobPage) blocks(obstacle *fault.Error, t change.Target) bool {
+	return obstacle != nil && (obstacle.Code != fault.ProtectedBranch || p.console.Apply.TakesPullRequests(p.ctx, t))
+}
+
 // weigh works out which decisions are open to the actor.
 func (p *jobPage) weigh() error {
 	job := p.Job
@@ -47,7 +53,7 @@ func (p *jobPage) weigh() error {
 		d := decision{ID: id, Repository: repository, Job: job, Fingerprint: job.Fingerprint(), Targets: targets, Unreviewed: unreviewed}
 		proposed := job.State == change.Proposed
 		d.Apply = proposed && p.Decides() && !p.Policy.PullRequestOnly
-		d.Blocked = slices.ContainsFunc(targets, func(t change.Target) bool { return obstacles[t.Repository] != nil })
+		d.Blocked = slices.ContainsFunc(targets, func(t change.Target) bool { return p.blocks(obstacles[t.Repository], t) })
 		d.PullRequest = proposed && p.Proposes() && !refused &&
 			slices.ContainsFunc(targets, func(t change.Target) bool { return t.Proposal.PullRequest == nil }) &&
 			!slices.ContainsFunc(targets, func(t change.Target) bool { return !p.console.Apply.TakesPullRequests(p.ctx, t) })

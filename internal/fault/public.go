@@ -2,9 +2,13 @@ package fault
 
 import (
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"strings"
 )
+
+// ErrDiskFull marks an internal error whose cause people should know.
+var ErrDiskFull = errors.New("the disk is full")
 
 // Public returns what a person may be told about err. An internal error is
 // logged here, once, and replaced by a reference to that line.
@@ -14,6 +18,9 @@ func Public(log *slog.Logger, err error) *Error {
 	}
 	reference := Reference()
 	log.Error("internal_error", "reference", reference, "error", err)
+	if errors.Is(err, ErrDiskFull) {
+		return New(Internal, "The database's disk is full, so this could not be saved. Nothing stored is lost. Ask an administrator to make room, and try again.").Because("disk_full")
+	}
 	return New(Internal, "Something went wrong inside Flightroom. An administrator can find it in the server log under reference %s.", reference)
 }
 

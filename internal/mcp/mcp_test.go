@@ -258,7 +258,7 @@ func TestAConflictNamesNoGuardedFile(t *testing.T) {
 	repo := s.Repo("app", gittest.Files{"hr/pay.txt": "100\n"})
 	job := s.Ask(change.Proposed, st.Edit("hr/pay.txt", "100", "200"))
 	repo.Commit("main", gittest.Files{"hr/pay.txt": "300\n"})
-	s.Owner.OK("PUT /policy", st.Body{"rules": "deny read hr/"})
+	s.Owner.OK("PUT /policy", st.Body{"rules": "ask read hr/"})
 	c := connect(t, s.Owner)
 	_, refusal := c.send("apply", args{"job": job.ID, "fingerprint": job.Fingerprint})
 	if seen := refusal + everything(c, job); !strings.Contains(refusal, `"conflict"`) || strings.Contains(seen, "pay.txt") {

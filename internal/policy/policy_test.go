@@ -38,6 +38,7 @@ func TestRulesLoadTheSameHoweverTheyWerePasted(t *testing.T) {
 func TestABadLineIsNamedByItsNumber(t *testing.T) {
 	for _, line := range []string{
 		"deny docs", "block edit x", "deny write x", "classify edit x", "deny edit !x", `deny edit docs\secret`, `deny edit docs\*`,
+		"deny read a/ b/", "deny read a, b", "deny read *.csv *.xlsx", "deny read a.txt b", "deny read a/ // why", `deny read "a" "b"`,
 		"deny edit *.{js,ts}", "deny edit /", "deny edit a\u200bb", "deny edit " + strings.Repeat("a", limits.PolicyLineCharacters),
 	} {
 		_, err := Policy{Rules: "# first\r\n\r\n" + line}.Clean()

@@ -54,6 +54,8 @@ var (
 	lineBreak       = regexp.MustCompile(`\r\n|\r|\n`)
 	trailingComment = regexp.MustCompile(`(^|[\s\p{Zs}])#.*$`)
 	ruleParts       = regexp.MustCompile(`^(\S+?)[\s\p{Zs}]+(\S+?)[\s\p{Zs}]+(.+)$`)
+	looksLikeAList  = regexp.MustCompile(`[,;]|(?:[/*]|\.\w+)\s|\s[/*.]`)
+	quotedList      = regexp.MustCompile(`["'”’][\s,;]+["'“‘]`)
 	folderBackslash = regexp.MustCompile(`\\([^ #!?\[\]]|$)`)
 )
 
@@ -107,7 +109,10 @@ func parseRule(line string) (rule, error) {
 // compile refuses patterns that would silently match nothing, since a rule that
 // seems to deny and does not is worse than none.
 func compile(pattern string) (*gitignore.Matcher, error) {
-	pattern = strings.Trim(pattern, "\"'`“”‘’")
+	const quotes = "\"'`“”‘’"
+	bare := strings.Trim(pattern, quotes)
+	several := bare == pattern && looksLikeAList.MatchString(bare) || quotedList.MatchString(bare)
+	pattern = bare
 	if strings.HasPrefix(pattern, "./") {
 		pattern = pattern[1:]
 	}
@@ -122,6 +127,8 @@ func compile(pattern string) (*gitignore.Matcher, error) {
 		return nil, errors.New("its pattern holds an invisible character")
 	case strings.Contains(pattern, "{") && strings.Contains(pattern, ","):
 		return nil, errors.New("patterns have no {a,b} lists; write a line for each")
+	case several:
+		return nil, errors.New("a line takes one pattern; write a line for each, or put quotes around a single name with spaces or commas")
 	}
 	matcher := gitignore.New("")
 	matcher.AddPatterns([]byte(fold(pattern)), "")

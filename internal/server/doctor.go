@@ -65,7 +65,7 @@ func tryFolder(folder string) error {
 		err = errors.Join(err, probe.Close(), os.Remove(probe.Name()))
 	}
 	if err != nil {
-		return fmt.Errorf("%w; let the server's user write there, or set REPOSITORIES_FOLDER", err)
+		return fmt.Errorf("%w; the server's user needs the right and the room to write there, or else set REPOSITORIES_FOLDER", err)
 	}
 	return nil
 }

@@ -116,6 +116,15 @@ func taken(err error, what, name string) error {
 	return err
 }
 
+func markFull(err error) error {
+	lite, isLite := errors.AsType[*sqlite.Error](err)
+	pg, isPG := errors.AsType[*pgconn.PgError](err)
+	if isLite && lite.Code() == sqlite3.SQLITE_FULL || isPG && pg.Code == "53100" {
+		return errors.Join(fault.ErrDiskFull, err)
+	}
+	return err
+}
+
 type scanner func(src any) error
 
 func (s scanner) Scan(src any) error { return s(src) }

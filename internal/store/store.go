@@ -160,6 +160,10 @@ func (tx *Tx) AfterCommit(f func()) { tx.after = append(tx.after, f) }
 // Write runs f in a transaction, and commits unless f fails. Once begun, the
 // transaction ignores ctx's cancellation, so its outcome is always known.
 func (db *DB) Write(ctx context.Context, f func(ctx context.Context, tx *Tx) error) error {
+	return markFull(db.write(ctx, f))
+}
+
+func (db *DB) write(ctx context.Context, f func(ctx context.Context, tx *Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
