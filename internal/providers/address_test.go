@@ -122,7 +122,8 @@ func FuzzCleanRepositoryURL(f *testing.F) {
 			return
 		}
 		u, err := url.Parse(got.CloneURL)
-		if err != nil || !strings.HasPrefix(got.CloneURL+"/", c.home+"/") || u.User != nil || u.RawQuery+u.Fragment != "" ||
+		under := strings.HasPrefix(got.CloneURL+"/", c.home+"/") || got.CloneURL == c.home+".git"
+		if err != nil || !under || u.User != nil || u.RawQuery+u.Fragment != "" ||
 			path.Clean(u.Path) != u.Path || strings.ContainsAny(u.Path, `%\`) || got.Name == "" {
 			t.Fatalf("%q became %+v", pasted, got)
 		}

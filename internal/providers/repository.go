@@ -23,6 +23,10 @@ func CleanRepositoryURL(account Account, pasted string) (Repository, error) {
 	if account.Kind == AzureDevOps {
 		path = withProject(home, path)
 	}
+	// A connection may name the very repository.
+	if n := len(home.Path); account.Kind == GitLab && n > 0 && len(path) == n && hasGitSuffix(path[n-1]) {
+		path[n-1] = path[n-1][:len(path[n-1])-len(".git")]
+	}
 	// Only a host with no API is taken to tell letter case apart.
 	if !startsWith(path, home.Path) || account.Kind == Git && !slices.Equal(path[:len(home.Path)], home.Path) {
 		return Repository{}, outside(home)
