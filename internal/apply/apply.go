@@ -36,6 +36,9 @@ func (h *held) applyPending(ctx context.Context, d Decision) error {
 	if len(pending) == 0 && len(h.where((*change.Proposal).Landed)) > 0 {
 		return nil
 	}
+	if refusal := halfPushed(h.job); refusal != nil {
+		return refusal
+	}
 	if len(pending) == 0 || h.job.State != change.Proposed {
 		return nothingPending(h.job, "apply")
 	}
@@ -94,9 +97,12 @@ func (l *landing) check(ctx context.Context) (err error) {
 	if _, there := refs.Branches[t.Base]; !there && t.DefaultBase {
 		t.Base = cmp.Or(refs.Default, t.Base)
 	}
+	open := l.remote.NeedOpen(ctx, p)
 	switch tip, there := refs.Branches[p.Branch]; {
 	case refs.Branches[t.Base] == p.Commit:
 		return nil // somebody has fast-forwarded the base themselves
+	case open != nil:
+		return open
 	case !there:
 		return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again, or discard it.", p.Branch, t.Repository)
 	case p.Shared || tip != p.Commit:

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"flightroom/internal/change"
@@ -11,7 +12,8 @@ import (
 )
 
 // OpenPullRequest hands proposals to the team's own review. A second press, or
-// one after a lost reply, finds the same pull requests.
+// one after a lost reply, finds the same pull requests. Beside hosts that have
+// them, a plain git host is passed over.
 func (s *Service) OpenPullRequest(ctx context.Context, actor org.Actor, id string, d Decision) (*change.Job, error) {
 	return s.hold(ctx, actor, id, org.Propose, d, func(ctx context.Context, h *held) error {
 		pending := h.where((*change.Proposal).Pending)
@@ -21,8 +23,10 @@ func (s *Service) OpenPullRequest(ctx context.Context, actor org.Actor, id strin
 		if err := h.needReview(d); err != nil {
 			return err
 		}
+		takes := func(t *change.Target) bool { return s.TakesPullRequests(ctx, *t) }
+		some := slices.ContainsFunc(pending, takes)
 		for _, t := range pending {
-			if t.Proposal.PullRequest != nil {
+			if t.Proposal.PullRequest != nil || some && !takes(t) {
 				continue
 			}
 			if err := h.open(ctx, t, d.Draft); err != nil {

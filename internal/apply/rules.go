@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -34,6 +35,16 @@ func forbids(rules policy.Effective, j *change.Job, actor org.Actor) *fault.Erro
 						t.Repository, verdict.Ruling.Line, verdict.Ruling.Level).Because("rules")
 				}
 			}
+		}
+	}
+	return nil
+}
+
+// halfPushed refuses a change of which some repositories lack their part.
+func halfPushed(j *change.Job) *fault.Error {
+	for _, t := range j.Targets {
+		if t.HasDraft() && t.Draft.Behind {
+			return fault.New(fault.WrongState, "Only part of the change was pushed. Retry the push to %s, or discard the change to it.", t.Repository).Because("half_pushed")
 		}
 	}
 	return nil
@@ -130,10 +141,10 @@ func (s *Service) Outlook(ctx context.Context, actor org.Actor, j *change.Job) (
 }
 
 func obstacle(rules policy.Effective, j *change.Job, t change.Target, actor org.Actor) *fault.Error {
-	unreviewed := Unreviewed(rules, j)
+	refusal, unreviewed := cmp.Or(halfPushed(j), forbids(rules, j, actor)), Unreviewed(rules, j)
 	switch p := t.Proposal; {
-	case forbids(rules, j, actor) != nil:
-		return forbids(rules, j, actor)
+	case refusal != nil:
+		return refusal
 	case p.Protected:
 		return fault.New(fault.ProtectedBranch, "The branch %s of %s takes changes only by pull request.", t.Base, t.Repository)
 	case p.Shared:

@@ -71,6 +71,7 @@ func (s *Service) hold(ctx context.Context, actor org.Actor, id string, action o
 	job, endErr := h.lease.Update(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		store.EndLease(j)
 		if refusal, ok := fault.As(err); ok {
+			j.PollAt = store.Now() // the host may know more than we do
 			return tx.Audit(ctx, actor.Did("job.decision_refused", j.Project, j.ID, string(refusal.Code)+": "+refusal.Message))
 		}
 		return nil

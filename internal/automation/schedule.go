@@ -73,7 +73,7 @@ func (s Schedule) checkPace() error {
 			break
 		}
 		if gap := next.Sub(last); gap < limits.AutomationGap {
-			return fault.New(fault.Invalid, "The schedule has runs %g minutes apart, and they must be at least %g apart.", gap.Minutes(), limits.AutomationGap.Minutes())
+			return fault.New(fault.Invalid, "The schedule has runs only %g min apart, and they must be at least %g minutes apart.", gap.Minutes(), limits.AutomationGap.Minutes())
 		}
 		last = next
 	}

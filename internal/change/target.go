@@ -30,6 +30,8 @@ type Draft struct {
 	Files  Files  `json:"files,omitempty"`
 	// Replaces marks an update: it lands on a fresh branch, in place of the proposal.
 	Replaces bool `json:"replaces,omitempty"`
+	// Behind marks work whose other half was pushed to another repository.
+	Behind bool `json:"behind,omitempty"`
 	// Branch and Commit are recorded before the push, which may or may not have happened.
 	Branch string  `json:"branch,omitempty"`
 	Commit *Commit `json:"commit,omitempty"`
@@ -128,13 +130,16 @@ func (j *Job) End(state State, failure *fault.Error) {
 	}
 }
 
-var resumableCodes = []fault.Code{fault.RoundLimit, fault.SpendLimit, fault.PushRefused, fault.BranchChanged}
+var resumableCodes = []fault.Code{fault.RoundLimit, fault.SpendLimit, fault.PushRefused, fault.BranchChanged, fault.RepositoryUnreachable}
 
 // Decided moves a job on after a proposal or a draft was applied, merged or discarded.
 func (j *Job) Decided() {
 	switch {
 	case j.HasDraft() && j.State != Proposed:
 	case j.HasPending():
+		if j.State != Proposed || !j.HasDraft() && j.Error != nil && j.Error.Code == fault.PushRefused {
+			j.Error = nil
+		}
 		j.State, j.Question = Proposed, nil
 	default:
 		j.State, j.Question, j.Error = Closed, nil, nil

@@ -32,7 +32,11 @@ func (g *Gate) CheckPush(push Push) error {
 		return fault.New(fault.BlockedByPolicy, "Nothing was pushed, because the job may only plan.")
 	}
 	if g.Terms.Mode.AtLeast(policy.AcceptEdits) {
-		reasons = append(reasons, fmt.Sprintf("In %s mode every push needs a yes.", g.Terms.Mode))
+		reason := fmt.Sprintf("In %s mode every push needs a yes.", g.Terms.Mode)
+		if g.Terms.Unattended && g.Terms.Policy.AutomationProfile == policy.Careful {
+			reason = "Under the automation_profile careful, every push of an automation needs a yes."
+		}
+		reasons = append(reasons, reason)
 	}
 	for _, r := range g.repositories {
 		found, err := r.pushReasons(push)

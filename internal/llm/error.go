@@ -29,7 +29,7 @@ type Error struct {
 func (e *Error) Error() string {
 	switch e.Class {
 	case KeyRefused:
-		return "The AI provider refused the key. Ask an administrator to check the AI's key and its rights."
+		return "The AI provider refused the key. Check the AI's key and its rights, under Administration."
 	case OutOfCredit:
 		return "The AI provider's account is out of credit. Add credit or choose another AI."
 	case RateLimited:
@@ -39,7 +39,7 @@ func (e *Error) Error() string {
 	case NoTools:
 		return "This model does not take tools at this endpoint. Choose another model, or turn on tool calling in its server."
 	case UnknownModel:
-		return "The AI provider does not know this model or address. Ask an administrator to check the AI's model and base URL."
+		return "The AI provider does not know this model or address. Check the AI's model and base URL, under Administration."
 	case Filtered:
 		return "The AI provider's content filter stopped the request. Reword it or choose another AI."
 	case Unreachable:

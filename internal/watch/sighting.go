@@ -129,6 +129,10 @@ func (s sighting) into(ctx context.Context, tx *store.Tx, j *change.Job, t *chan
 	if s.pullRequest != nil && s.pullRequest.State != change.PullRequestOpen {
 		if p.State, t.Draft = change.Discarded, nil; s.pullRequest.State == change.PullRequestMerged {
 			p.State = change.Merged
+			if s.pullRequest.Head == p.Parent && p.Parent != p.BaseCommit {
+				p.Files, p.Revision, p.Commit = p.Files.Then(p.Revision.Inverse()), nil, p.Parent
+				events = append(events, change.Event{Kind: change.EventHost, Text: "The last follow-up came too late for the merge, and is not in it."})
+			}
 		}
 		text := fmt.Sprintf("The pull request for %s was %s.", t.Repository, s.pullRequest.State)
 		events = append(events, change.Event{Kind: change.EventHost, Text: text})

@@ -72,6 +72,9 @@ func (p *place) onBranch() bool { return p.target.Proposal.Pending() && !p.targe
 
 func (p *place) open(ctx context.Context, turn change.Turn, fresh, hasAI bool) error {
 	t := p.target
+	if err := p.remote.NeedOpen(ctx, t.Proposal); err != nil {
+		return err
+	}
 	draft := change.Draft{}
 	if t.Draft != nil {
 		draft = *t.Draft
@@ -138,11 +141,6 @@ func (p *place) pin(ctx context.Context, fresh bool) (err error) {
 			t.Base = p.work.Branch()
 		}
 		return err
-	}
-	if pr := t.Proposal.PullRequest; pr != nil {
-		if now, err := p.remote.Host.PullRequest(ctx, p.remote.URL, pr.Number); err == nil && now.State != change.PullRequestOpen {
-			return fault.New(fault.WrongState, "The pull request for %s has been %s, so nothing more can be added to it.", t.Repository, now.State)
-		}
 	}
 	return p.fetchBranch(ctx)
 }

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
 	"flightroom/internal/remote"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"
@@ -20,6 +17,11 @@ import (
 
 // push sends every draft to its host. One host's refusal does not hold up the others.
 func (r *run) push(ctx context.Context) error {
+	for _, p := range r.places {
+		if err := p.needWanted(ctx); err != nil {
+			return err
+		}
+	}
 	for _, p := range r.places {
 		if err := r.build(p); err != nil {
 			return err
@@ -33,7 +35,10 @@ func (r *run) push(ctx context.Context) error {
 		}
 		return err
 	}
-	var failed error
+	var (
+		failed error
+		sent   bool
+	)
 	for _, p := range r.places {
 		if !needsPush(*p.target) {
 			continue
@@ -44,11 +49,33 @@ func (r *run) push(ctx context.Context) error {
 		}
 		if err := r.send(ctx, p); err != nil {
 			failed = cmp.Or(failed, err)
-		} else if replaced != nil {
+		} else if sent = true; replaced != nil {
 			r.withdraw(ctx, p.remote, *replaced)
 		}
 	}
+	for _, t := range r.job.Targets {
+		if sent && t.HasDraft() {
+			t.Draft.Behind = true
+		}
+	}
 	return failed
+}
+
+// needWanted refuses a push that would mislead: onto a pull request that was
+// merged during the run, or an update that has lost the whole change.
+func (p *place) needWanted(ctx context.Context) error {
+	t := p.target
+	if !needsPush(*t) {
+		return nil
+	}
+	if err := p.remote.NeedOpen(ctx, t.Proposal); err != nil || t.HasDraft() {
+		return err
+	}
+	missing, err := p.work.Conflicts(t.Proposal.Files.Inverse())
+	if err == nil && len(missing) > 0 {
+		return conflict(t.Repository, missing)
+	}
+	return err
 }
 
 // build names the branch and makes the commit, unless an earlier attempt has.
@@ -155,71 +182,4 @@ func (p *place) rebase(ctx context.Context) (landed bool, err error) {
 	refusal := conflict(p.target.Repository, conflicts)
 	refusal.Code = fault.BranchChanged
 	return false, refusal
-}
-
-// findPushed asks the hosts about commits that an earlier attempt recorded, and
-// takes those that arrived as pushed.
-func (r *run) findPushed(ctx context.Context, fresh bool) error {
-	for i := range r.job.Targets {
-		t := &r.job.Targets[i]
-		if t.Draft == nil || t.Draft.Commit == nil {
-			continue
-		}
-		repository, err := r.Remotes.Of(ctx, *t)
-		if err != nil {
-			return err
-		}
-		refs, err := repository.Refs(ctx)
-		if err != nil {
-			return err
-		}
-		if refs.Branches[t.Draft.Branch] == t.Draft.Commit.ID {
-			replaced, replaces := t.Proposal, t.Draft.Replaces
-			if r.pushed(t, false); replaces {
-				r.withdraw(ctx, repository, *replaced)
-			}
-		} else if fresh {
-			t.Draft.Commit = nil
-		}
-	}
-	return nil
-}
-
-// pushed turns a draft into the proposal, or into its latest revision.
-func (r *run) pushed(t *change.Target, shared bool) {
-	draft, whole := t.Draft, t.Whole()
-	proposal := change.Proposal{State: change.Open, Branch: draft.Branch, BaseCommit: draft.Parent}
-	if answer := r.job.Turn().Answer; !strings.HasSuffix(r.job.Summary, answer) {
-		r.job.Summary = plain.Cut(strings.TrimSpace(r.job.Summary+"\n\n"+answer), limits.SummaryCharacters)
-	}
-	if draft.Replaces {
-		t.Generation++
-	} else if t.Proposal != nil {
-		proposal = *t.Proposal
-		shared = shared || proposal.Shared || draft.Parent != proposal.Commit
-	}
-	proposal.Commit, proposal.Parent, proposal.Shared = draft.Commit.ID, draft.Parent, shared
-	proposal.Files, proposal.Revision, proposal.CI = whole, slices.Clone(draft.Files), change.CI{State: change.CINone}
-	t.Proposal, t.Draft = &proposal, nil
-	r.tell(change.EventHost, fmt.Sprintf("Pushed %s to %s.", proposal.Branch, t.Repository))
-	r.record("job.push", fmt.Sprintf("%s %s %s", t.Repository, proposal.Branch, proposal.Commit))
-}
-
-// withdraw clears away a proposal that an update has replaced, unless it holds somebody else's work.
-func (r *run) withdraw(ctx context.Context, repository *remote.Remote, old change.Proposal) {
-	refs, err := repository.Refs(ctx)
-	if tip, there := refs.Branches[old.Branch]; old.Shared || there && tip != old.Commit {
-		r.tell(change.EventHost, fmt.Sprintf("Kept the earlier branch %s, which holds other people's commits. They are not on the new one.", old.Branch))
-		return
-	}
-	if err == nil && old.PullRequest != nil {
-		err = repository.Host.ClosePullRequest(ctx, repository.URL, old.PullRequest.Number)
-	}
-	if err == nil {
-		err = repository.RemoveProposal(ctx, old.Branch, old.Commit)
-	}
-	if err != nil {
-		r.log.Warn("branch_not_removed", "branch", old.Branch, "error", err)
-		r.tell(change.EventHost, fmt.Sprintf("Could not remove the earlier branch %s.", old.Branch))
-	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
+	"flightroom/internal/llm/llmtest"
 	"flightroom/internal/providers/hosttest"
 	"flightroom/internal/server/servertest"
 	"flightroom/internal/view"
@@ -123,4 +124,21 @@ func TestFixCIGoesByItselfAndStopsAtItsLimit(t *testing.T) {
 	w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", nil)
 	repo.Report(job.Proposals[0].Commit, change.Check{Name: "unit", State: change.CIPassed})
 	equal(t, w.Owner.Act(job, "apply", nil).State, change.Closed)
+}
+
+func TestNothingIsAddedToAPullRequestThatWasMergedMeanwhile(t *testing.T) {
+	t.Parallel()
+	w, repo := hosted(t, hosttest.GitLab(t))
+	job := w.Owner.Act(w.Ask(change.Proposed, write("b.txt", "x")), "pull-request", nil)
+	thinking := llmtest.Hold(finish())
+	w.Model.Then(write("late.txt", "x"), thinking.Step)
+	w.Owner.Act(job, "follow-up", body{"request": "More"})
+	<-thinking.Reached
+	repo.Merge(job.Proposals[0].PullRequest.Number)
+	thinking.Open()
+	merged := w.Owner.Until(job, func(j view.Job) bool { return j.State == change.Closed }).Proposals[0]
+	if merged.State != change.Merged || merged.Commit != job.Proposals[0].Commit || len(merged.Files) != 1 {
+		t.Errorf("got %+v", merged)
+	}
+	equal(t, strings.Contains(w.Owner.OK("GET /jobs/"+job.ID+"/events", nil).Text, "its proposal is decided"), true)
 }

@@ -153,3 +153,28 @@ func TestAFailedFollowUpKeepsTheDraftThatItBeganOn(t *testing.T) {
 	failedWith(t, w.followUp(job, change.Proposed, llmtest.Raw(401, `{"error":{"message":"no"}}`)), fault.AIError)
 	same(t, w.repo.Changed("main", branch(w.followUp(job, change.Proposed, finish()))), "b.txt", "held.txt")
 }
+
+func TestHalfOfAFollowUpIsNotApplied(t *testing.T) {
+	w := start(t, nil)
+	api := w.Repo("api", files{"a.txt": "one"})
+	both := func(path string) step { return together(writeIn("app", path, "x"), writeIn("api", path, "x")) }
+	w.Model.Then(both("b.txt"), finish())
+	job := w.Owner.Settle(w.Owner.Submit(body{"repositories": []string{"app", "api"}}), change.Proposed)
+	api.Hook("exit 1")
+	failedWith(t, w.followUp(job, change.Proposed, both("c.txt"), finish()), fault.PushRefused)
+	api.Hook("")
+	equal(t, w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/apply", nil).Reason, "half_pushed")
+	w.Owner.Act(w.Owner.Settle(w.Owner.Act(job, "retry-push", nil), change.Proposed), "apply", nil)
+	same(t, api.Changed("main^", "main"), "b.txt", "c.txt")
+}
+
+func TestAnUpdateThatRedoesNothingKeepsTheProposalUnlessTheBaseHasIt(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, write("b.txt", "ours"))
+	w.repo.Commit("main", files{"b.txt": "theirs"})
+	failedWith(t, w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed), fault.Conflict)
+	equal(t, w.repo.Read(branch(job), "b.txt"), "ours")
+	w.repo.Commit("main", files{"b.txt": "ours"})
+	w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Closed)
+	w.nothingPushed()
+}
