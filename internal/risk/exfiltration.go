@@ -1,6 +1,9 @@
 package risk
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 var readsSecrets = signs{
 	newSign("process deno bun import.meta", `\b(?:process|deno|bun|import\.meta)\s*\??\.\s*env\b|process\s*\[\s*.env|\benv\b.*\}\s*(?:=\s*process\b|from\s+.(?:node:)?process)|require\(.(?:node:)?process.\)\.env`),
@@ -29,23 +32,44 @@ var startsProcess = signs{
 	newSign("process popen system command passthru proc_open open3 %x", `\bsubprocess\.(?:run|call|check_\w+|getoutput)\(|create_subprocess|popen\(|(?:^|[^\w.]|\b(?:os|kernel)\.)system\(|\bsystem\.(?:cmd|shell)\(|\bcommand::new\(|deno\.command|processbuilder|\bprocess\.(?:start|run)\(|startprocess\(|start-process|passthru\(|proc_open\(|\bopen3\.|%x[({]`),
 }
 
-// exfiltration says which added lines read secrets and could send them on, if any do.
-func exfiltration(lines []line) string {
-	reads := firstAdded(lines, readsSecrets)
-	if reads == 0 {
-		return ""
+// traffic is where a file's added lines first read secrets, and first could send them on. Zero is nowhere.
+type traffic struct {
+	path         string
+	reads, sends int
+	does         string
+}
+
+func trafficOf(path string, lines []line) traffic {
+	t := traffic{path, firstAdded(lines, readsSecrets), firstAdded(lines, reachesNetwork), "reaches the network"}
+	if t.sends == 0 {
+		t.sends, t.does = firstAdded(lines, startsProcess), "starts a process"
 	}
-	sends, does := firstAdded(lines, reachesNetwork), "reaches the network"
-	if sends == 0 {
-		sends, does = firstAdded(lines, startsProcess), "starts a process"
+	return t
+}
+
+// exfiltration finds added lines that read secrets and could send them on. One file may read for another.
+func exfiltration(files []traffic) []Finding {
+	anyReads := slices.ContainsFunc(files, func(t traffic) bool { return t.reads > 0 })
+	anySends := slices.ContainsFunc(files, func(t traffic) bool { return t.sends > 0 })
+	var findings []Finding
+	for _, t := range files {
+		if anyReads && anySends && t.reads+t.sends > 0 {
+			findings = append(findings, Finding{Exfiltration, t.path, t.reason()})
+		}
 	}
-	switch sends {
-	case 0:
-		return ""
-	case reads:
-		return fmt.Sprintf("Line %d reads secrets or the environment and %s.", reads, does)
+	return findings
+}
+
+func (t traffic) reason() string {
+	switch {
+	case t.sends == 0:
+		return fmt.Sprintf("Line %d reads secrets or the environment, which another changed file could send on.", t.reads)
+	case t.reads == 0:
+		return fmt.Sprintf("Line %d %s, and another changed file reads secrets or the environment.", t.sends, t.does)
+	case t.reads == t.sends:
+		return fmt.Sprintf("Line %d reads secrets or the environment and %s.", t.reads, t.does)
 	default:
-		return fmt.Sprintf("Line %d reads secrets or the environment, and line %d %s.", reads, sends, does)
+		return fmt.Sprintf("Line %d reads secrets or the environment, and line %d %s.", t.reads, t.sends, t.does)
 	}
 }
 

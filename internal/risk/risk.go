@@ -30,11 +30,11 @@ type Finding struct {
 	Reason string `json:"reason"`
 }
 
-// Assess returns at most one finding of each kind for each file, in the order of
-// files, whose contents must be loaded. ci holds the repository's files for which
-// ReadsAsCI is true.
+// Assess returns at most one finding of each kind for each of the files, whose
+// contents must be loaded. ci holds the repository's files for which ReadsAsCI is true.
 func Assess(files change.Files, ci []CIFile) []Finding {
 	var findings []Finding
+	var traffics []traffic
 	pipeline := readPipeline(ci)
 	for _, file := range files {
 		reason := buildReason(file, pipeline)
@@ -49,14 +49,12 @@ func Assess(files change.Files, ci []CIFile) []Finding {
 			continue
 		}
 		lines := codeLines(file)
-		if reason := exfiltration(lines); reason != "" {
-			findings = append(findings, Finding{Exfiltration, file.Path, reason})
-		}
+		traffics = append(traffics, trafficOf(file.Path, lines))
 		if finding, ok := exposure(file.Path, lines); ok {
 			findings = append(findings, finding)
 		}
 	}
-	return findings
+	return append(findings, exfiltration(traffics)...)
 }
 
 // Exposes reports whether the lines that New adds to Old open a way in from the
