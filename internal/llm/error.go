@@ -23,6 +23,8 @@ type Error struct {
 	// Detail is the provider's own text with the key removed. It is for the
 	// server log alone, which is why Error leaves it out.
 	Detail string
+	// Usage is what the provider charged all the same, as for a filtered reply.
+	Usage Usage
 }
 
 // Error says what happened and what to do, in our words.

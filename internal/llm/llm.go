@@ -87,13 +87,15 @@ type Reply struct {
 	Quirks []string
 }
 
-// Usage counts the tokens of one round. Cached is part of Input, and Reasoning
-// is part of Output.
+// Usage counts the tokens of one round. Cached and Stored are parts of Input,
+// and Reasoning is part of Output.
 type Usage struct {
 	// Known is false when the provider reported nothing.
-	Known     bool
-	Input     int64
-	Cached    int64
+	Known  bool
+	Input  int64
+	Cached int64
+	// Stored was written to Anthropic's cache, which costs extra.
+	Stored    int64
 	Output    int64
 	Reasoning int64
 }

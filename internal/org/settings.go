@@ -93,6 +93,9 @@ type AI struct {
 // Priced reports whether the AI's cost can be worked out.
 func (ai AI) Priced() bool { return ai.InputPrice != nil && ai.OutputPrice != nil }
 
+// storingSurcharge is what Anthropic adds to the input price for writing its five-minute cache.
+const storingSurcharge = 0.25
+
 // Cost returns what a round cost in USD, or zero without prices.
 func (ai AI) Cost(usage llm.Usage) float64 {
 	if !ai.Priced() {
@@ -102,5 +105,6 @@ func (ai AI) Cost(usage llm.Usage) float64 {
 	if ai.CachedPrice != nil {
 		cached = *ai.CachedPrice
 	}
-	return (float64(usage.Input-usage.Cached)**ai.InputPrice + float64(usage.Cached)*cached + float64(usage.Output)**ai.OutputPrice) / 1e6
+	fresh := float64(usage.Input-usage.Cached) + storingSurcharge*float64(usage.Stored)
+	return (fresh**ai.InputPrice + float64(usage.Cached)*cached + float64(usage.Output)**ai.OutputPrice) / 1e6
 }

@@ -48,6 +48,9 @@ func (m *Meter) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 		request.Effort = m.Effort.Settle("", 1, m.AI.MaxEffort)
 	}
 	reply, err := model.Complete(ctx, request)
+	if failure, ok := errors.AsType[*llm.Error](err); ok && failure.Usage.Known {
+		m.unsaved.Add(m.count(request, llm.Reply{Usage: failure.Usage}))
+	}
 	if err != nil {
 		return llm.Reply{}, Explain(m.Log.With("job", m.Spender.Job), m.AI, err)
 	}

@@ -34,7 +34,7 @@ func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
 	case choice.FinishReason == "error" || !wire.IsEmpty(choice.Error):
 		return llm.Reply{}, wire.Classify(http.StatusOK, nil, choice.Error)
 	case strings.HasPrefix(choice.FinishReason, "content_filter"):
-		return llm.Reply{}, wire.Stopped(llm.Filtered, choice.FinishReason)
+		return llm.Reply{}, wire.Filtered(choice.FinishReason, c.usage())
 	case message == nil:
 		return llm.Reply{}, errors.New("the reply has no message")
 	}

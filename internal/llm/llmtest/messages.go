@@ -116,11 +116,10 @@ func writeMessages(request Request, answer Answer) object {
 		reason = "max_tokens"
 	}
 	u := answer.Usage
-	written := (u.Input - u.Cached) / 2
 	return object{
 		"id": "msg_scripted", "type": "message", "role": "assistant", "model": request.Model, "content": content, "stop_reason": reason,
 		"usage": object{
-			"input_tokens": u.Input - u.Cached - written, "cache_creation_input_tokens": written, "cache_read_input_tokens": u.Cached,
+			"input_tokens": u.Input - u.Cached - u.Stored, "cache_creation_input_tokens": u.Stored, "cache_read_input_tokens": u.Cached,
 			"output_tokens": u.Output, "output_tokens_details": object{"thinking_tokens": u.Reasoning},
 		},
 	}

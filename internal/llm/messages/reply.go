@@ -19,7 +19,7 @@ type message struct {
 
 func (m message) reply(conversation []llm.Message) (llm.Reply, error) {
 	if m.StopReason == anthropic.StopReasonRefusal {
-		return llm.Reply{}, wire.Stopped(llm.Filtered, string(m.StopReason))
+		return llm.Reply{}, wire.Filtered(string(m.StopReason), m.usage())
 	}
 	if m.Content == nil && m.StopReason == "" {
 		return llm.Reply{}, errors.New("the reply has no content")
@@ -46,16 +46,20 @@ func (m message) reply(conversation []llm.Message) (llm.Reply, error) {
 		kept = nil // Thinking alone, perhaps cut off before its signature, cannot be sent back.
 	}
 
-	// Here input_tokens leaves out what was read from or written to the cache.
-	usage := llm.Usage{
-		Input:     m.Usage.InputTokens + m.Usage.CacheReadInputTokens + m.Usage.CacheCreationInputTokens,
-		Cached:    m.Usage.CacheReadInputTokens,
-		Output:    m.Usage.OutputTokens,
-		Reasoning: m.Usage.OutputTokensDetails.ThinkingTokens,
-	}
 	return llm.Reply{
 		Message: wire.Keep(name, text.String(), calls.List, kept),
 		CutOff:  m.StopReason == anthropic.StopReasonMaxTokens || m.StopReason == anthropic.StopReasonModelContextWindowExceeded,
-		Usage:   wire.Usage(usage, 0),
+		Usage:   m.usage(),
 	}, nil
+}
+
+func (m message) usage() llm.Usage {
+	// Here input_tokens leaves out what was read from or written to the cache.
+	return wire.Usage(llm.Usage{
+		Input:     m.Usage.InputTokens + m.Usage.CacheReadInputTokens + m.Usage.CacheCreationInputTokens,
+		Cached:    m.Usage.CacheReadInputTokens,
+		Stored:    m.Usage.CacheCreationInputTokens,
+		Output:    m.Usage.OutputTokens,
+		Reasoning: m.Usage.OutputTokensDetails.ThinkingTokens,
+	}, 0)
 }

@@ -166,6 +166,9 @@ func TestEachRequestIsAPrefixOfTheNextWithOpaqueStateInIt(t *testing.T) {
 func TestUsageHasTheSameMeaningOnEveryProtocol(t *testing.T) {
 	onEveryProtocol(t, func(t *testing.T, server *llmtest.Server, c *conversation) {
 		usage := llm.Usage{Known: true, Input: 1000, Cached: 600, Output: 50, Reasoning: 30}
+		if strings.HasSuffix(t.Name(), string(llm.Anthropic)) {
+			usage.Stored = 200
+		}
 		server.Then(func(llmtest.Request) llmtest.Answer { return llmtest.Answer{Text: "Hi.", Usage: usage} })
 		equal(t, c.round().Usage, usage)
 	})

@@ -23,7 +23,7 @@ type response struct {
 func (r response) reply(conversation []llm.Message) (llm.Reply, error) {
 	switch {
 	case r.Incomplete.Reason == "content_filter":
-		return llm.Reply{}, wire.Stopped(llm.Filtered, r.Incomplete.Reason)
+		return llm.Reply{}, wire.Filtered(r.Incomplete.Reason, r.usage())
 	case r.Status != "" && r.Status != openai.ResponseStatusCompleted && r.Status != openai.ResponseStatusIncomplete:
 		return llm.Reply{}, wire.Classify(http.StatusOK, nil, []byte("the response is "+r.Status))
 	case r.Status == "" && r.Output == nil:

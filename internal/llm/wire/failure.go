@@ -30,6 +30,7 @@ type Failure struct {
 	passing    bool
 	timedOut   bool
 	retryAfter time.Duration
+	usage      llm.Usage
 }
 
 func (f *Failure) Error() string { return string(f.Class) }
@@ -43,9 +44,9 @@ func (f *Failure) Says(phrases ...string) bool {
 // Find returns the groups of pattern's first match in the provider's text, or nil.
 func (f *Failure) Find(pattern *regexp.Regexp) []string { return pattern.FindStringSubmatch(f.text) }
 
-// Stopped is a reply that the provider ended for a reason of that class.
-func Stopped(class llm.Class, reason string) *Failure {
-	return &Failure{Class: class, text: "the reply was stopped: " + reason}
+// Filtered is a reply that the provider's content filter ended, and charged for.
+func Filtered(reason string, usage llm.Usage) *Failure {
+	return &Failure{Class: llm.Filtered, text: "the reply was stopped: " + reason, usage: usage}
 }
 
 func unreachable(err error) *Failure {

@@ -138,6 +138,7 @@ func Usage(counted llm.Usage, total int64) llm.Usage {
 		u.Reasoning = max(u.Reasoning, hidden)
 	}
 	u.Cached, u.Reasoning = min(max(0, counted.Cached), u.Input), min(u.Reasoning, u.Output)
+	u.Stored = min(max(0, counted.Stored), u.Input-u.Cached)
 	u.Known = u.Input+u.Output > 0
 	return u
 }

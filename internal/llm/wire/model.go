@@ -60,7 +60,7 @@ func (m *Model) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 		}
 		wait, worthIt := failure.wait(retries)
 		if !worthIt {
-			return llm.Reply{}, &llm.Error{Class: failure.Class, Detail: failure.detail(m.key)}
+			return llm.Reply{}, &llm.Error{Class: failure.Class, Detail: failure.detail(m.key), Usage: failure.usage}
 		}
 		retries++
 		select {

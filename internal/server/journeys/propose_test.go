@@ -157,6 +157,32 @@ func TestUsageThatIsNotReportedIsUnknownAndStillCapped(t *testing.T) {
 	}
 }
 
+func TestAFilteredReplyIsPaidFor(t *testing.T) {
+	for provider, test := range map[llm.Provider]struct {
+		reply string
+		usd   float64
+	}{
+		llm.OpenAICompatible: {`{"choices":[{"finish_reason":"content_filter"}],"usage":{"prompt_tokens":1000,"completion_tokens":50}}`, 1.5},
+		llm.OpenAI:           {`{"status":"incomplete","incomplete_details":{"reason":"content_filter"},"usage":{"input_tokens":1000,"output_tokens":50}}`, 1.5},
+		// Writing the cache costs a quarter more.
+		llm.Anthropic: {`{"stop_reason":"refusal","usage":{"input_tokens":200,"cache_creation_input_tokens":800,"output_tokens":50}}`, 1.7},
+	} {
+		t.Run(string(provider), func(t *testing.T) {
+			w, model := start(t, nil), llmtest.New(t, provider)
+			w.Owner.OK("POST /ais", body{
+				"name": "priced", "provider": provider, "base_url": model.URL, "api_key": llmtest.Key, "model": llmtest.Model,
+				"input_price": 1000, "output_price": 10000,
+			})
+			model.Then(llmtest.Raw(200, test.reply))
+			job := w.Owner.Settle(w.Owner.Submit(body{"ai": "priced"}), change.Failed)
+			failedWith(t, job, fault.AIError)
+			equal(t, job.Usage.Rounds, 1)
+			equal(t, *job.Usage.InputTokens, 1000)
+			equal(t, *job.Usage.CostUSD, test.usd)
+		})
+	}
+}
+
 func TestOldResultsAreShortenedInOneStepAndCountAsUnread(t *testing.T) {
 	content := files{}
 	for i := range 9 {
