@@ -8,6 +8,7 @@ import (
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
+	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
 	"flightroom/internal/providers"
@@ -141,10 +142,23 @@ func (l *landing) fetchBase(ctx context.Context) (err error) {
 		return err
 	}
 	conflicts, err := l.base.Conflicts(l.target.Proposal.Files)
+	if err == nil && len(conflicts) == 0 {
+		conflicts, err = l.newlyGuarded()
+	}
 	if err == nil && len(conflicts) > 0 {
 		return conflict(*l.target, conflicts)
 	}
 	return err
+}
+
+// newlyGuarded finds files that the base has since linked to from a guarded
+// path. They count as changed, so that an update takes them through the gate again.
+func (l *landing) newlyGuarded() ([]string, error) {
+	links, err := l.base.Links()
+	if err != nil {
+		return nil, err
+	}
+	return gate.NewlyGuarded(l.rules, l.base, links, l.target.Proposal.Files)
 }
 
 func (l *landing) land(ctx context.Context) error {

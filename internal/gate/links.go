@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"flightroom/internal/change"
@@ -74,4 +75,23 @@ func (r *Repository) judgeBehind(link *place) error {
 		}
 	}
 	return nil
+}
+
+// NewlyGuarded returns the changed paths to which the links of a later commit
+// give a guarded name that they lacked when they were edited.
+func NewlyGuarded(rules policy.Effective, tree pathguard.Tree, links []change.Entry, files change.Files) ([]string, error) {
+	var aliases pathguard.Aliases
+	if err := aliases.Add(tree, links); err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, f := range files {
+		names, err := aliases.Of(f.Path)
+		if err != nil || slices.ContainsFunc(names, func(name string) bool {
+			return !slices.Contains(f.Names(), name) && Judge(rules, policy.Edit, name).Action != policy.Allow
+		}) {
+			paths = append(paths, f.Path) // with an error it has too many names to check
+		}
+	}
+	return paths, nil
 }

@@ -95,6 +95,19 @@ func TestWhatCountsAsAConflict(t *testing.T) {
 	}
 }
 
+func TestALinkThatTheBaseGainsGuardsItsTargetAtApply(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, write("jobs/test.yml", "x"))
+	tip := w.repo.Commit("main", files{".github/workflows": gittest.Link("../jobs")})
+	same(t, w.Owner.Refused(fault.Conflict, "POST /jobs/"+job.ID+"/apply", nil).Files, "jobs/test.yml")
+	failedWith(t, w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed), fault.BlockedByPolicy)
+	equal(t, w.repo.Tip("main"), tip)
+
+	job = w.Ask(change.Proposed, write("v2/index.md", "x"))
+	w.repo.Commit("main", files{"latest": gittest.Link("v2")})
+	equal(t, w.Owner.Act(job, "apply", nil).State, change.Closed)
+}
+
 func TestEveryRepositoryIsCheckedBeforeAnyIsPushed(t *testing.T) {
 	w := start(t, nil)
 	api, base := w.Repo("api", files{"a.txt": "one"}), w.repo.Tip("main")
