@@ -66,7 +66,7 @@ proxy:
   url: ""
   noProxy: ""
 
-# Further settings, written as a container's env.
+# Further settings, written as a container's env. With an ingress, set FLIGHTROOM_TRUSTED_PROXIES to its pods' range.
 extraEnv: []
 
 service:

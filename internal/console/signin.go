@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net"
 	"strings"
 
 	"flightroom/internal/auth"
@@ -40,10 +39,8 @@ func (c *Console) signInRoutes() {
 	}
 }
 
-// attempt trusts no forwarded address, which anybody can make up.
 func (v *visit) attempt(password string) auth.Attempt {
-	host, _, _ := net.SplitHostPort(v.request.RemoteAddr)
-	return auth.Attempt{Email: v.posted("email"), Password: password, Address: host, Browser: v.cookie(browserCookie)}
+	return auth.Attempt{Email: v.posted("email"), Password: password, Address: v.echo.RealIP(), Browser: v.cookie(browserCookie)}
 }
 
 // admit is done for a form that signs somebody in.

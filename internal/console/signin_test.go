@@ -54,6 +54,19 @@ func TestSigningOutEndsTheSessionOnTheServer(t *testing.T) {
 	copied.Get("/account").Shows("Forgot your password?")
 }
 
+func TestOnlyATrustedProxyNamesTheClientsAddress(t *testing.T) {
+	t.Parallel()
+	for proxies, want := range map[string]string{"": "127.0.0.1", "10.0.0.0/8": "127.0.0.1", "10.0.0.0/8 , 127.0.0.1": "192.0.2.7"} {
+		s := servertest.New(t, "FLIGHTROOM_TRUSTED_PROXIES="+proxies)
+		v := consoletest.Visit(t, s.Replica)
+		v.Header.Set("X-Forwarded-For", "198.51.100.1, 192.0.2.7, 10.1.2.3")
+		v.Get("/sign-in").Press("Sign in", "email", owner, "password", "not the password")
+		if audit := s.Owner.OK("GET /audit", nil).Text; !strings.Contains(audit, "wrong password from "+want) {
+			t.Errorf("trusting %q, want %s in %s", proxies, want, audit)
+		}
+	}
+}
+
 func TestAFormFromAnotherSiteDoesNothing(t *testing.T) {
 	t.Parallel()
 	s, repo := newShop(t)

@@ -14,6 +14,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"flightroom/internal/api"
+	"flightroom/internal/config"
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
 )
@@ -24,6 +25,7 @@ const draining = 15 * time.Second
 func (s *Server) newRouter() *echo.Echo {
 	e := echo.New()
 	e.HTTPErrorHandler = s.answerError
+	e.IPExtractor = clientAddress(s.config.SignIn.Proxies)
 	e.Pre(s.bound)
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET("/readyz", func(c echo.Context) error {
@@ -35,6 +37,15 @@ func (s *Server) newRouter() *echo.Echo {
 		return c.String(http.StatusOK, "ok\n")
 	})
 	return e
+}
+
+// clientAddress believes X-Forwarded-For only from the named proxies, since anybody can make it up.
+func clientAddress(proxies config.Networks) echo.IPExtractor {
+	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
+	for _, proxy := range proxies {
+		trust = append(trust, echo.TrustIPRange(proxy))
+	}
+	return echo.ExtractIPFromXFFHeader(trust...)
 }
 
 // bound gives every route its body and time limits, and survives its panics.
