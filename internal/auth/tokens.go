@@ -30,18 +30,23 @@ func hashOf(secret string) string {
 
 // Authenticate returns who holds a token.
 func (t Tokens) Authenticate(ctx context.Context, token string, via org.Via) (org.Actor, error) {
-	actor, err := t.DB.TokenHolder(ctx, hashOf(plain.Trim(token)))
-	if fault.Is(err, fault.NotFound) {
+	holder, err := t.DB.TokenHolder(ctx, hashOf(plain.Trim(token)))
+	switch {
+	case fault.Is(err, fault.NotFound):
 		return org.Actor{}, fault.New(fault.Unauthenticated, "Send a valid API token, as in Authorization: Bearer TOKEN. You can make one in the console.")
+	case err != nil:
+		return org.Actor{}, err
+	case holder.MCPOnly && via != org.ViaMCP:
+		return org.Actor{}, fault.New(fault.Forbidden, "This token was made for an MCP client, and works only at /mcp. Make another under API tokens in the console.")
 	}
-	actor.Via = via
-	return actor, err
+	return org.Actor{User: holder.User, Scope: holder.Scope, Via: via}, nil
 }
 
 // NewToken describes a token to make.
 type NewToken struct {
 	Name          string    `json:"name"`
 	Scope         org.Scope `json:"scope,omitempty" doc:"read, propose (the default) or full"`
+	MCPOnly       bool      `json:"mcp_only,omitempty" doc:"It works only at /mcp, where diffs and logs pass the read rules"`
 	ExpiresInDays int       `json:"expires_in_days,omitempty" doc:"By default it does not expire"`
 }
 
@@ -84,7 +89,7 @@ func (t Tokens) issue(ctx context.Context, actor org.Actor, user org.User, n New
 	if n.ExpiresInDays < 0 || n.ExpiresInDays > limits.TokenDays {
 		return Issued{}, fault.New(fault.Invalid, "A token expires after 1 to %d days, or never.", limits.TokenDays)
 	}
-	issued := Issued{org.Token{ID: org.NewID(), UserID: user.ID, Name: name, Scope: scope, CreatedAt: store.Now()}, newSecret("flr_")}
+	issued := Issued{org.Token{ID: org.NewID(), UserID: user.ID, Name: name, Scope: scope, MCPOnly: n.MCPOnly, CreatedAt: store.Now()}, newSecret("flr_")}
 	if n.ExpiresInDays > 0 {
 		issued.ExpiresAt = issued.CreatedAt.Add(time.Duration(n.ExpiresInDays) * 24 * time.Hour)
 	}
@@ -97,7 +102,7 @@ func (t Tokens) issue(ctx context.Context, actor org.Actor, user org.User, n New
 		if err := tx.SaveToken(ctx, issued.Token, hashOf(issued.Secret)); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, actor.Did("token.create", "", user.Email, name+" ("+string(scope)+")"))
+		return tx.Audit(ctx, actor.Did("token.create", "", user.Email, name+" ("+issued.Reach()+")"))
 	})
 }
 

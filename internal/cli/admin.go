@@ -59,8 +59,9 @@ func (p Process) createUser() *cobra.Command {
 
 func (p Process) createToken() *cobra.Command {
 	var email, name, scope string
+	var mcpOnly bool
 	cmd := p.offline("create-token", "Print a new API token, and nothing else", func(ctx context.Context, o *server.Offline) error {
-		token, err := auth.Tokens{DB: o.DB}.CreateFor(ctx, email, auth.NewToken{Name: name, Scope: org.Scope(scope)})
+		token, err := auth.Tokens{DB: o.DB}.CreateFor(ctx, email, auth.NewToken{Name: name, Scope: org.Scope(scope), MCPOnly: mcpOnly})
 		if err == nil {
 			fmt.Fprintln(p.Out, token.Secret)
 		}
@@ -69,5 +70,6 @@ func (p Process) createToken() *cobra.Command {
 	required(cmd, &email, "email", "whose token it is")
 	cmd.Flags().StringVar(&name, "name", "Command line", "what it is for")
 	cmd.Flags().StringVar(&scope, "scope", string(org.ScopeFull), "read, propose or full")
+	cmd.Flags().BoolVar(&mcpOnly, "mcp-only", false, "for an MCP client: the REST API refuses it")
 	return cmd
 }

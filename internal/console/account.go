@@ -13,12 +13,14 @@ func (c *Console) accountRoutes() {
 		return v.admit(session, err, "/account", "Your password is changed, and you are signed out everywhere else.")
 	}})
 	c.page("/account/tokens", func(v *visit) error { return c.tokensPage(v, nil) }, forms{
-		"create": c.creatingToken(c.tokensPage),
+		"create": c.creatingToken(auth.NewToken{}, c.tokensPage),
 		"revoke": func(v *visit) error {
 			return v.back(c.Tokens.Revoke(v.ctx, v.Actor, v.posted("id")), "The token is revoked.")
 		},
 	})
-	c.page("/account/mcp", func(v *visit) error { return c.mcpPage(v, nil) }, forms{"create": c.creatingToken(c.mcpPage)})
+	c.page("/account/mcp", func(v *visit) error { return c.mcpPage(v, nil) }, forms{
+		"create": c.creatingToken(auth.NewToken{MCPOnly: true}, c.mcpPage),
+	})
 }
 
 type accountPage struct {
@@ -37,14 +39,16 @@ func (c *Console) accountPage(v *visit) error {
 }
 
 // creatingToken shows the new token in its own answer, so that it is never put into a cookie or an address.
-func (c *Console) creatingToken(show func(*visit, *auth.Issued) error) handler {
+func (c *Console) creatingToken(kind auth.NewToken, show func(*visit, *auth.Issued) error) handler {
 	return func(v *visit) error {
 		n := numbers{visit: v}
 		days := cmp.Or(number[int](&n, "days", "the days until it expires"), new(0))
 		if n.err != nil {
 			return n.err
 		}
-		issued, err := c.Tokens.Create(v.ctx, v.Actor, auth.NewToken{Name: v.posted("name"), Scope: org.Scope(v.posted("scope")), ExpiresInDays: *days})
+		token := kind
+		token.Name, token.Scope, token.ExpiresInDays = v.posted("name"), org.Scope(v.posted("scope")), *days
+		issued, err := c.Tokens.Create(v.ctx, v.Actor, token)
 		if err != nil {
 			return err
 		}

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"flightroom/internal/api"
 	"flightroom/internal/change"
 	"flightroom/internal/console/consoletest"
 	"flightroom/internal/fault"
@@ -121,7 +121,7 @@ func TestRepositoriesFromSeveralPagesAreAddedInOneStep(t *testing.T) {
 	v.Get(project+"/repositories").Shows("team/r3.git", "team/r140.git")
 }
 
-func TestAnMCPTokenCannotApplyByDefaultAndCanBeRevoked(t *testing.T) {
+func TestATokenFromTheMCPPageWorksOnlyForMCP(t *testing.T) {
 	t.Parallel()
 	s, _ := newShop(t)
 	job := s.Ask(change.Proposed, editA())
@@ -130,11 +130,22 @@ func TestAnMCPTokenCannotApplyByDefaultAndCanBeRevoked(t *testing.T) {
 	client := *s.Owner
 	client.Token = page.Copyable()
 	page.Shows(s.URL+"/mcp", "Bearer "+client.Token)
-	if me := servertest.Decode[api.Me](client.OK("GET /me", nil)); me.Scope != org.ScopePropose {
-		t.Errorf("the scope is %s", me.Scope)
+	client.Refused(fault.Forbidden, "GET "+pathOf(job)+"/diff", nil)
+
+	transport := &sdk.StreamableClientTransport{Endpoint: client.URL + "/mcp", HTTPClient: &http.Client{Transport: bearer(client.Token)}}
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
+	if err != nil {
+		t.Fatal(err)
 	}
-	client.Refused(fault.Forbidden, "POST "+pathOf(job)+"/apply", nil)
-	v.Get("/account/tokens").Lacks(client.Token).Press("Revoke MCP client")
+	defer session.Close()
+	for tool, arguments := range map[string]servertest.Body{"get_diff": {"job": job.ID}, "apply": {"job": job.ID, "fingerprint": job.Fingerprint}} {
+		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: tool, Arguments: arguments})
+		if err != nil || result.IsError != (tool == "apply") {
+			t.Errorf("with the default scope, %s gave %+v, %v", tool, result, err)
+		}
+	}
+
+	v.Get("/account/tokens").Shows("propose, MCP only").Lacks(client.Token).Press("Revoke MCP client")
 	client.Refused(fault.Unauthenticated, "GET /me", nil)
 }
 

@@ -61,12 +61,22 @@ type Membership struct {
 
 // Token describes an API token. Only a hash of the token itself is kept.
 type Token struct {
-	ID        string    `json:"id"`
-	UserID    string    `json:"-"`
-	Name      string    `json:"name"`
-	Scope     Scope     `json:"scope"`
+	ID     string `json:"id"`
+	UserID string `json:"-"`
+	Name   string `json:"name"`
+	Scope  Scope  `json:"scope"`
+	// MCPOnly keeps the token from the REST API, whose diffs pass no read rules.
+	MCPOnly   bool      `json:"mcp_only"`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+// Reach says in a few words what the token is good for.
+func (t Token) Reach() string {
+	if t.MCPOnly {
+		return string(t.Scope) + ", MCP only"
+	}
+	return string(t.Scope)
 }
 
 // AuditEntry records one thing that somebody did or was refused.

@@ -40,7 +40,7 @@ func TestOnlyLiveTokensHaveAHolder(t *testing.T) {
 			return errors.Join(tx.SaveToken(f.ctx, live, "live"), tx.SaveToken(f.ctx, expired, "expired"),
 				tx.SaveToken(f.ctx, org.Token{ID: "3", UserID: bob.ID}, "disabled"), tx.SaveUser(f.ctx, bob))
 		})
-		f.equal(org.Actor{User: f.ann, Scope: org.ScopeRead})(f.db.TokenHolder(f.ctx, "live"))
+		f.equal(store.Holder{User: f.ann, Scope: org.ScopeRead})(f.db.TokenHolder(f.ctx, "live"))
 		f.missing(f.db.TokenHolder(f.ctx, "expired"))
 		f.missing(f.db.TokenHolder(f.ctx, "disabled"))
 

@@ -52,21 +52,28 @@ func (tx *Tx) DeleteUser(ctx context.Context, id string) error {
 
 // SaveToken stores an API token under its hash.
 func (tx *Tx) SaveToken(ctx context.Context, t org.Token, hash string) error {
-	return tx.exec(ctx, `INSERT INTO tokens (id, user_id, name, scope, hash, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		t.ID, t.UserID, t.Name, t.Scope, hash, t.CreatedAt, t.ExpiresAt)
+	return tx.exec(ctx, `INSERT INTO tokens (id, user_id, name, scope, mcp_only, hash, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		t.ID, t.UserID, t.Name, t.Scope, t.MCPOnly, hash, t.CreatedAt, t.ExpiresAt)
 }
 
 // Tokens lists a user's tokens, oldest first.
 func (q Queries) Tokens(ctx context.Context, userID string) ([]org.Token, error) {
 	return all(ctx, q, func(t *org.Token) []any {
-		return []any{&t.ID, &t.UserID, &t.Name, &t.Scope, timeInto(&t.CreatedAt), timeInto(&t.ExpiresAt)}
-	}, `SELECT id, user_id, name, scope, created_at, expires_at FROM tokens WHERE user_id = $1 ORDER BY created_at`, userID)
+		return []any{&t.ID, &t.UserID, &t.Name, &t.Scope, &t.MCPOnly, timeInto(&t.CreatedAt), timeInto(&t.ExpiresAt)}
+	}, `SELECT id, user_id, name, scope, mcp_only, created_at, expires_at FROM tokens WHERE user_id = $1 ORDER BY created_at`, userID)
+}
+
+// Holder is a user, and what their token is good for.
+type Holder struct {
+	org.User
+	Scope   org.Scope
+	MCPOnly bool
 }
 
 // TokenHolder finds who holds a live token.
-func (q Queries) TokenHolder(ctx context.Context, hash string) (org.Actor, error) {
-	return one(ctx, q, notFound("token", ""), func(a *org.Actor) []any { return append(userFields(&a.User), &a.Scope) }, `
-		SELECT `+userColumns+`, tokens.scope FROM tokens JOIN users ON users.id = tokens.user_id
+func (q Queries) TokenHolder(ctx context.Context, hash string) (Holder, error) {
+	return one(ctx, q, notFound("token", ""), func(h *Holder) []any { return append(userFields(&h.User), &h.Scope, &h.MCPOnly) }, `
+		SELECT `+userColumns+`, tokens.scope, tokens.mcp_only FROM tokens JOIN users ON users.id = tokens.user_id
 		WHERE hash = $1 AND NOT disabled AND (expires_at = 0 OR expires_at > $2)`, hash, Now())
 }
 

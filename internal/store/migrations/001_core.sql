@@ -22,6 +22,7 @@ CREATE TABLE tokens (
     user_id    TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
     name       TEXT NOT NULL,
     scope      TEXT NOT NULL,
+    mcp_only   BOOLEAN NOT NULL,
     hash       TEXT NOT NULL UNIQUE,
     created_at BIGINT NOT NULL,
     expires_at BIGINT NOT NULL
