@@ -21,6 +21,7 @@ var reachesNetwork = signs{
 	newSign("fetch axios xmlhttprequest sendbeacon websocket got superagent", `(?:^|[^\w.]|(?:window|globalthis|global|self)\.)fetch\s*\(|\b(?:axios|got|superagent)(?:\.\w+)?\(|xmlhttprequest|sendbeacon\(|new websocket\(`),
 	newSign("http. https. http' http\" https' https\" :http http: httpc httpu httpw httpsc httpo httpa okhttp", `\bhttps?(?:["']\))?\.(?:get|post|postform|put|head|request|newrequest\w*|defaultclient)\b|\bhttp\.client\b|net::http|\bhttp(?:client|urlconnection|webrequest|sconnection|connection|oison|arty)\b|\bokhttp|http::tiny|:httpc\b`),
 	newSign("requests. httpx. urlopen urllib aiohttp smtplib ftplib", `\b(?:requests|httpx)\.(?:get|post|put|patch|delete|head|request|session|client|asyncclient)\(|\burlopen\(|urllib\.request|urllib3\.|aiohttp\.clientsession|\b(?:smtp|ftp)lib\.`),
+	newSign("import .do(req async(", `^(?:import|from) (?:requests|httpx|aiohttp|socket)\b|\.do\(req|client\.(?:get|post|put|patch|send)\w*async\(`),
 	newSign("net. tls. dns dgram socket gethostbyname getaddrinfo smtp.", `\b(?:net|tls)\.(?:dial\w*|connect|createconnection|lookup\w+)\(|\bdns\w*(?:["']\))?\.(?:lookup|resolve\w*)\(|\bdgram\.|\bsocket\.(?:socket|create_connection)\(|\b(?:tcp|udp)socket\b|new socket\(|\b(?:gethostbyname|getaddrinfo)\(|smtp\.sendmail\(`),
 	newSign("reqwest ureq tcpstream faraday restclient uri.open webclient resttemplate urlsession .open curl_ fsockopen guzzle lwp:: req.",
 		`\b(?:reqwest|ureq|lwp)::|tcpstream::connect|\b(?:faraday|restclient)\.|\buri\.open\b|\b(?:webclient|resttemplate|urlsession)\b|\.open(?:connection|stream)\(|\bcurl_(?:init|exec|easy_\w+)\(|fsockopen\(|guzzlehttp|\breq\.(?:get|post)!`),
@@ -29,7 +30,7 @@ var reachesNetwork = signs{
 
 var startsProcess = signs{
 	newSign("exec spawn child_process", `child_process|(?:^|[^\w.>:])(?:exec|execsync|execfile|execfilesync|execa|execv\w*|execl\w*|spawn|spawnsync|shell_exec)\(|\b(?:cp|bun|process|pty|os|syscall)\.(?:exec|spawn|posix_spawn|forkexec)\w*\(|\bexec\.command|getruntime\(\)\.exec`),
-	newSign("process popen system command passthru proc_open open3 %x", `\bsubprocess\.(?:run|call|check_\w+|getoutput)\(|create_subprocess|popen\(|(?:^|[^\w.]|\b(?:os|kernel)\.)system\(|\bsystem\.(?:cmd|shell)\(|\bcommand::new\(|deno\.command|processbuilder|\bprocess\.(?:start|run)\(|startprocess\(|start-process|passthru\(|proc_open\(|\bopen3\.|%x[({]`),
+	newSign("process popen system command passthru proc_open open3 %x", `^from subprocess import|^import subprocess as|\bsubprocess\.(?:run|call|check_\w+|getoutput)\(|create_subprocess|popen\(|(?:^|[^\w.]|\b(?:os|kernel)\.)system\(|\bsystem\.(?:cmd|shell)\(|\bcommand::new\(|deno\.command|processbuilder|\bprocess\.(?:start|run)\(|startprocess\(|start-process|passthru\(|proc_open\(|\bopen3\.|%x[({]`),
 }
 
 // traffic is where a file's added lines first read secrets, and first could send them on. Zero is nowhere.

@@ -93,6 +93,7 @@ var (
 		newSign("::", `\[::\]:[\d${]|(?:listen|bind|host)\w*\W.{0,40}["']\[?::\]?["']|--(?:host|bind)[ =]::(?:\s|$)`),
 		newSign("any unspecified", `\bin6?addr_any\b|ipaddress\.(?:ipv6)?any\b|listenanyip|internetaddress\.anyipv[46]|(?:bind|socketaddr).*ipv[46]addr::unspecified`),
 		newSign("0,", `(?:\(\[|\bip: \{|ipv4addr::new\(|net\.ipv4\()0, ?0, ?0, ?0(?:\], ?\w+\)(?:\)|\.into)|[})])`),
+		newSign("((", `(?:bind|server)\(\((?:''|""),`),
 		newSign("*: +: listen_addresses", `https?://[*+]:\d|listen_addresses\s*=\s*'\*'`),
 	}
 	// The same digits as a version, or in a test for the address.
