@@ -5,6 +5,7 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"flightroom/internal/fault"
@@ -81,6 +82,8 @@ type Policy struct {
 // Clean returns the policy in one spelling, or a fault that names the bad field or line.
 func (p Policy) Clean() (Policy, error) {
 	_, rulesErr := parseRules(p.Rules)
+	// Left whole, "a, b" would be one marker that nothing ever matches.
+	p.ProductionMarkers = strings.Split(strings.Join(p.ProductionMarkers, ","), ",")
 	err := cmp.Or(
 		rulesErr,
 		choose("unreviewed_apply", &p.UnreviewedApply, UnreviewedOff, UnreviewedAsk, UnreviewedRefuse),

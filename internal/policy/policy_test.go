@@ -137,7 +137,7 @@ func TestStartingValuesAndDefaults(t *testing.T) {
 
 func TestListsMayBeGivenAsText(t *testing.T) {
 	var p Policy
-	if err := json.Unmarshal([]byte(`{"judge_sentences": "No SQL.\r\n\r\n No eval. ", "production_markers": [" Prod-DB ", ""]}`), &p); err != nil {
+	if err := json.Unmarshal([]byte(`{"judge_sentences": "No SQL.\r\n\r\n No eval. ", "production_markers": ["10.1.2.3, Prod-DB ", ""]}`), &p); err != nil {
 		t.Fatal(err)
 	}
 	p, err := p.Clean()
