@@ -129,7 +129,10 @@ func (a *Agent) search(ctx context.Context, r *gate.Repository, args arguments) 
 		found = "1 matching line"
 	}
 	a.report(change.EventSearch, fmt.Sprintf("Searched for %s: %s", r.Label(args.subject()), found))
-	if count == 0 {
+	switch {
+	case count == 0 && (strings.Contains(args.Pattern, `\n`) || strings.Contains(args.Pattern, "\n")):
+		return result{text: "No matches. A pattern is tried on one line at a time, so it cannot span a line break."}, nil
+	case count == 0:
 		return result{text: "No matches."}, nil
 	}
 	return result{text: "Found " + found + ":\n" + out.String() + footer, excerpts: excerpts}, nil

@@ -74,7 +74,7 @@ func size(files change.Files) (bytes int) {
 // refuseContent holds the refusals that depend on what a joined file says.
 func refuseContent(rules policy.Effective, f change.File) error {
 	if pathguard.IsLFSPointer(f.Old.Content) {
-		return guarded("%s is stored in Git LFS, which is never changed", cmp.Or(f.From, f.Path))
+		return guarded("%s is stored in Git LFS, so it is never changed", cmp.Or(f.From, f.Path))
 	}
 	if marker, ok := newMarker(rules, f); ok && rules.ProductionAction == policy.Deny {
 		return refuseMarker(marker)

@@ -63,7 +63,7 @@ func (v *Verdict) raise(to Verdict) {
 func Judge(rules policy.Effective, access policy.Access, path string) Verdict {
 	guard := pathguard.Check(path)
 	if guard.Guard == pathguard.Sealed {
-		return Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is %s, which is never read or changed", path, guard.What)}
+		return Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is %s, so it is never read or changed", path, guard.What)}
 	}
 	if guard.Guard == pathguard.ReadOnly && access == policy.Edit {
 		return neverChanged(path, guard)
@@ -84,7 +84,7 @@ func Judge(rules policy.Effective, access policy.Access, path string) Verdict {
 }
 
 func neverChanged(path string, guard pathguard.Verdict) Verdict {
-	return Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is %s, which is never changed", path, guard.What)}
+	return Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is %s, so it is never changed", path, guard.What)}
 }
 
 func ruled(path string, ruling policy.Ruling) Verdict {
