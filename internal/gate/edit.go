@@ -71,7 +71,7 @@ func (r *Repository) rewrite(at place, edit func(File) (Rewrite, error)) (Writte
 	} else if deleted, ok := r.Whole().Find(at.Path); ok && deleted.Old.Mode.IsFile() {
 		mode = deleted.Old.Mode
 	}
-	before := mask(old.Content)
+	before := r.mask(at.Path, old.Content)
 	rewrite, err := edit(File{Entry: at.Entry, Text: before.text()})
 	if err != nil {
 		return Written{}, err

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"flightroom/internal/change"
 	"flightroom/internal/secrets"
 )
 
@@ -17,6 +18,8 @@ const maskWords = "[masked secret"
 type masked struct {
 	content []byte
 	pieces  []piece
+	// numbers holds each piece's number.
+	numbers []int
 	// prefix starts every placeholder, and occurs nowhere in the content.
 	prefix string
 }
@@ -40,18 +43,53 @@ func pieces(content []byte) []piece {
 
 func mask(content []byte) masked {
 	m := masked{content: content, pieces: pieces(content), prefix: maskWords + " "}
+	for i := range m.pieces {
+		m.numbers = append(m.numbers, i+1)
+	}
 	for len(m.pieces) > 0 && bytes.Contains(content, []byte(m.prefix)) {
 		m.prefix += strings.Repeat("#", len(m.prefix)-len(maskWords))
 	}
 	return m
 }
 
+// mask masks the present content of a file in the work copy.
+func (r *Repository) mask(path string, content []byte) masked {
+	m := mask(content)
+	if len(m.pieces) == 0 {
+		return m
+	}
+	if f, changed := change.Files(r.Whole().Joined()).Find(path); changed {
+		return m.numberedAs(mask(f.Old.Content))
+	}
+	return m
+}
+
+// numberedAs gives each secret the number that it has in the original. Were the
+// rest to move up when one is removed, the model's next edit would hit the wrong one.
+func (m masked) numberedAs(original masked) masked {
+	known := map[string][]int{}
+	for i, number := range original.numbers {
+		secret := string(original.secret(i))
+		known[secret] = append(known[secret], number)
+	}
+	m.numbers = make([]int, len(m.pieces))
+	for i := range m.numbers {
+		m.numbers[i] = len(original.pieces) + i + 1
+		if secret := string(m.secret(i)); len(known[secret]) > 0 {
+			m.numbers[i], known[secret] = known[secret][0], known[secret][1:]
+		}
+	}
+	return m
+}
+
+func (m masked) secret(i int) []byte { return m.content[m.pieces[i].start:m.pieces[i].end] }
+
 // render returns content[from:to] as the model may see it. No piece may straddle either end.
 func (m masked) render(from, to int) string {
 	var out strings.Builder
 	for i := m.firstPieceAt(from); i < len(m.pieces) && m.pieces[i].start < to; i++ {
 		out.Write(m.content[from:m.pieces[i].start])
-		fmt.Fprintf(&out, "%s%d]", m.prefix, i+1)
+		fmt.Fprintf(&out, "%s%d]", m.prefix, m.numbers[i])
 		from = m.pieces[i].end
 	}
 	out.Write(m.content[from:to])
@@ -72,19 +110,23 @@ func (m masked) restore(edited string) ([]byte, error) {
 	var (
 		content  = make([]byte, 0, len(edited))
 		restored []piece
-		used     = map[int]bool{}
+		unused   = map[string][]byte{}
 		from     int
 	)
+	for i, number := range m.numbers {
+		unused[strconv.Itoa(number)] = m.secret(i)
+	}
 	if len(m.pieces) > 0 {
-		for _, at := range regexp.MustCompile(regexp.QuoteMeta(m.prefix)+`(\d{1,9})\]`).FindAllStringSubmatchIndex(edited, -1) {
-			n, _ := strconv.Atoi(edited[at[2]:at[3]]) // at most nine digits
-			if n < 1 || n > len(m.pieces) || used[n] {
+		for _, at := range regexp.MustCompile(regexp.QuoteMeta(m.prefix)+`(\d+)\]`).FindAllStringSubmatchIndex(edited, -1) {
+			number := edited[at[2]:at[3]]
+			secret, ok := unused[number]
+			if !ok {
 				continue
 			}
-			secret := m.content[m.pieces[n-1].start:m.pieces[n-1].end]
+			delete(unused, number)
 			content = append(content, edited[from:at[0]]...)
 			restored = append(restored, piece{len(content), len(content) + len(secret)})
-			content, from, used[n] = append(content, secret...), at[1], true
+			content, from = append(content, secret...), at[1]
 		}
 	}
 	content = append(content, edited[from:]...)

@@ -40,7 +40,7 @@ func (r *Repository) Read(typed string) (File, error) {
 		return File{}, err
 	}
 	content, err := r.text(r.source.Work, at.Path)
-	return File{Entry: at.Entry, Text: mask(content).text()}, err
+	return File{Entry: at.Entry, Text: r.mask(at.Path, content).text()}, err
 }
 
 // Instructions returns the commit's root AGENTS.md or CLAUDE.md, if the rules

@@ -36,7 +36,7 @@ func (f Folder) Search(ctx context.Context, pattern *regexp.Regexp, keep func(pa
 			if !f.repository.allows(policy.Allow, match.Path) {
 				continue
 			}
-			for hit := range hits(match, pattern) {
+			for hit := range f.repository.hits(match, pattern) {
 				if !yield(hit, nil) {
 					return
 				}
@@ -45,9 +45,9 @@ func (f Folder) Search(ctx context.Context, pattern *regexp.Regexp, keep func(pa
 	}
 }
 
-func hits(match change.Match, pattern *regexp.Regexp) iter.Seq[Hit] {
+func (r *Repository) hits(match change.Match, pattern *regexp.Regexp) iter.Seq[Hit] {
 	return func(yield func(Hit) bool) {
-		m, starts := mask(match.Content), match.Lines
+		m, starts := r.mask(match.Path, match.Content), match.Lines
 		if len(m.pieces) > 0 {
 			starts = m.matchingLines(pattern)
 		}

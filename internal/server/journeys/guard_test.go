@@ -85,6 +85,17 @@ func TestASecretInAnOrdinaryFileIsMaskedAndKept(t *testing.T) {
 	equal(t, job.Request, "The key is [masked secret]")
 }
 
+func TestAPlaceholderKeepsItsNumberWhenOthersGo(t *testing.T) {
+	w := start(t, files{"app.ini": fmt.Sprintf("a = %s\nb = %s\nc = %s\nd = %s\n", newKey(1), newKey(2), newKey(3), newKey(4))})
+	job := w.Ask(change.Proposed, read("app.ini"),
+		together(edit("app.ini", "[masked secret 1]", "$A"), edit("app.ini", "[masked secret 2]", "$B"), move("app.ini", "new.ini")))
+	equal(t, w.repo.Read(branch(job), "new.ini"), fmt.Sprintf("a = $A\nb = $B\nc = %s\nd = %s\n", newKey(3), newKey(4)))
+
+	job = w.followUp(job, change.Proposed, together(search("^d"), read("new.ini")), write("new.ini", "d = [masked secret 4]\nc = [masked secret 3]\n"), finish())
+	contains(t, w.Model.Last().Results()[5], "d = [masked secret 4]")
+	equal(t, w.repo.Read(branch(job), "new.ini"), fmt.Sprintf("d = %s\nc = %s\n", newKey(4), newKey(3)))
+}
+
 func TestSearchTellsNothingAboutASecret(t *testing.T) {
 	key := newKey(1)
 	w := start(t, files{"app.ini": "token = " + key + " end\n"})
