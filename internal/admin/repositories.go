@@ -14,6 +14,7 @@ import (
 	"flightroom/internal/org"
 	"flightroom/internal/plain"
 	"flightroom/internal/providers"
+	"flightroom/internal/remote"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"
 )
@@ -128,7 +129,7 @@ func (s *Service) checked(ctx context.Context, r org.Repository, f RepositoryFie
 	}
 	refs, err := s.reach(ctx, r)
 	if _, there := refs.Branches[r.BaseBranch]; err == nil && r.BaseBranch != "" && len(refs.Branches) > 0 && !there {
-		return r, fault.New(fault.Invalid, "%s has no branch %s. Its default branch is %s.", r.Name, r.BaseBranch, refs.Default)
+		return r, fault.New(fault.Invalid, "%s", remote.NoBranch(r.Name, r.BaseBranch, refs))
 	}
 	return r, err
 }

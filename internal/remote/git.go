@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,9 +34,27 @@ func (r *Remote) FetchBase(ctx context.Context, t change.Target) (*workcopy.Copy
 		work, err = r.Fetch(ctx, "")
 	}
 	if errors.Is(err, workcopy.ErrNoBranch) {
-		return nil, fault.New(fault.RepositoryUnreachable, "%s has no branch %s. Choose another base branch.", r.Name, cmp.Or(t.Base, "that its host calls the default")).Because("no_branch")
+		refs, _ := r.Refs(ctx) // they serve only a hint
+		return nil, fault.New(fault.RepositoryUnreachable, "%s", NoBranch(r.Name, t.Base, refs)).Because("no_branch")
 	}
 	return work, err
+}
+
+// NoBranch says that a repository lacks a base branch, and which one may have been meant.
+func NoBranch(repository, typed string, refs workcopy.Refs) string {
+	if typed == "" {
+		return fmt.Sprintf("The host names no default branch of %s that exists. Choose a base branch.", repository)
+	}
+	missing := fmt.Sprintf("%s has no branch %s.", repository, typed)
+	for _, name := range slices.Sorted(maps.Keys(refs.Branches)) {
+		if strings.EqualFold(name, typed) || strings.EqualFold("origin/"+name, typed) {
+			return fmt.Sprintf("%s Branch names are exact, and there is %s.", missing, name)
+		}
+	}
+	if refs.Branches[refs.Default] != "" {
+		return fmt.Sprintf("%s Its default branch is %s.", missing, refs.Default)
+	}
+	return missing + " Choose another base branch."
 }
 
 // At returns a commit, or workcopy.ErrCommitGone.

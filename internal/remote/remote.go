@@ -126,7 +126,7 @@ func git[T any](ctx context.Context, r *Remote, operation func(workcopy.Remote) 
 	}
 	result, err = operation(workcopy.Remote{Key: r.ID, URL: r.URL, Username: login.Username, Token: login.Token})
 	if refusal, ok := errors.AsType[*workcopy.Refusal](err); ok {
-		err = providers.ExplainRefusal(refusal.Branch, refusal.Reason, refusal.Explanation)
+		err = explain(refusal)
 	}
 	if f, ok := fault.As(err); ok && !strings.Contains(f.Message, r.URL) {
 		named := *f
@@ -134,4 +134,12 @@ func git[T any](ctx context.Context, r *Remote, operation func(workcopy.Remote) 
 		err = &named
 	}
 	return result, err
+}
+
+func explain(refusal *workcopy.Refusal) error {
+	if refusal.InTheWay != "" {
+		return fault.New(fault.PushRefused, "A branch called %s exists, so git allows none whose name starts with %[1]s/. Rename that branch, and retry the push.",
+			refusal.InTheWay).Because(providers.ReasonBranchName)
+	}
+	return providers.ExplainRefusal(refusal.Branch, refusal.Reason, refusal.Explanation)
 }

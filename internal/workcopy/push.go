@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -16,7 +15,7 @@ import (
 // ErrMoved means that a branch is not at the commit that the caller expected.
 var ErrMoved = errors.New("the branch has moved")
 
-// Refusal is a host's no to a push, with the fields Branch, Reason and Explanation.
+// Refusal is a host's no to a push.
 type Refusal = smarthttp.Refusal
 
 // Push moves a branch from old, which must be the commit's parent, to the
@@ -89,8 +88,7 @@ func nameBranch(err error, branch string, branches map[string]string) error {
 	refusal.Branch = branch
 	for i, r := range branch {
 		if r == '/' && branches[branch[:i]] != "" {
-			cause := fmt.Sprintf("A branch called `%s` exists, so git allows no branch whose name starts with `%[1]s/`. Rename or delete `%[1]s`.", branch[:i])
-			refusal.Explanation = strings.TrimSpace(cause + "\n" + refusal.Explanation)
+			refusal.InTheWay = branch[:i]
 		}
 	}
 	return refusal

@@ -101,7 +101,7 @@ func TestRefusalCarriesTheHostsWordsMadeSafe(t *testing.T) {
 
 	f.repo.Hook("")
 	f.repo.Git("branch", "ai", "main")
-	if got := f.refusal(f.push("ai/x", "", commit)); !strings.Contains(got.Explanation, "A branch called `ai` exists") {
+	if got := f.refusal(f.push("ai/x", "", commit)); got.InTheWay != "ai" {
 		t.Errorf("the cause is not named: %+v", got)
 	}
 

@@ -264,12 +264,16 @@ func TestARepositoryThatCannotBeWorkedOnIsNamed(t *testing.T) {
 	w := start(t, files{})
 	failedWith(t, w.Ask(change.Failed), fault.RepositoryEmpty)
 	w.repo.Commit("main", files{"a.txt": "one"})
-	failedWith(t, w.Owner.Settle(w.Owner.Submit(body{"base_branch": "absent"}), change.Failed), fault.RepositoryUnreachable)
+	for typed, hint := range map[string]string{"absent": "default branch is main", "Main": "there is main", "origin/main": "there is main"} {
+		job := w.Owner.Settle(w.Owner.Submit(body{"base_branch": typed}), change.Failed)
+		failedWith(t, job, fault.RepositoryUnreachable)
+		contains(t, job.Error.Message, hint)
+	}
 	w.repo.Commit("ai", files{"a.txt": "in the way"})
 	job := w.Owner.Settle(w.Owner.Submit(nil), change.NoChanges)
 	job = w.followUp(job, change.Failed, write("b.txt", "x"), finish())
 	failedWith(t, job, fault.PushRefused)
-	contains(t, job.Error.Message, "ai")
+	contains(t, job.Error.Message, "A branch called ai exists")
 }
 
 func TestRemovingARepositoryOrProjectDeletesItsClone(t *testing.T) {

@@ -24,6 +24,8 @@ type Refusal struct {
 	Reason string
 	// Explanation is what the host's hooks and rules printed.
 	Explanation string
+	// InTheWay is a branch whose name Branch would need as a folder, which not every host says.
+	InTheWay string
 }
 
 func (r *Refusal) Error() string {
