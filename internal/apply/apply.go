@@ -105,7 +105,7 @@ func (l *landing) check(ctx context.Context) (err error) {
 	case open != nil:
 		return open
 	case !there:
-		return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again, or discard it.", p.Branch, t.Repository)
+		return branchGone(*t)
 	case p.Shared || tip != p.Commit:
 		return shared(*t)
 	}

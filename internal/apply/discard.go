@@ -46,34 +46,45 @@ func isRemoved(err error) bool {
 }
 
 func (h *held) discard(ctx context.Context, t *change.Target) error {
-	removed, why, err := h.withdraw(ctx, t)
+	done, err := h.withdraw(ctx, t)
 	if err != nil {
 		return err
 	}
-	return h.save(ctx, t, note{"job.discard", fmt.Sprintf("Discarded the change to %s.%s", t.Repository, why)}, func(t *change.Target) {
+	return h.save(ctx, t, note{"job.discard", fmt.Sprintf("Discarded the change to %s.%s", t.Repository, done.why)}, func(t *change.Target) {
 		if t.Draft = nil; t.Proposal.Pending() {
-			t.Proposal.State, t.Proposal.BranchRemoved = change.Discarded, removed
-			if t.Proposal.PullRequest != nil {
+			t.Proposal.State, t.Proposal.BranchRemoved = change.Discarded, done.removed
+			if t.Proposal.PullRequest != nil && done.closed {
 				t.Proposal.PullRequest.State = change.PullRequestClosed
 			}
 		}
 	})
 }
 
-// withdraw takes a change off its host. If the branch has to stay, why says so in a sentence.
-func (h *held) withdraw(ctx context.Context, t *change.Target) (removed bool, why string, err error) {
+// withdrawal is what became of a pull request and a branch. If either stays, why says so in a sentence.
+type withdrawal struct {
+	closed, removed bool
+	why             string
+}
+
+// withdraw takes a change off its host.
+func (h *held) withdraw(ctx context.Context, t *change.Target) (withdrawal, error) {
 	p, unsure := t.Proposal, t.Draft != nil && t.Draft.Commit != nil
 	if !p.Pending() && !unsure {
-		return false, "", nil
+		return withdrawal{}, nil
 	}
 	repository, err := h.Remotes.Of(ctx, *t)
 	if isRemoved(err) {
-		return false, " The repository has left the project, so nothing was deleted on its host.", nil
+		return withdrawal{why: " The repository has left the project, so nothing was deleted on its host."}, nil
 	} else if err != nil {
-		return false, "", err
+		return withdrawal{}, err
 	}
-	if err := closePullRequest(ctx, repository, p); err != nil {
-		return false, "", err
+	if err := closePullRequest(ctx, repository, p); remote.IsLeftBehind(err) {
+		if _, err := repository.Refs(ctx); err != nil {
+			return withdrawal{}, err // a host also hides from a token what is still there
+		}
+		return withdrawal{why: " Its pull request is not at the repository's address, so it and the branch were left alone."}, nil
+	} else if err != nil {
+		return withdrawal{}, err
 	}
 	err = workcopy.ErrMoved
 	if unsure && (p == nil || t.Draft.Replaces || !p.Shared && t.Draft.Parent == p.Commit) {
@@ -85,18 +96,18 @@ func (h *held) withdraw(ctx context.Context, t *change.Target) (removed bool, wh
 	}
 	switch {
 	case errors.Is(err, workcopy.ErrMoved):
-		return false, " Its branch stays, as it holds somebody else's commits.", nil
+		return withdrawal{closed: true, why: " Its branch stays, as it holds somebody else's commits."}, nil
 	case fault.Is(err, fault.PushRefused) || fault.Is(err, fault.ProtectedBranch):
-		return false, " Its branch stays, as the host refuses to delete it.", nil
+		return withdrawal{closed: true, why: " Its branch stays, as the host refuses to delete it."}, nil
 	}
-	return err == nil, "", err
+	return withdrawal{closed: true, removed: err == nil}, err
 }
 
 func closePullRequest(ctx context.Context, repository *remote.Remote, p *change.Proposal) error {
 	if !p.Pending() || p.PullRequest == nil {
 		return nil
 	}
-	now, err := repository.Host.PullRequest(ctx, repository.URL, p.PullRequest.Number)
+	now, err := repository.PullRequest(ctx, p)
 	switch {
 	case err != nil || now.State == change.PullRequestClosed:
 		return err

@@ -52,12 +52,15 @@ func (h *held) open(ctx context.Context, t *change.Target, draft bool) error {
 		return err
 	}
 	base := t.Base
-	if t.DefaultBase && repository.HasAPI() {
+	if repository.HasAPI() {
 		refs, err := repository.Refs(ctx)
 		if err != nil {
 			return err
 		}
-		if _, there := refs.Branches[base]; !there {
+		if _, there := refs.Branches[t.Proposal.Branch]; !there {
+			return branchGone(*t)
+		}
+		if _, there := refs.Branches[base]; !there && t.DefaultBase {
 			base = refs.Default
 		}
 	}
@@ -71,7 +74,7 @@ func (h *held) open(ctx context.Context, t *change.Target, draft bool) error {
 	})
 }
 
-// Describe rewrites an open pull request's text if the job has moved on since.
+// Describe rewrites an open pull request's body if the job has moved on since.
 // It returns what to record as Proposal.Described, or "" if there was nothing to do.
 func (s *Service) Describe(ctx context.Context, j *change.Job, t change.Target) (string, error) {
 	if !t.Proposal.Pending() || t.Proposal.PullRequest == nil {
@@ -83,6 +86,9 @@ func (s *Service) Describe(ctx context.Context, j *change.Job, t change.Target) 
 	}
 	repository, err := s.Remotes.Of(ctx, t)
 	if err != nil {
+		return "", err
+	}
+	if err := repository.NeedOpen(ctx, t.Proposal); err != nil {
 		return "", err
 	}
 	return described, repository.Host.DescribePullRequest(ctx, repository.URL, t.Proposal.PullRequest.Number, text)

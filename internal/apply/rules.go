@@ -91,6 +91,10 @@ func shared(t change.Target) *fault.Error {
 	return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. Open a pull request instead.", t.Proposal.Branch)
 }
 
+func branchGone(t change.Target) *fault.Error {
+	return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again, or discard it.", t.Proposal.Branch, t.Repository)
+}
+
 func conflict(t change.Target, paths []string) *fault.Error {
 	refusal := fault.New(fault.Conflict, "Since the agent read them, these have changed on %s of %s: %s. Update to the latest base, or open a pull request.",
 		t.Base, t.Repository, strings.Join(paths, ", "))

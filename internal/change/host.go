@@ -16,6 +16,9 @@ type PullRequest struct {
 	URL    string           `json:"url"`
 	State  PullRequestState `json:"state"`
 	Draft  bool             `json:"draft"`
+	// Branch and Base are as the host last gave them. People can change the base there.
+	Branch string `json:"branch,omitempty"`
+	Base   string `json:"base,omitempty"`
 	// Head is the commit at the tip of its branch.
 	Head string `json:"head,omitempty"`
 }

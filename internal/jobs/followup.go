@@ -94,6 +94,9 @@ func (s *Service) reviewComments(ctx context.Context, job *change.Job) ([]change
 		if err != nil {
 			return nil, err
 		}
+		if err := repository.NeedOpen(ctx, t.Proposal); err != nil {
+			return nil, err
+		}
 		found, err := repository.Host.Comments(ctx, repository.URL, t.Proposal.PullRequest.Number)
 		if err != nil {
 			return nil, err

@@ -86,7 +86,7 @@ type Host interface {
 	// OpenPullRequest returns the branch's open pull request, creating it if needed.
 	OpenPullRequest(ctx context.Context, repository string, pr NewPullRequest) (change.PullRequest, error)
 	PullRequest(ctx context.Context, repository string, number int) (change.PullRequest, error)
-	// DescribePullRequest replaces the text. A draft stays a draft.
+	// DescribePullRequest replaces the body, unless somebody has edited it. The title stays.
 	DescribePullRequest(ctx context.Context, repository string, number int, text PullRequestText) error
 	ClosePullRequest(ctx context.Context, repository string, number int) error
 	// Comments returns what people wrote in review and have not resolved.

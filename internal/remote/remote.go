@@ -105,19 +105,6 @@ func (rs *Remotes) Forget(repositoryID string) { rs.cache.Remove(repositoryID) }
 // HasAPI reports whether the host can tell of pull requests, CI and protection.
 func (r *Remote) HasAPI() bool { return r.connection.Provider != providers.Git }
 
-// NeedOpen fails if a proposal's pull request has been merged or closed since
-// it was last polled. A proposal without one needs no network.
-func (r *Remote) NeedOpen(ctx context.Context, p *change.Proposal) error {
-	if !p.Pending() || p.PullRequest == nil {
-		return nil
-	}
-	now, err := r.Host.PullRequest(ctx, r.URL, p.PullRequest.Number)
-	if err == nil && now.State != change.PullRequestOpen {
-		return fault.New(fault.WrongState, "The pull request for %s has been %s, so its proposal is decided. Ask for anything more in a new job.", r.Name, now.State)
-	}
-	return err
-}
-
 // git runs one git operation with credentials that are fresh.
 func git[T any](ctx context.Context, r *Remote, operation func(workcopy.Remote) (T, error)) (result T, err error) {
 	login, err := r.Host.Login(ctx, r.URL)

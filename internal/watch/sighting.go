@@ -54,7 +54,7 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 		return err == nil
 	}
 	if p.PullRequest != nil {
-		if pr, err := repository.Host.PullRequest(ctx, repository.URL, p.PullRequest.Number); ok(err) {
+		if pr, err := repository.PullRequest(ctx, p); ok(err) {
 			s.pullRequest = &pr
 		}
 		if described, err := w.Apply.Describe(ctx, job, t); ok(err) {
@@ -129,6 +129,9 @@ func (s sighting) into(ctx context.Context, tx *store.Tx, j *change.Job, t *chan
 	if s.pullRequest != nil && s.pullRequest.State != change.PullRequestOpen {
 		if p.State, t.Draft = change.Discarded, nil; s.pullRequest.State == change.PullRequestMerged {
 			p.State = change.Merged
+			if base := s.pullRequest.Base; base != "" && base != t.Base {
+				t.Base, t.DefaultBase = base, false
+			}
 			if s.pullRequest.Head == p.Parent && p.Parent != p.BaseCommit {
 				p.Files, p.Revision, p.Commit = p.Files.Then(p.Revision.Inverse()), nil, p.Parent
 				events = append(events, change.Event{Kind: change.EventHost, Text: "The last follow-up came too late for the merge, and is not in it."})

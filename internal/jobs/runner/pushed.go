@@ -72,6 +72,9 @@ func (r *run) withdraw(ctx context.Context, repository *remote.Remote, old chang
 		r.tell(change.EventHost, fmt.Sprintf("Kept the earlier branch %s, which holds other people's commits. They are not on the new one.", old.Branch))
 		return
 	}
+	if err == nil {
+		err = repository.NeedOpen(ctx, &old)
+	}
 	if err == nil && old.PullRequest != nil {
 		err = repository.Host.ClosePullRequest(ctx, repository.URL, old.PullRequest.Number)
 	}

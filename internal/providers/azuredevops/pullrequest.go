@@ -25,7 +25,10 @@ func (s session) pullRequest(found *git.GitPullRequest) change.PullRequest {
 	number := value(pr.PullRequestId)
 	// The reply's own URL is the API's, not the page's.
 	link := fmt.Sprintf("%s/pullrequest/%d", s.web, number)
-	return change.PullRequest{Number: number, URL: link, State: state, Draft: value(pr.IsDraft), Head: value(value(pr.LastMergeSourceCommit).CommitId)}
+	return change.PullRequest{
+		Number: number, URL: link, State: state, Draft: value(pr.IsDraft), Head: value(value(pr.LastMergeSourceCommit).CommitId),
+		Branch: strings.TrimPrefix(value(pr.SourceRefName), heads), Base: strings.TrimPrefix(value(pr.TargetRefName), heads),
+	}
 }
 
 // Find returns the branch's active pull requests.
@@ -55,16 +58,16 @@ func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base st
 	return s.pullRequest(pr), err
 }
 
-// Get returns a pull request.
-func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, error) {
+// Get returns a pull request and its body.
+func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, string, error) {
 	s := a.open(repo)
 	pr, err := s.git.GetPullRequest(ctx, git.GetPullRequestArgs{Project: s.project, RepositoryId: s.name, PullRequestId: &number})
-	return s.pullRequest(pr), err
+	return s.pullRequest(pr), value(value(pr).Description), err
 }
 
-// Describe replaces title and description.
-func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, text hostapi.Text) error {
-	return a.open(repo).edit(ctx, number, &git.GitPullRequest{Title: &text.Title, Description: &text.Body})
+// Describe replaces the body.
+func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, body string) error {
+	return a.open(repo).edit(ctx, number, &git.GitPullRequest{Description: &body})
 }
 
 // Close abandons a pull request.

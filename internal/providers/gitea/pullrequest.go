@@ -13,7 +13,7 @@ import (
 const draftMark = "WIP: "
 
 func pullRequest(pr *sdk.PullRequest) change.PullRequest {
-	if pr == nil || pr.Head == nil {
+	if pr == nil || pr.Head == nil || pr.Base == nil {
 		return change.PullRequest{}
 	}
 	state := change.PullRequestOpen
@@ -22,7 +22,10 @@ func pullRequest(pr *sdk.PullRequest) change.PullRequest {
 	} else if pr.State == sdk.StateClosed {
 		state = change.PullRequestClosed
 	}
-	return change.PullRequest{Number: int(pr.Index), URL: pr.HTMLURL, State: state, Draft: pr.Draft, Head: pr.Head.Sha}
+	return change.PullRequest{
+		Number: int(pr.Index), URL: pr.HTMLURL, State: state, Draft: pr.Draft,
+		Branch: pr.Head.Name, Base: pr.Base.Ref, Head: pr.Head.Sha,
+	}
 }
 
 // Find reads the open pull requests, since Gitea cannot filter them by branch.
@@ -55,19 +58,22 @@ func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base st
 	return pullRequest(pr), err
 }
 
-// Get returns a pull request.
-func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, error) {
+// Get returns a pull request and its body.
+func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, string, error) {
 	s, err := a.open(ctx)
 	if err != nil {
-		return change.PullRequest{}, err
+		return change.PullRequest{}, "", err
 	}
 	pr, _, err := s.GetPullRequest(repo.Owner(), repo.Name, int64(number))
-	return pullRequest(pr), err
+	if err != nil {
+		return change.PullRequest{}, "", err
+	}
+	return pullRequest(pr), pr.Body, nil
 }
 
-// Describe replaces title and body.
-func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, text hostapi.Text) error {
-	return a.edit(ctx, repo, number, sdk.EditPullRequestOption{Title: text.MarkedTitle(draftMark), Body: &text.Body})
+// Describe replaces the body.
+func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, body string) error {
+	return a.edit(ctx, repo, number, sdk.EditPullRequestOption{Body: &body})
 }
 
 // Close closes a pull request.

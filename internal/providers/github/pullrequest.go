@@ -20,7 +20,10 @@ func pullRequest(pr *gh.PullRequest) change.PullRequest {
 			state = change.PullRequestMerged
 		}
 	}
-	return change.PullRequest{Number: pr.GetNumber(), URL: pr.GetHTMLURL(), State: state, Draft: pr.GetDraft(), Head: pr.GetHead().GetSHA()}
+	return change.PullRequest{
+		Number: pr.GetNumber(), URL: pr.GetHTMLURL(), State: state, Draft: pr.GetDraft(),
+		Branch: pr.GetHead().GetRef(), Base: pr.GetBase().GetRef(), Head: pr.GetHead().GetSHA(),
+	}
 }
 
 // Find returns the branch's open pull requests.
@@ -49,19 +52,19 @@ func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base st
 	return pullRequest(pr), err
 }
 
-// Get returns a pull request.
-func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, error) {
+// Get returns a pull request and its body.
+func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, string, error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
-		return change.PullRequest{}, err
+		return change.PullRequest{}, "", err
 	}
 	pr, _, err := s.PullRequests.Get(ctx, s.owner, s.name, number)
-	return pullRequest(pr), err
+	return pullRequest(pr), pr.GetBody(), err
 }
 
-// Describe replaces title and body.
-func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, text hostapi.Text) error {
-	return a.edit(ctx, repo, number, &gh.PullRequest{Title: &text.Title, Body: &text.Body})
+// Describe replaces the body.
+func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, body string) error {
+	return a.edit(ctx, repo, number, &gh.PullRequest{Body: &body})
 }
 
 // Close closes a pull request.

@@ -24,7 +24,10 @@ func pullRequest(mr *gl.MergeRequest) change.PullRequest {
 	case "closed":
 		state = change.PullRequestClosed
 	}
-	return change.PullRequest{Number: mr.IID, URL: mr.WebURL, State: state, Draft: mr.Draft || mr.WorkInProgress, Head: mr.SHA}
+	return change.PullRequest{
+		Number: mr.IID, URL: mr.WebURL, State: state, Draft: mr.Draft || mr.WorkInProgress,
+		Branch: mr.SourceBranch, Base: mr.TargetBranch, Head: mr.SHA,
+	}
 }
 
 // Find returns the branch's open merge requests.
@@ -54,19 +57,22 @@ func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base st
 	return pullRequest(mr), err
 }
 
-// Get returns a merge request.
-func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, error) {
+// Get returns a merge request and its body.
+func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, string, error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
-		return change.PullRequest{}, err
+		return change.PullRequest{}, "", err
 	}
 	mr, _, err := s.MergeRequests.GetMergeRequest(s.path, number, nil)
-	return pullRequest(mr), err
+	if err != nil {
+		return change.PullRequest{}, "", err
+	}
+	return pullRequest(mr), mr.Description, nil
 }
 
-// Describe replaces title and description.
-func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, text hostapi.Text) error {
-	return a.edit(ctx, repo, number, &gl.UpdateMergeRequestOptions{Title: new(text.MarkedTitle(draftMark)), Description: &text.Body})
+// Describe replaces the body.
+func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, body string) error {
+	return a.edit(ctx, repo, number, &gl.UpdateMergeRequestOptions{Description: &body})
 }
 
 // Close closes a merge request.

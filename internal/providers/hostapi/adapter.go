@@ -24,8 +24,8 @@ type Adapter interface {
 	// Find returns the open pull requests from a branch of the repository itself, not of a fork.
 	Find(ctx context.Context, repo Repo, branch string) ([]change.PullRequest, error)
 	Create(ctx context.Context, repo Repo, branch, base string, text Text) (change.PullRequest, error)
-	Get(ctx context.Context, repo Repo, number int) (change.PullRequest, error)
-	Describe(ctx context.Context, repo Repo, number int, text Text) error
+	Get(ctx context.Context, repo Repo, number int) (pr change.PullRequest, body string, err error)
+	Describe(ctx context.Context, repo Repo, number int, body string) error
 	Close(ctx context.Context, repo Repo, number int) error
 	Comments(ctx context.Context, repo Repo, number int) ([]change.Comment, error)
 	Checks(ctx context.Context, repo Repo, revision providers.Revision) ([]Check, error)

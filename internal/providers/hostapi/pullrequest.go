@@ -85,8 +85,8 @@ func (h *Host) render(text providers.PullRequestText, draft bool) Text {
 	if h.account.Kind == providers.AzureDevOps {
 		limit = limits.AzurePullRequestBody
 	}
-	title, body := text.Render(limit)
-	return Text{Title: title, Body: body, Draft: draft}
+	title, body := text.Render(limit - len(seal("")))
+	return Text{Title: title, Body: body + seal(body), Draft: draft}
 }
 
 func linked(pr change.PullRequest, err error) (change.PullRequest, error) {
@@ -100,31 +100,35 @@ func linked(pr change.PullRequest, err error) (change.PullRequest, error) {
 // PullRequest returns where a pull request stands.
 func (h *Host) PullRequest(ctx context.Context, repository string, number int) (change.PullRequest, error) {
 	return linked(on(ctx, h, repository, func(ctx context.Context, repo Repo) (change.PullRequest, error) {
-		return h.adapter.Get(ctx, repo, number)
+		pr, _, err := h.adapter.Get(ctx, repo, number)
+		return pr, err
 	}))
 }
 
-// DescribePullRequest replaces the text of a pull request that is still open.
+// DescribePullRequest replaces the body of a pull request that is still open, if it is still all ours.
 func (h *Host) DescribePullRequest(ctx context.Context, repository string, number int, text providers.PullRequestText) error {
-	return h.whileOpen(ctx, repository, number, func(ctx context.Context, repo Repo, pr change.PullRequest) error {
-		return declined("change", h.adapter.Describe(ctx, repo, number, h.render(text, pr.Draft)))
+	return h.whileOpen(ctx, repository, number, func(ctx context.Context, repo Repo, body string) error {
+		if !sealIsWhole(body) {
+			return nil
+		}
+		return declined("change", h.adapter.Describe(ctx, repo, number, h.render(text, false).Body))
 	})
 }
 
 // ClosePullRequest closes a pull request. One that is merged or closed stays as it is.
 func (h *Host) ClosePullRequest(ctx context.Context, repository string, number int) error {
-	return h.whileOpen(ctx, repository, number, func(ctx context.Context, repo Repo, _ change.PullRequest) error {
+	return h.whileOpen(ctx, repository, number, func(ctx context.Context, repo Repo, _ string) error {
 		return declined("close", h.adapter.Close(ctx, repo, number))
 	})
 }
 
-func (h *Host) whileOpen(ctx context.Context, repository string, number int, edit func(context.Context, Repo, change.PullRequest) error) error {
+func (h *Host) whileOpen(ctx context.Context, repository string, number int, edit func(ctx context.Context, repo Repo, body string) error) error {
 	_, err := on(ctx, h, repository, func(ctx context.Context, repo Repo) (change.PullRequest, error) {
-		pr, err := linked(h.adapter.Get(ctx, repo, number))
-		if err != nil || pr.State != change.PullRequestOpen {
+		pr, body, err := h.adapter.Get(ctx, repo, number)
+		if pr, err = linked(pr, err); err != nil || pr.State != change.PullRequestOpen {
 			return pr, err
 		}
-		return pr, edit(ctx, repo, pr)
+		return pr, edit(ctx, repo, body)
 	})
 	return err
 }

@@ -136,7 +136,7 @@ func (r *Refusal) explain(origin string) *fault.Error {
 	case r.Status == http.StatusNotFound, r.Status == http.StatusGone:
 		return unreachable(providers.ReasonNotFound, "%s has no such repository, branch or pull request, or hides it from the connection's token. Check the address and the token's access.%s", origin, said)
 	case r.Status/100 == 3, r.Status == http.StatusMethodNotAllowed && strings.Contains(r.Words, "moved"):
-		return unreachable(providers.ReasonMoved, "%s says that the repository or branch has moved or was renamed. Add it again under its new address.", origin)
+		return unreachable(providers.ReasonMoved, "%s says that the repository or branch has moved or was renamed. Edit the repository in its project, and give the new address.", origin)
 	}
 	return unreachable(providers.ReasonUnreachable, "%s could not serve the request (status %d). Try again later.%s", origin, r.Status, said)
 }

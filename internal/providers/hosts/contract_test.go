@@ -83,9 +83,10 @@ func TestContractPullRequestUntilMerged(t *testing.T) {
 		must(t, errors.Join(errs...))
 		pr := opened[0]
 		equal(t, "three presses", []int{opened[1].Number, opened[2].Number}, []int{pr.Number, pr.Number})
-		equal(t, "pull request", p.get(t, pr.Number), change.PullRequest{Number: pr.Number, URL: pr.URL, State: change.PullRequestOpen, Head: p.commit})
+		equal(t, "pull request", p.get(t, pr.Number), change.PullRequest{Number: pr.Number, URL: pr.URL, State: change.PullRequestOpen, Branch: branch, Base: "main", Head: p.commit})
 		contains(t, pr.URL, strings.TrimSuffix(p.URL(), ".git")+"/")
-		equal(t, "text", p.Text(pr.Number), providers.PullRequestText{Title: "Greet people", Body: "Says hello.\n\n---\n\nAsked by Ada."})
+		equal(t, "title", p.Text(pr.Number).Title, "Greet people")
+		equal(t, "body", shown(p.Text(pr.Number)), "Says hello.\n\n---\n\nAsked by Ada.")
 
 		p.Comment(pr.Number, change.Comment{Text: "Shorter, please."})
 		p.Comment(pr.Number, change.Comment{Path: "hello.txt", Line: 2, Text: "Why this line?"})
@@ -119,17 +120,17 @@ func TestContractDraftWithHostileTextUntilClosed(t *testing.T) {
 				t.Errorf("%q reached the host", token)
 			}
 		}
-		equal(t, "ends in its footer", strings.HasSuffix(text.Body, "…\n```\n\n---\n\nAsked by Ada."), true)
+		equal(t, "ends in its footer", strings.HasSuffix(shown(text), "…\n```\n\n---\n\nAsked by Ada."), true)
 
 		must(t, p.host.DescribePullRequest(t.Context(), p.URL(), pr.Number, providers.PullRequestText{Title: "Second thoughts", Body: "New."}))
-		contains(t, p.Text(pr.Number).Title, "Second thoughts")
-		equal(t, "described", p.get(t, pr.Number), change.PullRequest{Number: pr.Number, URL: pr.URL, State: change.PullRequestOpen, Draft: true, Head: p.commit})
+		equal(t, "title", p.Text(pr.Number).Title, text.Title)
+		equal(t, "described", p.get(t, pr.Number), change.PullRequest{Number: pr.Number, URL: pr.URL, State: change.PullRequestOpen, Draft: true, Branch: branch, Base: "main", Head: p.commit})
 
 		for range 2 {
 			must(t, p.host.ClosePullRequest(t.Context(), p.URL(), pr.Number))
 		}
 		equal(t, "state", p.get(t, pr.Number).State, change.PullRequestClosed)
-		equal(t, "body after closing", p.Text(pr.Number).Body, "New.")
+		equal(t, "body after closing", shown(p.Text(pr.Number)), "New.")
 
 		again := request
 		again.Text.Title = "Draft: WIP: only a title"
@@ -138,6 +139,31 @@ func TestContractDraftWithHostileTextUntilClosed(t *testing.T) {
 		equal(t, "a new one, not a draft", second.Number != pr.Number && !second.Draft, true)
 		p.Close(second.Number)
 		equal(t, "closed by somebody else", p.get(t, second.Number).State, change.PullRequestClosed)
+	})
+}
+
+// shown is a body without its checksum.
+func shown(text providers.PullRequestText) string {
+	body, _, _ := strings.Cut(text.Body, "\n\n[flightroom]: #")
+	return body
+}
+
+func TestContractOnlyABodyThatNobodyEditedIsRewritten(t *testing.T) {
+	contract(t, func(t *testing.T, h hosttest.Host) {
+		p := propose(t, h)
+		pr, err := p.host.OpenPullRequest(t.Context(), p.URL(), request)
+		must(t, err)
+		describe := func(body string) providers.PullRequestText {
+			must(t, p.host.DescribePullRequest(t.Context(), p.URL(), pr.Number, providers.PullRequestText{Title: "Ours", Body: body}))
+			return p.Text(pr.Number)
+		}
+		p.Edit(pr.Number, "main", providers.PullRequestText{Title: "Theirs", Body: strings.ReplaceAll(p.Text(pr.Number).Body, "\n", "\r\n")})
+		ours := describe("Second.")
+		equal(t, "after a new title", []string{ours.Title, shown(ours)}, []string{"Theirs", "Second."})
+		for _, body := range []string{ours.Body + "\n\nTested.", "Tested. " + ours.Body, "All theirs."} {
+			p.Edit(pr.Number, "main", providers.PullRequestText{Title: "Theirs", Body: body})
+			equal(t, "an edited body", describe("Third.").Body, body)
+		}
 	})
 }
 

@@ -144,7 +144,7 @@ func (a *azure) pullRequest(r *fakeRepo, p *pull) object {
 	return object{
 		"pullRequestId": p.number, "title": p.title, "description": p.body, "isDraft": p.draft, "mergeStatus": "succeeded",
 		"status":        map[change.PullRequestState]string{change.PullRequestOpen: "active", change.PullRequestMerged: "completed", change.PullRequestClosed: "abandoned"}[p.state],
-		"sourceRefName": heads + p.branch, "lastMergeSourceCommit": object{"commitId": r.headOf(p)},
+		"sourceRefName": heads + p.branch, "targetRefName": heads + p.base, "lastMergeSourceCommit": object{"commitId": r.headOf(p)},
 		"url": fmt.Sprintf("%s%s/git/repositories/%s/pullRequests/%d", a.git.URL, azureAPI, r.guid(), p.number),
 	}
 }

@@ -139,6 +139,11 @@ func (r *fakeRepo) Close(number int) {
 	r.with(number, func(p *pull) { p.state = change.PullRequestClosed })
 }
 
+func (r *fakeRepo) Edit(number int, base string, text providers.PullRequestText) {
+	r.host.tb.Helper()
+	r.with(number, func(p *pull) { p.base, p.title, p.body = base, text.Title, text.Body })
+}
+
 func (r *fakeRepo) Comment(number int, comment change.Comment) {
 	r.host.tb.Helper()
 	r.with(number, func(p *pull) { p.comments = append(p.comments, comment) })

@@ -103,6 +103,10 @@ func (r giteaRepo) Close(number int) {
 	r.api.do(http.MethodPatch, fmt.Sprint("/pulls/", number), object{"state": "closed"}, nil)
 }
 
+func (r giteaRepo) Edit(number int, base string, text providers.PullRequestText) {
+	r.api.do(http.MethodPatch, fmt.Sprint("/pulls/", number), object{"base": base, "title": text.Title, "body": text.Body}, nil)
+}
+
 func (r giteaRepo) Comment(number int, comment change.Comment) {
 	if comment.Path == "" {
 		r.api.do(http.MethodPost, fmt.Sprintf("/issues/%d/comments", number), object{"body": comment.Text}, nil)

@@ -75,7 +75,7 @@ func (g *gitLab) serve(w http.ResponseWriter, r *http.Request) {
 func (g *gitLab) mergeRequest(r *fakeRepo, p *pull) object {
 	return object{
 		"id": 9000 + p.number, "iid": p.number, "title": p.title, "description": p.body, "sha": r.headOf(p),
-		"draft": strings.HasPrefix(p.title, "Draft:"), "source_branch": p.branch, "source_project_id": r.id, "target_project_id": r.id,
+		"draft": strings.HasPrefix(p.title, "Draft:"), "source_branch": p.branch, "target_branch": p.base, "source_project_id": r.id, "target_project_id": r.id,
 		"state":   strings.Replace(string(p.state), "open", "opened", 1),
 		"web_url": fmt.Sprintf("%s/-/merge_requests/%d", strings.TrimSuffix(r.URL(), ".git"), p.number),
 	}

@@ -40,6 +40,8 @@ type Repo interface {
 	Report(commit string, check change.Check)
 	Merge(number int)
 	Close(number int)
+	// Edit changes a pull request as a person would. It takes the whole body in text.Body.
+	Edit(number int, base string, text providers.PullRequestText)
 	// Comment adds a reviewer's remark: on a line if it has a Path. Its Author is ignored.
 	Comment(number int, comment change.Comment)
 	// Text returns a pull request's Title and, in Body, all the rest.

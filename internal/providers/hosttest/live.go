@@ -129,6 +129,10 @@ func (r liveGitLab) Close(number int) {
 	r.request(number).do(http.MethodPut, "", object{"state_event": "close"}, nil)
 }
 
+func (r liveGitLab) Edit(number int, base string, text providers.PullRequestText) {
+	r.request(number).do(http.MethodPut, "", object{"target_branch": base, "title": text.Title, "description": text.Body}, nil)
+}
+
 func (r liveGitLab) Comment(number int, comment change.Comment) {
 	note := object{"body": comment.Text}
 	if comment.Path != "" {
@@ -200,6 +204,10 @@ func (r liveAzure) Merge(number int) {
 
 func (r liveAzure) Close(number int) {
 	r.request(number).do(http.MethodPatch, "", object{"status": "abandoned"}, nil)
+}
+
+func (r liveAzure) Edit(number int, base string, text providers.PullRequestText) {
+	r.request(number).do(http.MethodPatch, "", object{"targetRefName": heads + base, "title": text.Title, "description": text.Body}, nil)
 }
 
 func (r liveAzure) Comment(number int, comment change.Comment) {

@@ -8,6 +8,7 @@ import (
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/llm/llmtest"
+	"flightroom/internal/providers"
 	"flightroom/internal/providers/hosttest"
 	"flightroom/internal/server/servertest"
 	"flightroom/internal/view"
@@ -60,6 +61,56 @@ func TestFromAskToMergeOnEveryHost(t *testing.T) {
 		equal(t, repo.View().Read(branch(undo), "a.txt"), "one\n")
 		equal(t, w.Owner.Act(undo, "discard", nil).Proposals[0].PullRequest.State, change.PullRequestClosed)
 	})
+}
+
+func TestWhatPeopleChangeOnAPullRequestStays(t *testing.T) {
+	t.Parallel()
+	hosttest.Each(t, func(t *testing.T, host hosttest.Host) {
+		w, repo := hosted(t, host)
+		repo.Commit("release", files{"version": "2"})
+		job := w.Owner.Act(w.Ask(change.Proposed, write("b.txt", "x")), "pull-request", nil)
+		number := job.Proposals[0].PullRequest.Number
+		theirs := providers.PullRequestText{Title: "Their title", Body: repo.Text(number).Body + "\n\nTested by hand."}
+		repo.Edit(number, "release", theirs)
+		job = w.followUp(job, change.Proposed, write("c.txt", "x"), finish())
+		repo.Report(job.Proposals[0].Commit, change.Check{Name: "test", State: change.CIPassed})
+		w.Owner.Until(job, ciIs(change.CIPassed)) // that poll would have rewritten it
+		equal(t, repo.Text(number), theirs)
+
+		repo.Merge(number)
+		job = w.Owner.Until(job, func(j view.Job) bool { return j.State == change.Closed })
+		equal(t, job.Proposals[0].Base, "release")
+		undo := w.Owner.Settle(w.Owner.Act(job, "revert", nil), change.Proposed)
+		same(t, repo.View().Changed("release", branch(undo)), "b.txt", "c.txt")
+	})
+}
+
+func TestAnotherRepositorysPullRequestIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	host := hosttest.GitHub(t)
+	w, _ := hosted(t, host)
+	other := w.HostedRepo(host, "other", files{"a.txt": "one\n"})
+	propose := func(repository string) view.Job {
+		w.Model.Then(write("b.txt", "x"), finish())
+		return w.Owner.Act(w.Owner.Settle(w.Owner.Submit(body{"repositories": []string{repository}}), change.Proposed), "pull-request", nil)
+	}
+	sameNumber, noSuchNumber, theirs := propose("app"), propose("app"), propose("other")
+	other.Comment(1, change.Comment{Text: "For another change"})
+	w.Owner.OK("PATCH "+project+"/repositories/app", body{"url": other.URL()})
+
+	w.Owner.Refused(fault.WrongState, "POST /jobs/"+sameNumber.ID+"/follow-up", body{"review_comments": true})
+	for _, job := range []view.Job{sameNumber, noSuchNumber} {
+		equal(t, *w.Owner.Act(job, "discard", nil).Proposals[0].PullRequest, *job.Proposals[0].PullRequest)
+	}
+	equal(t, w.Owner.Act(theirs, "apply", nil).State, change.Closed) // a closed pull request would refuse this
+}
+
+func TestNoPullRequestIsOpenedOnABranchThatIsGone(t *testing.T) {
+	t.Parallel()
+	w, repo := hosted(t, hosttest.GitLab(t))
+	job := w.Ask(change.Proposed, write("b.txt", "x"))
+	repo.View().Git("branch", "-D", branch(job))
+	w.Owner.Refused(fault.BranchChanged, "POST /jobs/"+job.ID+"/pull-request", nil)
 }
 
 func TestARealHostsRefusalOfOurBranchIsExplained(t *testing.T) {

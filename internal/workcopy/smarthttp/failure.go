@@ -78,7 +78,7 @@ func (c *Client) checkStatus(r *reply, service Service) error {
 	location, err := r.response.Location()
 	switch redirect := status/100 == 3; {
 	case redirect && err == nil && (strings.HasSuffix(location.Path, refsPath) || strings.HasSuffix(location.Path, string(service))):
-		return unreachable("moved", "The repository has moved%s, and the token is not sent after it. Add it again at its new address.", c.quote(location.Host))
+		return unreachable("moved", "The repository has moved%s, and the token is not sent after it. Edit the repository in its project, and give the new address.", c.quote(location.Host))
 	case redirect || status/100 == 2 || status == http.StatusUnauthorized: // The first two are sign-in pages.
 		return c.badToken()
 	case status == http.StatusForbidden && service == ReceivePack:
