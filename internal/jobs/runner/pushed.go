@@ -51,7 +51,7 @@ func (r *run) pushed(t *change.Target, shared bool) {
 		t.Generation++
 		for _, f := range t.Proposal.Files.Joined() {
 			if _, kept := whole.Find(f.Path); !kept {
-				r.tell(change.EventNote, fmt.Sprintf("After the update, the change no longer touches %s in %s.", f.Path, t.Repository))
+				r.amend(fmt.Sprintf("Note from Flightroom: after the update, the change no longer touches %s in %s.", f.Path, t.Repository))
 			}
 		}
 	} else if t.Proposal != nil {
@@ -63,6 +63,13 @@ func (r *run) pushed(t *change.Target, shared bool) {
 	t.Proposal, t.Draft = &proposal, nil
 	r.tell(change.EventHost, fmt.Sprintf("Pushed %s to %s.", proposal.Branch, t.Repository))
 	r.record("job.push", fmt.Sprintf("%s %s %s", t.Repository, proposal.Branch, proposal.Commit))
+}
+
+// amend corrects the model's account, wherever that is read: in the console, the API and the next pull request.
+func (r *run) amend(note string) {
+	for _, text := range []*string{&r.job.Turn().Answer, &r.job.Summary} {
+		*text = strings.TrimSpace(*text + "\n\n" + note)
+	}
 }
 
 // withdraw clears away a proposal that an update has replaced, unless it holds somebody else's work.

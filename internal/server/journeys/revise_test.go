@@ -168,6 +168,16 @@ func TestHalfOfAFollowUpIsNotApplied(t *testing.T) {
 	same(t, api.Changed("main^", "main"), "b.txt", "c.txt")
 }
 
+func TestAnUpdateSaysWhatItLost(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, together(write("b.txt", "ours"), write("c.txt", "ours")))
+	w.repo.Commit("main", files{"b.txt": "theirs"})
+	job = w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed)
+	same(t, w.repo.Changed("main", branch(job)), "c.txt")
+	contains(t, job.Answer, "no longer touches b.txt")
+	contains(t, job.Summary, "no longer touches b.txt")
+}
+
 func TestAnUpdateThatRedoesNothingKeepsTheProposalUnlessTheBaseHasIt(t *testing.T) {
 	w := start(t, nil)
 	job := w.Ask(change.Proposed, write("b.txt", "ours"))
