@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"flightroom/internal/access"
 	"flightroom/internal/change"
@@ -88,17 +89,15 @@ func (s *Service) targets(ctx context.Context, project org.Project, r Request) (
 	if err != nil {
 		return nil, err
 	}
-	if r.Repositories == nil {
+	if len(r.Repositories) == 0 {
 		every, err := s.db.Repositories(ctx, project.ID)
 		if err != nil {
 			return nil, err
 		}
-		if len(every) == 1 {
-			r.Repositories = []string{every[0].Name}
+		if r.Repositories != nil || len(every) != 1 {
+			return nil, unchosen(every)
 		}
-	}
-	if len(r.Repositories) == 0 {
-		return nil, fault.New(fault.Invalid, "Choose at least one of the project's repositories.")
+		r.Repositories = []string{every[0].Name}
 	}
 	var targets []change.Target
 	for _, name := range r.Repositories {
@@ -114,6 +113,17 @@ func (s *Service) targets(ctx context.Context, project org.Project, r Request) (
 		}
 	}
 	return targets, nil
+}
+
+func unchosen(every []org.Repository) error {
+	if len(every) == 0 {
+		return fault.New(fault.Invalid, "The project has no repositories. An administrator of the organization can add one.")
+	}
+	names := make([]string, len(every))
+	for i, repository := range every {
+		names[i] = repository.Name
+	}
+	return fault.New(fault.Invalid, "Choose at least one of the project's repositories: %s.", plain.Line(strings.Join(names, ", "), limits.EventCharacters))
 }
 
 // choose settles the choices for the job's latest turn, within its user's policy.
