@@ -68,3 +68,11 @@ func inTheClear(address string) bool {
 	u, err := url.Parse(address)
 	return err != nil || u.Scheme != "https" && !outbound.IsLoopback(u)
 }
+
+// renamed starts the audit entry for a change that gave something a new name.
+func renamed(from, to string) string {
+	if from == "" || from == to {
+		return ""
+	}
+	return "renamed from " + from + ", "
+}

@@ -117,8 +117,13 @@ func (s *Service) saveAI(ctx context.Context, actor org.Actor, action string, wa
 	if err != nil {
 		return org.AI{}, err
 	}
-	detail := fmt.Sprintf("%s %s %s, key changed: %t", ai.Provider, ai.BaseURL, ai.Model, ai.Key != was.Key)
-	return ai, s.change(ctx, actor.Did(action, "", ai.Name, detail), func(ctx context.Context, tx *store.Tx) error { return tx.SaveAI(ctx, ai) })
+	detail := renamed(was.Name, ai.Name) + fmt.Sprintf("%s %s %s, key changed: %t", ai.Provider, ai.BaseURL, ai.Model, ai.Key != was.Key)
+	return ai, s.change(ctx, actor.Did(action, "", ai.Name, detail), func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.SaveAI(ctx, ai); err != nil || was.Name == "" || was.Name == ai.Name {
+			return err
+		}
+		return tx.RenameAI(ctx, was.Name, ai.Name)
+	})
 }
 
 // DeleteAI removes an AI. Jobs that use it fail at their next round.

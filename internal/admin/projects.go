@@ -57,7 +57,7 @@ func (s *Service) CreateProject(ctx context.Context, actor org.Actor, f ProjectF
 	if err != nil {
 		return org.Project{}, err
 	}
-	return project, s.saveProject(ctx, actor, "project.create", project)
+	return project, s.saveProject(ctx, actor, "project.create", "", project)
 }
 
 // UpdateProject changes a project. Renaming it takes an administrator of the organization.
@@ -73,11 +73,11 @@ func (s *Service) UpdateProject(ctx context.Context, actor org.Actor, name strin
 	if err != nil {
 		return org.Project{}, err
 	}
-	return project, s.saveProject(ctx, actor, "project.update", project)
+	return project, s.saveProject(ctx, actor, "project.update", was.Name, project)
 }
 
-func (s *Service) saveProject(ctx context.Context, actor org.Actor, action string, p org.Project) error {
-	detail := fmt.Sprintf("auto_fix_ci: %t, notes: %q", p.AutoFixCI, p.Notes)
+func (s *Service) saveProject(ctx context.Context, actor org.Actor, action, formerName string, p org.Project) error {
+	detail := renamed(formerName, p.Name) + fmt.Sprintf("auto_fix_ci: %t, notes: %q", p.AutoFixCI, p.Notes)
 	return s.change(ctx, actor.Did(action, p.Name, p.Name, detail), func(ctx context.Context, tx *store.Tx) error { return tx.SaveProject(ctx, p) })
 }
 

@@ -71,35 +71,42 @@ func (s *Service) AddRepositories(ctx context.Context, actor org.Actor, projectN
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return added, s.saveRepositories(ctx, actor, "repository.add", project, added...)
+	return added, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		for _, r := range added {
+			if err := s.saveRepository(ctx, tx, r, actor.Did("repository.add", project.Name, r.Name, "")); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // UpdateRepository changes a repository, as when it has moved on its host.
 func (s *Service) UpdateRepository(ctx context.Context, actor org.Actor, projectName, name string, f RepositoryFields) (org.Repository, error) {
-	project, repository, err := s.repository(ctx, actor, projectName, name, org.Administer)
-	if err == nil {
-		repository, err = s.checked(ctx, repository, f)
-	}
+	project, was, err := s.repository(ctx, actor, projectName, name, org.Administer)
 	if err != nil {
 		return org.Repository{}, err
 	}
-	return repository, s.saveRepositories(ctx, actor, "repository.update", project, repository)
+	r, err := s.checked(ctx, was, f)
+	if err != nil {
+		return org.Repository{}, err
+	}
+	return r, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		err := s.saveRepository(ctx, tx, r, actor.Did("repository.update", project.Name, r.Name, renamed(was.Name, r.Name)))
+		if err != nil || was.Name == r.Name {
+			return err
+		}
+		return tx.RenameRepository(ctx, project.ID, was.Name, r.Name)
+	})
 }
 
-func (s *Service) saveRepositories(ctx context.Context, actor org.Actor, action string, project org.Project, repositories ...org.Repository) error {
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		for _, r := range repositories {
-			if err := tx.SaveRepository(ctx, r); err != nil {
-				return err
-			}
-			detail := fmt.Sprintf("%s, base: %s, apply branches: %v", r.URL, cmp.Or(r.BaseBranch, "default"), r.ApplyBranches)
-			if err := tx.Audit(ctx, actor.Did(action, project.Name, r.Name, detail)); err != nil {
-				return err
-			}
-			tx.AfterCommit(func() { s.Warm(r) })
-		}
-		return nil
-	})
+func (s *Service) saveRepository(ctx context.Context, tx *store.Tx, r org.Repository, entry org.AuditEntry) error {
+	if err := tx.SaveRepository(ctx, r); err != nil {
+		return err
+	}
+	tx.AfterCommit(func() { s.Warm(r) })
+	entry.Detail += fmt.Sprintf("%s, base: %s, apply branches: %v", r.URL, cmp.Or(r.BaseBranch, "default"), r.ApplyBranches)
+	return tx.Audit(ctx, entry)
 }
 
 // checked returns the repository with the fields set, once its host has confirmed it.

@@ -228,3 +228,14 @@ func TestOnlyAdminsChangeItAndWhoeverEditsBecomesItsCreator(t *testing.T) {
 	creator.OK("DELETE "+all+"/"+before.ID, nil)
 	creator.Refused(fault.NotFound, "GET "+nightly, nil)
 }
+
+func TestItFollowsARenamedRepositoryAndAI(t *testing.T) {
+	s, _, creator := start(t)
+	creator.OK("PATCH "+nightly, st.Body{"ai": "Scripted"})
+	s.Owner.OK("PATCH /projects/shop/repositories/app", st.Body{"name": "web"})
+	s.Owner.OK("PATCH /ais/scripted", st.Body{"name": "second"})
+	runAt(t, s.Replica, get(s).NextAt)
+	if jobs := jobsOf(s); len(jobs) != 1 || jobs[0].AI != "second" || jobs[0].Repositories[0] != "web" {
+		t.Errorf("the turn gave %+v, and the jobs are %+v", get(s).LastRun, jobs)
+	}
+}

@@ -28,8 +28,8 @@ type AuditFilter struct {
 // AuditLog lists entries, newest first.
 func (q Queries) AuditLog(ctx context.Context, by AuditFilter, page Page) ([]org.AuditEntry, string, error) {
 	var f filter
-	f.addIf("actor = lower(?)", by.Actor)
-	f.addIf("lower(project) = lower(?)", by.Project)
+	f.everCalled("actor", userName, by.Actor)
+	f.everCalled("project", projectName, by.Project)
 	f.contains("lower(action || ' ' || subject || ' ' || detail)", by.Words)
 	f.add("at >= ?", by.Since)
 	if !by.Until.IsZero() {

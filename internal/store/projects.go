@@ -42,6 +42,9 @@ func (tx *Tx) LockProject(ctx context.Context, id string) error {
 
 // SaveProject creates or replaces a project. Which AIs it uses is left to SetProjectAIs.
 func (tx *Tx) SaveProject(ctx context.Context, p org.Project) error {
+	if err := tx.rememberName(ctx, projectName, p.ID, p.Name); err != nil {
+		return err
+	}
 	return taken(tx.exec(ctx, `
 		INSERT INTO projects (id, name, notes, auto_fix_ci, all_ais, created_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET name = $2, notes = $3, auto_fix_ci = $4`,

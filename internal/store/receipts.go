@@ -39,8 +39,8 @@ type ReceiptFilter struct{ Job, Project, Repository, Path string }
 func (q Queries) Receipts(ctx context.Context, by ReceiptFilter, page Page) ([]change.Receipt, string, error) {
 	var f filter
 	f.addIf("job_id = ?", by.Job)
-	f.addIf("lower(project) = lower(?)", by.Project)
-	f.addIf("lower(repository) = lower(?)", by.Repository)
+	f.everCalled("project", projectName, by.Project)
+	f.everCalled("repository", repositoryName, by.Repository)
 	if by.Path != "" {
 		f.add("path_key = ?", pathKey(by.Path))
 	}

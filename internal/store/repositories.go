@@ -83,6 +83,9 @@ func (q Queries) RepositoryByName(ctx context.Context, projectID, name string) (
 
 // SaveRepository creates or replaces a repository.
 func (tx *Tx) SaveRepository(ctx context.Context, r org.Repository) error {
+	if err := tx.rememberName(ctx, repositoryName, r.ID, r.Name); err != nil {
+		return err
+	}
 	return taken(tx.exec(ctx, `
 		INSERT INTO repositories (id, project_id, connection_id, name, url, base_branch, apply_branches, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)

@@ -61,7 +61,12 @@ type UsageTotal struct {
 
 // UsageTotals adds up usage, ordered by key.
 func (q Queries) UsageTotals(ctx context.Context, by UsageFilter) ([]UsageTotal, error) {
-	key, ok := map[string]string{"day": "day", "project": "project", "user": "email", "ai": "ai"}[by.By]
+	key, ok := map[string]string{
+		"day": "day", "ai": "ai",
+		// The stored name serves once its bearer is gone.
+		"project": "coalesce((SELECT name FROM projects WHERE id = project_id), project)",
+		"user":    "coalesce((SELECT email FROM users WHERE id = user_id), email)",
+	}[by.By]
 	if !ok {
 		return nil, fmt.Errorf("usage cannot be grouped by %q", by.By)
 	}

@@ -39,6 +39,9 @@ func (q Queries) Owners(ctx context.Context) (int, error) {
 
 // SaveUser creates or replaces a user.
 func (tx *Tx) SaveUser(ctx context.Context, u org.User) error {
+	if err := tx.rememberName(ctx, userName, u.ID, u.Email); err != nil {
+		return err
+	}
 	return taken(tx.exec(ctx, `
 		INSERT INTO users (id, email, name, role, disabled, created_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET email = $2, name = $3, role = $4, disabled = $5`,

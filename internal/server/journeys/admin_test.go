@@ -130,3 +130,19 @@ func TestThePathTesterNamesTheLine(t *testing.T) {
 	contains(t, w.Owner.OK("GET /policy/test?project=shop&path=docs/a.md", nil).Text, `"level":"project","line":2`)
 	contains(t, w.Owner.Refused(fault.Invalid, "PUT /policy", body{"rules": "\nnonsense"}).Detail, "line 2")
 }
+
+func TestRecordsAreFoundUnderANewName(t *testing.T) {
+	t.Parallel()
+	servertest.EachPair(t, func(t *testing.T, s *servertest.Server, _ *servertest.Replica) {
+		s.Repo("app", files{"a.txt": "one"})
+		job := s.Ask(change.NoChanges, read("a.txt"))
+		s.Owner.OK("PATCH "+project+"/repositories/app", body{"name": "web"})
+		s.Owner.OK("PATCH "+project, body{"name": "Store"})
+		s.Owner.OK("PATCH /users/"+servertest.OwnerEmail, body{"email": "new@example.test"})
+		contains(t, s.Owner.OK("GET /receipts?path=a.txt&project=store&repository=web", nil).Text, job.ID)
+		contains(t, s.Owner.OK("GET /audit?project=store&actor=new@example.test", nil).Text, job.ID, "renamed from shop", "renamed from app")
+		contains(t, s.Owner.OK("GET /usage?by=project", nil).Text, "Store")
+		contains(t, s.Owner.OK("GET /usage?by=user", nil).Text, "new@example.test")
+		equal(t, strings.Contains(s.Owner.OK("GET /receipts?path=a.txt&project=web", nil).Text, job.ID), false)
+	})
+}

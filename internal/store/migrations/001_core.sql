@@ -198,6 +198,14 @@ CREATE TABLE receipts (
 CREATE INDEX receipts_by_job ON receipts (job_id, at, id);
 CREATE INDEX receipts_by_path ON receipts (path_key, at, id);
 
+-- Every name that a project, repository or user has had, in lower case. Records keep the name of their day.
+CREATE TABLE names (
+    kind TEXT NOT NULL,
+    id   TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (kind, id, name)
+);
+
 CREATE TABLE audit (
     at      BIGINT NOT NULL,
     id      TEXT NOT NULL,
