@@ -113,7 +113,7 @@ func (s *Service) saveConnection(ctx context.Context, actor org.Actor, action st
 		return org.Connection{}, err
 	}
 	changed := c.Token != was.Token || c.AppKey != was.AppKey || c.SigningKey != was.SigningKey
-	detail := fmt.Sprintf("%s %s, secrets changed: %t", c.Provider, c.URL, changed)
+	detail := renamed(was.Name, c.Name) + fmt.Sprintf("%s %s, secrets changed: %t", c.Provider, c.URL, changed)
 	return c, s.change(ctx, actor.Did(action, "", c.Name, detail), func(ctx context.Context, tx *store.Tx) error {
 		repositories, err := tx.RepositoriesOn(ctx, c.ID)
 		if err != nil {
@@ -162,6 +162,9 @@ func (s *Service) TestConnection(ctx context.Context, actor org.Actor, name stri
 	if err != nil {
 		return err
 	}
+	if len(repositories) == 0 && c.Provider != providers.Git {
+		return needRepositories(ctx, host, c)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(reachAtOnce)
 	for _, r := range repositories {
@@ -171,6 +174,20 @@ func (s *Service) TestConnection(ctx context.Context, actor org.Actor, name stri
 		})
 	}
 	return group.Wait()
+}
+
+// needRepositories catches the address of a page, whose path narrows a connection to nothing.
+func needRepositories(ctx context.Context, host providers.Host, c org.Connection) error {
+	address, err := providers.ParseAddress(c.URL)
+	if err != nil || len(address.Path) == 0 {
+		return err
+	}
+	page, next, err := host.Repositories(ctx, "")
+	if err == nil && len(page) == 0 && next == "" {
+		return fault.New(fault.Invalid, "The host accepts the credentials, but shows them no repository under %s. "+
+			"The address should end at the host, or at an organization or group that has repositories.", c.URL)
+	}
+	return err
 }
 
 // Discover lists one page of the repositories that a connection can reach.

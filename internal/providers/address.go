@@ -87,8 +87,11 @@ func hostPath(kind Kind, path []string) []string {
 	switch kind {
 	case GitHub:
 		path = before(path, "api", "v3")
-		if len(path) > 1 && path[0] == "orgs" {
+		if len(path) > 1 && (path[0] == "orgs" || path[0] == "organizations") {
 			path = path[1:]
+		}
+		if len(path) > 0 && slices.Contains([]string{"settings", "dashboard", "login"}, path[0]) {
+			return nil
 		}
 		return path[:min(len(path), 1)]
 	case GitLab:
@@ -96,8 +99,13 @@ func hostPath(kind Kind, path []string) []string {
 		if len(path) > 1 && path[0] == "groups" {
 			path = path[1:]
 		}
+		if len(path) > 0 && slices.Contains([]string{"dashboard", "explore", "users"}, path[0]) {
+			return nil
+		}
 	case Gitea:
-		path = before(path, "api", "v1")
+		for _, page := range [][]string{{"api", "v1"}, {"explore"}, {"user", "settings"}, {"user", "login"}, {"-"}} {
+			path = before(path, page...)
+		}
 	case AzureDevOps:
 		// No project's name starts with an underscore: _apis, _git and _settings do.
 		if i := slices.IndexFunc(path, func(s string) bool { return s[0] == '_' }); i >= 0 {

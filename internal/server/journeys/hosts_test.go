@@ -113,6 +113,16 @@ func TestNoPullRequestIsOpenedOnABranchThatIsGone(t *testing.T) {
 	w.Owner.Refused(fault.BranchChanged, "POST /jobs/"+job.ID+"/pull-request", nil)
 }
 
+func TestAConnectionToAPageFailsItsTest(t *testing.T) {
+	t.Parallel()
+	s, host := servertest.New(t), hosttest.Gitea(t)
+	page := strings.TrimSuffix(host.Create("app", files{"a.txt": "x"}).URL(), ".git")
+	s.Owner.OK("POST /connections", body{"name": "page", "provider": "gitea", "url": page, "token": host.Account().Token})
+	s.Owner.Refused(fault.Invalid, "POST /connections/page/test", nil)
+	s.Owner.OK("PATCH /connections/page", body{"url": strings.TrimSuffix(page, "/app"), "token": host.Account().Token})
+	s.Owner.OK("POST /connections/page/test", nil)
+}
+
 func TestARealHostsRefusalOfOurBranchIsExplained(t *testing.T) {
 	t.Parallel()
 	w, repo := hosted(t, hosttest.Gitea(t))
