@@ -96,7 +96,7 @@ func TestRefusalCarriesTheHostsWordsMadeSafe(t *testing.T) {
 	f.repo.Hook(`printf 'GH006: \033Protected\r\nby %s\n' ` + gittest.Token + `; exit 1`)
 	f.equal(f.refusal(f.push("main", commit.Parent, commit)), Refusal{Branch: "main", Reason: "pre-receive hook declined", Explanation: "GH006: Protected\nby [token]"})
 
-	f.repo.Hook(`yes | head -c 200000; exit 1`)
+	f.repo.Hook(`printf '%0200000d' 0; exit 1`)
 	f.atMost("explanation", int64(len(f.refusal(f.push("ai/x", "", commit)).Explanation)), limits.HostTextBytes)
 
 	f.repo.Hook("")

@@ -248,7 +248,7 @@ func TestAJobGoesOnAfterARestartEvenOnARewrittenBase(t *testing.T) {
 
 func TestARefusedPushKeepsTheDiffAndCanBeRetried(t *testing.T) {
 	w := start(t, nil)
-	w.repo.Hook(`git log -1 --format=%ce $new | grep -q bot@example.test || { echo "GitLab: Committer's email 'x' does not follow the pattern" >&2; exit 1; }`)
+	w.repo.Hook(`[ "$(git log -1 --format=%ce $new)" = bot@example.test ] || { echo "GitLab: Committer's email 'x' does not follow the pattern" >&2; exit 1; }`)
 	job := w.Ask(change.Failed, write("b.txt", "x"))
 	failedWith(t, job, fault.PushRefused)
 	contains(t, job.Error.Message, "does not follow the pattern")
