@@ -78,7 +78,7 @@ func (h *held) withdraw(ctx context.Context, t *change.Target) (withdrawal, erro
 	} else if err != nil {
 		return withdrawal{}, err
 	}
-	if err := closePullRequest(ctx, repository, p); remote.IsLeftBehind(err) {
+	if err := repository.ClosePullRequest(ctx, p); remote.IsLeftBehind(err) {
 		if _, err := repository.Refs(ctx); err != nil {
 			return withdrawal{}, err // a host also hides from a token what is still there
 		}
@@ -101,18 +101,4 @@ func (h *held) withdraw(ctx context.Context, t *change.Target) (withdrawal, erro
 		return withdrawal{closed: true, why: " Its branch stays, as the host refuses to delete it."}, nil
 	}
 	return withdrawal{closed: true, removed: err == nil}, err
-}
-
-func closePullRequest(ctx context.Context, repository *remote.Remote, p *change.Proposal) error {
-	if !p.Pending() || p.PullRequest == nil {
-		return nil
-	}
-	now, err := repository.PullRequest(ctx, p)
-	switch {
-	case err != nil || now.State == change.PullRequestClosed:
-		return err
-	case now.State == change.PullRequestMerged:
-		return fault.New(fault.WrongState, "The pull request for %s has been merged, so it cannot be discarded. Revert it instead.", repository.Name)
-	}
-	return repository.Host.ClosePullRequest(ctx, repository.URL, now.Number)
 }

@@ -69,7 +69,7 @@ type Proposal struct {
 	BranchRemoved bool   `json:"branch_removed,omitempty"`
 
 	PullRequest *PullRequest `json:"pull_request,omitempty"`
-	// Described names the version of the text that the pull request has.
+	// Described names the latest text that was offered to the pull request. An edited body takes none.
 	Described string `json:"described,omitempty"`
 	CI        CI     `json:"ci"`
 	// Protected is the last word on whether the base takes changes only by pull request.

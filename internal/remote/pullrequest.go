@@ -39,3 +39,18 @@ func (r *Remote) NeedOpen(ctx context.Context, p *change.Proposal) error {
 	}
 	return err
 }
+
+// ClosePullRequest closes a proposal's pull request if it has an open one, and fails if that has been merged.
+func (r *Remote) ClosePullRequest(ctx context.Context, p *change.Proposal) error {
+	if !p.Pending() || p.PullRequest == nil {
+		return nil
+	}
+	now, err := r.PullRequest(ctx, p)
+	switch {
+	case err != nil || now.State == change.PullRequestClosed:
+		return err
+	case now.State == change.PullRequestMerged:
+		return fault.New(fault.WrongState, "The pull request for %s has been merged, so it cannot be discarded. Revert it instead.", r.Name)
+	}
+	return r.Host.ClosePullRequest(ctx, r.URL, now.Number)
+}

@@ -57,6 +57,8 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 		if pr, err := repository.PullRequest(ctx, p); ok(err) {
 			s.pullRequest = &pr
 		}
+	}
+	if s.pullRequest != nil && s.pullRequest.State == change.PullRequestOpen {
 		if described, err := w.Apply.Describe(ctx, job, t); ok(err) {
 			s.described = described
 		}

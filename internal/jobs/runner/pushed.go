@@ -80,10 +80,7 @@ func (r *run) withdraw(ctx context.Context, repository *remote.Remote, old chang
 		return
 	}
 	if err == nil {
-		err = repository.NeedOpen(ctx, &old)
-	}
-	if err == nil && old.PullRequest != nil {
-		err = repository.Host.ClosePullRequest(ctx, repository.URL, old.PullRequest.Number)
+		err = repository.ClosePullRequest(ctx, &old)
 	}
 	if err == nil {
 		err = repository.RemoveProposal(ctx, old.Branch, old.Commit)
