@@ -32,7 +32,7 @@ linters:
       # Tests hold made-up keys and write files that anyone may read.
       - path: _test\.go
         linters: [gosec]
-      - path: ^internal/apply/
+      - path: (^|/)internal/apply/
         text: MoveBase
   settings:
     forbidigo:
