@@ -167,15 +167,19 @@ func TestIgnoredAndLFSPathsAreExactlyGits(t *testing.T) {
 	pattern := func() string {
 		return pick("", "", "/") + path("a", "b", "B", "*", "**", "*.log", "a?", "[ab]", "[!a]*", `x\ y`, "[[:upper:]]") + pick("", "", "/")
 	}
+	words := func() string {
+		return pick("filter=lfs diff=lfs", "filter=lfs", "-filter", "text", "lfs", "lfs", "-lfs", "large") + pick("", "", " lfs", " !large")
+	}
 	guarded := 0
-	for range 40 {
+	for range 80 {
 		dir, files := t.TempDir(), tree{}
 		for _, folder := range []string{"", "a/", "a/b/"} {
 			ending := pick("\n", "\r\n")
 			ignore, attributes := pick("", "\uFEFF"), ""
 			for range random.IntN(4) {
 				ignore += pick("", "", "!", "#") + pattern() + pick("", " ") + ending
-				attributes += strings.ReplaceAll(pattern(), `x\ y`, "x[[:space:]]y") + " " + pick("filter=lfs diff=lfs", "filter=lfs", "-filter", "text") + ending
+				attributes += strings.ReplaceAll(pattern(), `x\ y`, "x[[:space:]]y") + " " + words() + ending
+				attributes += pick("", "[attr]lfs "+words()+ending, "[attr]large "+words()+ending)
 			}
 			files[folder+".gitignore"], files[folder+".gitattributes"] = ignore, attributes
 		}
