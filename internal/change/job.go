@@ -141,6 +141,8 @@ type Turn struct {
 	OnDraft bool `json:"on_draft,omitempty"`
 	// Drop lists files to take out of the proposal.
 	Drop []Place `json:"drop,omitempty"`
+	// LeftOut lists files that an update did not carry over.
+	LeftOut []Place `json:"left_out,omitempty"`
 	// Finished reports that the work is done, pushed or not; Title and Answer describe it.
 	Finished bool   `json:"finished,omitempty"`
 	Title    string `json:"title,omitempty"`

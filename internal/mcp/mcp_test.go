@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -263,5 +264,26 @@ func TestAConflictNamesNoGuardedFile(t *testing.T) {
 	_, refusal := c.send("apply", args{"job": job.ID, "fingerprint": job.Fingerprint})
 	if seen := refusal + everything(c, job); !strings.Contains(refusal, `"conflict"`) || strings.Contains(seen, "pay.txt") {
 		t.Error(seen)
+	}
+}
+
+func TestAFileThatHasLeftTheChangeIsNotNamed(t *testing.T) {
+	t.Parallel()
+	s := st.New(t)
+	repo := s.Repo("app", gittest.Files{"a.txt": "one\n"})
+	dropped := s.Ask(change.Proposed, st.Write("hr/pay.txt", "ours"), st.Write("b.txt", "ours"))
+	updated := s.Ask(change.Proposed, st.Write("hr/pay.txt", "ours"), st.Write("b.txt", "ours"))
+	s.Owner.Settle(s.Owner.Act(dropped, "follow-up", st.Body{"drop": []change.Place{{Path: "hr/pay.txt"}}}), change.Proposed)
+	repo.Commit("main", gittest.Files{"hr/pay.txt": "theirs"})
+	s.Owner.OK("PUT /policy", st.Body{"rules": "deny read hr/"})
+	s.Owner.Settle(s.Owner.Act(updated, "update", nil), change.Proposed)
+	c := connect(t, s.Owner)
+	for _, rule := range []string{"deny read hr/", ""} {
+		s.Owner.OK("PUT /policy", st.Body{"rules": rule})
+		for _, job := range []view.Job{dropped, updated} {
+			if seen := call[view.Job](c, "get_job", args{"job": job.ID}); strings.Contains(fmt.Sprint(seen), "pay.txt") != (rule == "") {
+				t.Errorf("with the rule %q: %+v", rule, seen)
+			}
+		}
 	}
 }

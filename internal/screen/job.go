@@ -23,6 +23,9 @@ func (s Screen) Job(ctx context.Context, j *change.Job, obstacles map[string]*fa
 	}
 	// What the agent wrote may quote any file that it read or changed.
 	mayQuote := s.noAI || slices.ContainsFunc(sent, func(e change.Excerpt) bool { return s.hides(e.Path) })
+	for _, turn := range j.Turns {
+		mayQuote = mayQuote || slices.ContainsFunc(slices.Concat(turn.Drop, turn.LeftOut), func(p change.Place) bool { return s.hides(p.Path) })
+	}
 	linked := map[string]bool{}
 	for _, t := range j.Targets {
 		for _, f := range t.Whole().Joined() {

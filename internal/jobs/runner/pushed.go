@@ -51,7 +51,7 @@ func (r *run) pushed(t *change.Target, shared bool) {
 		t.Generation++
 		for _, f := range t.Proposal.Files.Joined() {
 			if _, kept := whole.Find(f.Path); !kept {
-				r.amend(fmt.Sprintf("Note from Flightroom: after the update, the change no longer touches %s in %s.", f.Path, t.Repository))
+				r.leftOut(change.Place{Repository: t.Repository, Path: f.Path})
 			}
 		}
 	} else if t.Proposal != nil {
@@ -65,9 +65,12 @@ func (r *run) pushed(t *change.Target, shared bool) {
 	r.record("job.push", fmt.Sprintf("%s %s %s", t.Repository, proposal.Branch, proposal.Commit))
 }
 
-// amend corrects the model's account, wherever that is read: in the console, the API and the next pull request.
-func (r *run) amend(note string) {
-	for _, text := range []*string{&r.job.Turn().Answer, &r.job.Summary} {
+// leftOut corrects the model's account, wherever that is read: in the console, the API and the next pull request.
+func (r *run) leftOut(file change.Place) {
+	turn := r.job.Turn()
+	turn.LeftOut = append(turn.LeftOut, file)
+	note := fmt.Sprintf("Note from Flightroom: after the update, the change no longer touches %s in %s.", file.Path, file.Repository)
+	for _, text := range []*string{&turn.Answer, &r.job.Summary} {
 		*text = strings.TrimSpace(*text + "\n\n" + note)
 	}
 }
