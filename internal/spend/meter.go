@@ -97,7 +97,7 @@ func (m *Meter) Save(ctx context.Context, tx *store.Tx) (change.Usage, error) {
 		}
 	}
 	tx.AfterCommit(func() { m.unsaved = change.Usage{} })
-	return m.unsaved, tx.AddUsage(ctx, m.Spender, m.AI.Name, m.unsaved)
+	return m.unsaved, tx.AddUsage(ctx, m.Spender, m.AI, m.unsaved)
 }
 
 // Explain logs a provider's own words, and adds to err the fault that people

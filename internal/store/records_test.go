@@ -24,11 +24,13 @@ func TestUsageAddsUpAndOutlivesItsProject(t *testing.T) {
 		var anns change.Usage
 		for range 8 {
 			anns.Add(round)
-			group.Go(func() error { return f.try(func(tx *store.Tx) error { return tx.AddUsage(f.ctx, ann, "big", round) }) })
+			group.Go(func() error {
+				return f.try(func(tx *store.Tx) error { return tx.AddUsage(f.ctx, ann, org.AI{ID: "1", Name: "big"}, round) })
+			})
 		}
 		f.must(group.Wait())
 		f.write(func(tx *store.Tx) error {
-			return errors.Join(tx.AddUsage(f.ctx, bob, "small", change.Usage{Rounds: 1, Unreported: 1, GuessedUSD: 0.5}), tx.DeleteProject(f.ctx, f.shop.ID))
+			return errors.Join(tx.AddUsage(f.ctx, bob, org.AI{ID: "2", Name: "small"}, change.Usage{Rounds: 1, Unreported: 1, GuessedUSD: 0.5}), tx.DeleteProject(f.ctx, f.shop.ID))
 		})
 
 		// A guess counts toward ceilings, and is never shown.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"flightroom/internal/change"
+	"flightroom/internal/org"
 	"flightroom/internal/policy"
 )
 
@@ -18,17 +19,17 @@ type Spender struct {
 }
 
 // AddUsage counts rounds into the day's totals.
-func (tx *Tx) AddUsage(ctx context.Context, s Spender, ai string, u change.Usage) error {
+func (tx *Tx) AddUsage(ctx context.Context, s Spender, ai org.AI, u change.Usage) error {
 	tx.tally(func(t Tally) { t.Used(u) })
 	return tx.exec(ctx, `
-		INSERT INTO usage (day, job_id, user_id, ai, project_id, project, email, rounds, unreported, unpriced, input, cached, output, reasoning, usd, guessed_usd)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
-		ON CONFLICT (day, project_id, job_id, user_id, ai) DO UPDATE SET
+		INSERT INTO usage (day, job_id, user_id, ai, project_id, project, email, rounds, unreported, unpriced, input, cached, output, reasoning, usd, guessed_usd, ai_id)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+		ON CONFLICT (day, project_id, job_id, user_id, ai_id) DO UPDATE SET
 			rounds = usage.rounds + $8, unreported = usage.unreported + $9, unpriced = usage.unpriced + $10,
 			input = usage.input + $11, cached = usage.cached + $12, output = usage.output + $13, reasoning = usage.reasoning + $14,
 			usd = usage.usd + $15, guessed_usd = usage.guessed_usd + $16`,
-		Now().Format(time.DateOnly), s.Job, s.UserID, ai, s.ProjectID, s.Project, s.Email,
-		u.Rounds, u.Unreported, u.Unpriced, u.Input, u.Cached, u.Output, u.Reasoning, u.USD, u.GuessedUSD)
+		Now().Format(time.DateOnly), s.Job, s.UserID, ai.Name, s.ProjectID, s.Project, s.Email,
+		u.Rounds, u.Unreported, u.Unpriced, u.Input, u.Cached, u.Output, u.Reasoning, u.USD, u.GuessedUSD, ai.ID)
 }
 
 // SpentThisMonth returns the USD that the organization, the spender's project
@@ -62,8 +63,9 @@ type UsageTotal struct {
 // UsageTotals adds up usage, ordered by key.
 func (q Queries) UsageTotals(ctx context.Context, by UsageFilter) ([]UsageTotal, error) {
 	key, ok := map[string]string{
-		"day": "day", "ai": "ai",
+		"day": "day",
 		// The stored name serves once its bearer is gone.
+		"ai":      "coalesce((SELECT name FROM ais WHERE id = ai_id), ai)",
 		"project": "coalesce((SELECT name FROM projects WHERE id = project_id), project)",
 		"user":    "coalesce((SELECT email FROM users WHERE id = user_id), email)",
 	}[by.By]

@@ -139,6 +139,8 @@ func TestRecordsAreFoundUnderANewName(t *testing.T) {
 		s.Owner.OK("PATCH "+project+"/repositories/app", body{"name": "web"})
 		s.Owner.OK("PATCH "+project, body{"name": "Store"})
 		s.Owner.OK("PATCH /users/"+servertest.OwnerEmail, body{"email": "new@example.test"})
+		s.Owner.OK("PATCH /ais/scripted", body{"name": "second"})
+		contains(t, s.Owner.OK("GET /usage?by=ai", nil).Text, "second")
 		contains(t, s.Owner.OK("GET /receipts?path=a.txt&project=store&repository=web", nil).Text, job.ID)
 		contains(t, s.Owner.OK("GET /audit?project=store&actor=new@example.test", nil).Text, job.ID, "renamed from shop", "renamed from app")
 		contains(t, s.Owner.OK("GET /usage?by=project", nil).Text, "Store")

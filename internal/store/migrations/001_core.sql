@@ -166,8 +166,9 @@ CREATE TABLE usage (
     day         TEXT NOT NULL,
     job_id      TEXT NOT NULL,
     user_id     TEXT NOT NULL,
-    ai          TEXT NOT NULL,
+    ai_id       TEXT NOT NULL,
     project_id  TEXT NOT NULL,
+    ai          TEXT NOT NULL,
     project     TEXT NOT NULL,
     email       TEXT NOT NULL,
     rounds      BIGINT NOT NULL,
@@ -179,7 +180,7 @@ CREATE TABLE usage (
     reasoning   BIGINT NOT NULL,
     usd         DOUBLE PRECISION NOT NULL,
     guessed_usd DOUBLE PRECISION NOT NULL,
-    PRIMARY KEY (day, project_id, job_id, user_id, ai)
+    PRIMARY KEY (day, project_id, job_id, user_id, ai_id)
 );
 
 CREATE TABLE receipts (
