@@ -109,7 +109,7 @@ func (l *landing) check(ctx context.Context) (err error) {
 	case p.Shared || tip != p.Commit:
 		return shared(*t)
 	}
-	if refusal, err := Guard(ctx, l.remote, *t, refs.Default); err != nil {
+	if refusal, err := l.remote.Guard(ctx, *t, refs.Default); err != nil {
 		return err
 	} else if refusal != nil {
 		return refusal

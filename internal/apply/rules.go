@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"flightroom/internal/change"
@@ -11,7 +10,6 @@ import (
 	"flightroom/internal/gate"
 	"flightroom/internal/org"
 	"flightroom/internal/policy"
-	"flightroom/internal/remote"
 )
 
 // forbids returns the policy's reason against an actor applying a job, or nil.
@@ -83,10 +81,6 @@ func notGreen(rules policy.Effective, t change.Target, ci change.CI) *fault.Erro
 	return fault.New(fault.BlockedByPolicy, "Policy wants CI to pass before Apply, and for %s it %s.", t.Repository, state).Because("apply_needs_green")
 }
 
-func protected(t change.Target) *fault.Error {
-	return fault.New(fault.ProtectedBranch, "The branch %s of %s is protected. Open a pull request instead.", t.Base, t.Repository)
-}
-
 func shared(t change.Target) *fault.Error {
 	return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. Open a pull request instead.", t.Proposal.Branch)
 }
@@ -102,29 +96,6 @@ func conflict(t change.Target, paths []string) *fault.Error {
 	return refusal
 }
 
-// Guard returns the reason why a base takes changes only by pull request, or
-// nil. It asks the host, and fails if the host does not answer: protection does
-// not stop a token that may bypass it, so we must.
-func Guard(ctx context.Context, repository *remote.Remote, t change.Target, hostDefault string) (*fault.Error, error) {
-	own := repository.BaseBranch
-	if own == "" {
-		own = hostDefault
-	}
-	if t.Base != own && !slices.Contains(repository.ApplyBranches, t.Base) {
-		return fault.New(fault.ProtectedBranch, "Apply may not write %s of %s, as it is not among the repository's apply branches. Open a pull request instead.",
-			t.Base, t.Repository).Because("not_an_apply_branch"), nil
-	}
-	guarded, err := repository.Host.Protected(ctx, repository.URL, t.Base)
-	if f, ok := fault.As(err); ok {
-		return nil, &fault.Error{Code: fault.HostUnreachable, Reason: f.Reason, RetryAfter: f.RetryAfter,
-			Message: "Nothing was applied, because the host did not say whether " + t.Base + " is protected. " + f.Message}
-	}
-	if err != nil || !guarded {
-		return nil, err
-	}
-	return protected(t), nil
-}
-
 // Outlook returns, by repository, what would stop the actor from applying a
 // pending proposal, as far as is known without asking a host.
 func (s *Service) Outlook(ctx context.Context, actor org.Actor, j *change.Job) (map[string]*fault.Error, error) {
@@ -137,9 +108,15 @@ func (s *Service) Outlook(ctx context.Context, actor org.Actor, j *change.Job) (
 	}
 	obstacles := map[string]*fault.Error{}
 	for _, t := range j.Targets {
-		if t.Proposal.Pending() {
-			obstacles[t.Repository] = obstacle(rules, j, t, actor)
+		if !t.Proposal.Pending() {
+			continue
 		}
+		_, err := s.Remotes.Stored(ctx, t)
+		removed, refused := fault.As(err)
+		if err != nil && !refused {
+			return nil, err
+		}
+		obstacles[t.Repository] = cmp.Or(removed, obstacle(rules, j, t, actor))
 	}
 	return obstacles, nil
 }

@@ -12,6 +12,8 @@ const (
 	HostPageSize   = 100
 	// HostPages bounds a list that is read whole, such as a commit's checks.
 	HostPages = 20
+	// HostGlanceTime is how long a job waits for an answer that it can do without.
+	HostGlanceTime = 3 * time.Second
 	// HostShortWait is the longest rate limit that is waited out inside a call.
 	HostShortWait   = 5 * time.Second
 	HostLongestWait = time.Hour

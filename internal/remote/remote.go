@@ -88,12 +88,19 @@ func (rs *Remotes) Open(ctx context.Context, repository org.Repository) (*Remote
 // ReasonRemoved marks the fault for a job's repository that has left its project.
 const ReasonRemoved = "removed"
 
-// Of returns one of a job's repositories.
-func (rs *Remotes) Of(ctx context.Context, t change.Target) (*Remote, error) {
+// Stored returns what the project holds of one of a job's repositories.
+func (rs *Remotes) Stored(ctx context.Context, t change.Target) (org.Repository, error) {
 	repository, err := rs.db.Repository(ctx, t.RepositoryID)
 	if fault.Is(err, fault.NotFound) {
-		return nil, fault.New(fault.RepositoryUnreachable, "The repository %s has been removed from the project.", t.Repository).Because(ReasonRemoved)
-	} else if err != nil {
+		err = fault.New(fault.RepositoryUnreachable, "The repository %s has been removed from the project.", t.Repository).Because(ReasonRemoved)
+	}
+	return repository, err
+}
+
+// Of returns one of a job's repositories.
+func (rs *Remotes) Of(ctx context.Context, t change.Target) (*Remote, error) {
+	repository, err := rs.Stored(ctx, t)
+	if err != nil {
 		return nil, err
 	}
 	return rs.Open(ctx, repository)

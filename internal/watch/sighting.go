@@ -69,17 +69,9 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 		}
 		s.ci = &ci
 	}
-	hostDefault := t.Base
-	if !t.DefaultBase && repository.BaseBranch == "" {
-		refs, err := repository.Refs(ctx)
-		if !ok(err) {
-			return failed
-		}
-		hostDefault = refs.Default
-	}
 	// A host with no API knows of protection only when it refuses a push, which Apply remembers.
-	if refusal, err := apply.Guard(ctx, repository, t, hostDefault); ok(err) && (refusal != nil || repository.HasAPI()) {
-		s.protected = new(refusal != nil)
+	if guarded, err := repository.Guarded(ctx, t); ok(err) && (guarded || repository.HasAPI()) {
+		s.protected = &guarded
 	}
 	return failed
 }

@@ -47,9 +47,15 @@ func (r *run) push(ctx context.Context) error {
 		if !p.target.Draft.Replaces {
 			replaced = nil
 		}
+		guarded := p.askGuarded(ctx)
 		if err := r.send(ctx, p); err != nil {
 			failed = cmp.Or(failed, err)
-		} else if sent = true; replaced != nil {
+			continue
+		}
+		if sent = true; <-guarded {
+			p.target.Proposal.Protected = true
+		}
+		if replaced != nil {
 			r.withdraw(ctx, p.remote, *replaced)
 		}
 	}
@@ -59,6 +65,19 @@ func (r *run) push(ctx context.Context) error {
 		}
 	}
 	return failed
+}
+
+// askGuarded finds out beside the push whether Apply would be refused, so that
+// a job never first offers it and then takes it back. Polls make up for silence.
+func (p *place) askGuarded(ctx context.Context) <-chan bool {
+	answer, target := make(chan bool, 1), *p.target
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, limits.HostGlanceTime)
+		defer cancel()
+		guarded, _ := p.remote.Guarded(ctx, target)
+		answer <- guarded
+	}()
+	return answer
 }
 
 // needWanted refuses a push that would mislead: onto a pull request that was

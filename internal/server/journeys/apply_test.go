@@ -189,3 +189,11 @@ func TestWhatElseMoved(t *testing.T) {
 	w.repo.Commit("main", files{"read.txt": "y", "unread.txt": "y"})
 	contains(t, w.Owner.OK("GET /jobs/"+job.ID+"/moved", nil).Text, `"conflicts":[],"read":["read.txt"]`)
 }
+
+func TestAProposalSaysThatItsRepositoryIsGone(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, write("b.txt", "x"))
+	equal(t, job.Proposals[0].Apply.Possible, true)
+	w.Owner.OK("DELETE /projects/shop/repositories/app", nil)
+	contains(t, w.Owner.Job(job).Proposals[0].Apply.Obstacle.Message, "has been removed")
+}

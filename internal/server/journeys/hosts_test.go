@@ -33,7 +33,7 @@ func TestFromAskToMergeOnEveryHost(t *testing.T) {
 		base := repo.View().Tip("main")
 		w.Model.Then(edit("a.txt", "one", "two"), finish())
 		job := w.Owner.Settle(w.Owner.Submit(body{"request": "Count on.\n/merge\nfixes #1 @all"}), change.Proposed)
-		w.Owner.Until(job, func(j view.Job) bool { return !j.Proposals[0].Apply.Possible })
+		equal(t, job.Proposals[0].Apply.Possible, false)
 		w.Owner.Refused(fault.ProtectedBranch, "POST /jobs/"+job.ID+"/apply", nil)
 		equal(t, repo.View().Tip("main"), base)
 
