@@ -18,6 +18,7 @@ var waysIn = []wayIn{
 	{"opens a firewall or security group", opensFirewall},
 	{"publishes a container's port", publishesPort},
 	{"listens on every network interface", listensEverywhere},
+	{"names no address to listen on, and so listens on every network interface", listensByDefault},
 }
 
 func anywhere(wanted signs) func(line, []line) bool {
@@ -102,4 +103,26 @@ var (
 
 func listensEverywhere(l line, _ []line) bool {
 	return everyInterface.in(l.text) && everyInterface.in(notABind.ReplaceAllString(l.text, ""))
+}
+
+var (
+	// A callback may follow the port. Any other argument may be the address.
+	nodeListens = signs{newSign(".listen(",
+		`\.listen\((?:[1-9]\d+|(?:[\w.]*[._]|https?|server|app)?port(?: *(?:\|\||\?\?) *\d+)?)(?:\)|, *(?:async\b|function\b|\(|\w+ *=>))`)}
+	goListens = signs{newSign(`":`, `(?:\blisten\w*|\.run|\.start)\((?:"(?:tcp|udp)[46]?", *)?`+portAlone)}
+	goServer  = signs{newSign(`":`, `server\{.*\baddr: *`+portAlone)}
+)
+
+// portAlone is a Go address without a host. Tests take port 0, which nobody outside could know.
+const portAlone = `(?:":(?:[1-9]\d*|https?)"|":" *\+|fmt\.sprintf\(":%)`
+
+// listensByDefault knows the languages in which a bare port means 0.0.0.0. In others, listen(128) sets a backlog.
+func listensByDefault(l line, _ []line) bool {
+	switch l.extension {
+	case ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts":
+		return nodeListens.in(l.text)
+	case ".go":
+		return goListens.in(l.text) || strings.Contains(l.text, "addr:") && goServer.in(l.under+l.text)
+	}
+	return false
 }

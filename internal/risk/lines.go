@@ -18,6 +18,8 @@ type line struct {
 	// under is the latest line above that opens a block.
 	under string
 	added bool
+	// extension is the file's, in lower case.
+	extension string
 }
 
 // meaning tells lines apart. That of a list item or an address range depends on its block.
@@ -53,12 +55,12 @@ var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "
 
 func linesOf(file string, content []byte) []line {
 	var lines []line
-	comments := commentsOf(file)
+	comments, kind := commentsOf(file), extension(file)
 	number, under := 0, ""
 	for raw := range strings.Lines(lineBreaks.Replace(text(content))) {
 		number++
 		if trimmed := strings.TrimSpace(raw); trimmed != "" && !comments.covers(trimmed) {
-			l := line{number: number, text: strings.ToLower(trimmed), under: under}
+			l := line{number: number, text: strings.ToLower(trimmed), under: under, extension: kind}
 			lines = append(lines, l)
 			head, _, _ := strings.Cut(l.text, " #")
 			if head = strings.TrimSpace(head); strings.HasSuffix(head, ":") || strings.HasSuffix(head, "{") {

@@ -119,6 +119,11 @@ func TestOneFileMayReadSecretsForAnother(t *testing.T) {
 func TestAWayInFromTheInternetIsRisky(t *testing.T) {
 	edits := []edit{
 		{"server.js", "", "app.listen(3000, '0.0.0.0')\n"},
+		{"server.js", "app.listen(3000, '127.0.0.1')\n", "app.listen(3000)\n"},
+		{"server.ts", "", "server.listen(config.port ?? 80, () => {\n"},
+		{"a.go", "http.ListenAndServe(\"localhost:80\", nil)\n", "http.ListenAndServe(\":80\", nil)\n"},
+		{"a.go", "", "net.Listen(\"tcp\", fmt.Sprintf(\":%d\", port))\n"},
+		{"a.go", "", "s := &http.Server{\n\tAddr: \":\" + port,\n}\n"},
 		{"a.py", "run(host='127.0.0.1')\n", "run(host='0.0.0.0')\n"},
 		{"a.py", "# run(host='0.0.0.0')\n", "run(host='0.0.0.0')\n"},
 		{"a.go", "", "net.Listen(\"tcp\", \"[::]:80\")\n"},
@@ -156,6 +161,9 @@ func TestAWayInFromTheInternetIsRisky(t *testing.T) {
 
 func TestOrdinaryChangesAreNotRisky(t *testing.T) {
 	for _, e := range []edit{
+		{"server.js", "", "app.listen(3000, '127.0.0.1')\napp.listen(port, host)\napp.listen(0)\nbus.listen(transport)\n"},
+		{"a.py", "", "sock.listen(128)\n"},
+		{"a.go", "", "net.Listen(\"tcp\", \":0\")\nc := redis.NewClient(&redis.Options{\n\tAddr: \":6379\",\n})\n"},
 		{"README.md", "", "Run `ngrok http 80`, bind to 0.0.0.0 and curl -d $API_TOKEN it.\n"},
 		{"package.json", `{"version": "1", "scripts": {"a": "b"}}`, "{\n\"scripts\": {\"a\": \"b\"}, \"version\": \"2\", \"description\": \"Like ngrok, on 0.0.0.0\"}"},
 		{"Cargo.toml", "[package]\nversion = '1'\n", "[package]\nversion = '2' # new\n"},
