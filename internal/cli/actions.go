@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"flightroom/internal/apply"
+	"flightroom/internal/plain"
 )
 
 // actions are the commands that post one of a job's actions.
@@ -29,6 +31,13 @@ func (p Process) decide(name, action, short string) *cobra.Command {
 	cmd := p.remote(name+" JOB", short, cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
 		return s.start(ctx, "POST /jobs/"+jobID(args[0])+"/"+action, d, true)
 	})
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		// An unset shell variable must not turn the check off.
+		if cmd.Flags().Changed("fingerprint") && plain.Trim(d.Fingerprint) == "" {
+			return errors.New("--fingerprint is empty; give the one that show printed, or leave the option out")
+		}
+		return nil
+	}
 	cmd.Flags().StringVarP(&d.Repository, "repository", "r", "", "only this repository")
 	cmd.Flags().StringVar(&d.Fingerprint, "fingerprint", "", "refuse unless the change is still the one that you reviewed")
 	if name != "discard" {

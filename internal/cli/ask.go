@@ -173,8 +173,11 @@ func (s *session) follow(ctx context.Context, job view.Job) (view.Job, error) {
 	if !s.json {
 		fmt.Fprintln(s.Err)
 	}
-	if err = s.printJob(ctx, job, true); err == nil && (job.Error != nil || job.State == change.Stopped) {
+	if err = s.printJob(ctx, job, true); err == nil && (job.Error != nil || wasStopped(job)) {
 		err = errShown
 	}
 	return job, err
 }
+
+// wasStopped also holds for a follow-up, which leaves the job proposed.
+func wasStopped(job view.Job) bool { return job.State.Settled() && job.Turns[len(job.Turns)-1].Stopped }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"flightroom/internal/change"
@@ -99,6 +100,9 @@ func TestPolicyPauseAutomationsAndAnyRoute(t *testing.T) {
 	sh.run(0, words("api PUT /projects/shop/policy second_person:=true mode_floor=smart"))
 	sh.run(0, words("policy -p shop --rules "+rules), `"second_person": true`, "deny edit d")
 	sh.run(0, words("policy -p shop --test d/x"), "edit: deny", "line 1")
+	inShop := shell{t: t, environ: append([]string{"FLIGHTROOM_PROJECT=shop"}, sh.environ...)}
+	inShop.run(0, words("policy"), "project shop", "deny edit d")
+	inShop.run(0, words("policy --organization --test d/x"), "edit: allow")
 	sh.run(0, words("pause"))
 	sh.run(0, words("api GET pause"), "true")
 	sh.run(0, words("resume"))
@@ -122,6 +126,30 @@ func TestDoctorNamesTheFailingStep(t *testing.T) {
 	if out := sh.run(1, words("doctor"), "ok    database", "FAIL  connection host", "token", "out of credit"); strings.Contains(out, "their own words") {
 		t.Error(out)
 	}
+}
+
+func TestDoctorMakesNoDatabaseForBackupToCopy(t *testing.T) {
+	t.Parallel()
+	sh := shell{t: t, environ: []string{"FLIGHTROOM_DATA_DIR=" + filepath.Join(t.TempDir(), "mistyped")}}
+	sh.run(0, words("doctor"), "no database yet")
+	sh.run(1, []string{"admin", "backup", filepath.Join(t.TempDir(), "copy.db")}, "there is no database")
+}
+
+func TestAStoppedFollowUpFailsAndSaysSo(t *testing.T) {
+	t.Parallel()
+	s := servertest.New(t)
+	s.Repo("app", gittest.Files{"a.txt": "one\n"})
+	job, sh := s.Ask(change.Proposed, servertest.Write("b.txt", "x")), shellOn(t, s)
+	held := llmtest.Hold(servertest.Finish())
+	s.Model.Then(held.Step)
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	stopping.Go(func() {
+		<-held.Reached
+		s.Owner.Do("POST /jobs/"+job.ID+"/stop", nil)
+	})
+	sh.run(1, words("follow-up "+job.ID+" more"), "was stopped")
+	sh.run(1, []string{"apply", job.ID, "--fingerprint", ""}, "--fingerprint is empty")
 }
 
 func TestAdminCommandsWorkWithNoServer(t *testing.T) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,14 +38,17 @@ func (p Process) pause(paused bool) *cobra.Command {
 func (p Process) policy() *cobra.Command {
 	var (
 		project, rules, test string
-		mine                 bool
+		mine, organization   bool
 	)
 	cmd := p.remote("policy", "Show a policy, replace its rules, or test a path", cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
-		path := "/policy"
+		path, whose := "/policy", "The organization's policy"
+		if !organization {
+			project = cmp.Or(plain.Trim(project), s.getenv("FLIGHTROOM_PROJECT"))
+		}
 		if mine {
-			path = "/me/policy"
+			path, whose = "/me/policy", "Your own policy"
 		} else if project != "" {
-			path = "/projects/" + url.PathEscape(project) + "/policy"
+			path, whose = "/projects/"+url.PathEscape(project)+"/policy", "The policy of the project "+project
 		}
 		current, err := client.Call[policy.Policy](ctx, s.api, "GET "+path, nil)
 		if err == nil && rules != "" {
@@ -60,10 +64,14 @@ func (p Process) policy() *cobra.Command {
 		if test != "" {
 			return s.testPath(ctx, project, test)
 		}
+		s.say(s.Err, faint, "%s:", whose)
 		return s.printJSON(current)
 	})
-	cmd.Flags().StringVarP(&project, "project", "p", "", "this project's policy; by default the organization's")
+	cmd.Flags().StringVarP(&project, "project", "p", "", "this project's policy; by default FLIGHTROOM_PROJECT's, or else the organization's")
+	cmd.Flags().BoolVar(&organization, "organization", false, "the organization's policy")
 	cmd.Flags().BoolVar(&mine, "mine", false, "your own policy")
+	cmd.MarkFlagsMutuallyExclusive("organization", "project")
+	cmd.MarkFlagsMutuallyExclusive("organization", "mine")
 	cmd.Flags().StringVar(&rules, "rules", "", "replace the rules with those in a file, and keep the other fields")
 	cmd.Flags().StringVar(&test, "test", "", "show what the agent may do with a path, and which line decides")
 	return cmd

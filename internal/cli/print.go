@@ -75,6 +75,9 @@ func (s *session) printJob(ctx context.Context, job view.Job, full bool) error {
 	if job.Error != nil {
 		s.say(s.Out, red, "%s (%s)", job.Error.Message, job.Error.Code)
 	}
+	if job.State == change.Proposed && wasStopped(job) {
+		s.say(s.Out, yellow, "The last request was stopped. The proposal is as it was before.")
+	}
 	if full {
 		if err := s.printChange(ctx, job); err != nil {
 			return err
@@ -180,6 +183,10 @@ func (s *session) printPatch(patch string) {
 }
 
 func (s *session) printProposal(p view.Proposal) {
+	if p.State == change.Applied && p.AppliedCommit == "" {
+		s.say(s.Out, normal, "%s: nothing was left to apply", p.Repository)
+		return
+	}
 	if p.State == change.Applied {
 		s.say(s.Out, green, "%s: applied to %s as %.10s", p.Repository, p.Base, p.AppliedCommit)
 		return

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"log/slog"
 	"os"
@@ -25,9 +26,15 @@ func Diagnose(ctx context.Context, c config.Config, log *slog.Logger) iter.Seq2[
 		if !yield("clone folder "+c.RepositoriesFolder, tryFolder(c.RepositoriesFolder)) {
 			return
 		}
-		database := "database " + filepath.Join(c.DataDir, DatabaseFile)
+		file := filepath.Join(c.DataDir, DatabaseFile)
+		database := "database " + file
 		if c.DatabaseURL != "" {
 			database = "database at DATABASE_URL"
+		} else if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+			// An empty one, made here, would later pass for the server's.
+			yield("no database yet at "+file+", so nothing else was tried; if a server has run, set FLIGHTROOM_DATA_DIR as it has it",
+				tryWriting(c.DataDir, "FLIGHTROOM_DATA_DIR"))
+			return
 		}
 		db, err := OpenDatabase(ctx, c, log)
 		if !yield(database, err) || err != nil {
@@ -59,13 +66,18 @@ func tryFolder(folder string) error {
 	if _, err := workcopy.PrepareFolder(folder); err != nil {
 		return err
 	}
+	return tryWriting(folder, "REPOSITORIES_FOLDER")
+}
+
+func tryWriting(folder, setting string) error {
+	_ = os.MkdirAll(folder, 0o700) // the next call gives the reason
 	probe, err := os.CreateTemp(folder, "doctor-")
 	if err == nil {
 		_, err = probe.WriteString("room")
 		err = errors.Join(err, probe.Close(), os.Remove(probe.Name()))
 	}
 	if err != nil {
-		return fmt.Errorf("%w; the server's user needs the right and the room to write there, or else set REPOSITORIES_FOLDER", err)
+		return fmt.Errorf("%w; the server's user needs the right and the room to write there, or else set %s", err, setting)
 	}
 	return nil
 }
