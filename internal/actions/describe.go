@@ -56,6 +56,14 @@ func (k *call) describeFollowUp(ctx context.Context, in *followUpArguments) (fac
 		in.Request, err = jobs.CleanRequest(in.Request)
 	}
 	said.add("Request", in.Request)
+	for _, choice := range []Fact{{"AI", in.AI}, {"Effort", string(in.Effort)}, {"Mode", string(in.Mode)}} {
+		if choice.Value != "" {
+			said.add(choice.Label, choice.Value)
+		}
+	}
+	if in.ReviewRounds != nil {
+		said.add("Review rounds", strconv.Itoa(*in.ReviewRounds))
+	}
 	said.add("Effect", "Runs the job again, which may push to its ai/ branch. No base branch moves.")
 	return said, err
 }

@@ -20,6 +20,7 @@ type askArguments struct {
 type followUpArguments struct {
 	OnJob
 	Request string `json:"request" doc:"What else should change, in plain words"`
+	jobs.Choices
 }
 
 // Deciding names the proposals that a decision is about.
@@ -59,7 +60,7 @@ func (k *call) ask(ctx context.Context, in askArguments) (view.Job, error) {
 
 func (k *call) followUp(ctx context.Context, in followUpArguments) (view.Job, error) {
 	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
-		return k.Jobs.FollowUp(ctx, actor, id, jobs.FollowUp{Request: in.Request})
+		return k.Jobs.FollowUp(ctx, actor, id, jobs.FollowUp{Request: in.Request, Choices: in.Choices})
 	})
 }
 

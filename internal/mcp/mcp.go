@@ -49,7 +49,7 @@ func Mount(e *echo.Echo, catalogue *actions.Catalogue, tokens auth.Tokens, log *
 		// against, a web page that rebinds its name, has no token.
 		DisableLocalhostProtection: true,
 	})
-	e.Any(Path, func(c echo.Context) error {
+	serve := func(c echo.Context) error {
 		r := c.Request()
 		actor, err := tokens.Authenticate(r.Context(), api.Bearer(r), org.ViaMCP)
 		if err != nil {
@@ -57,7 +57,9 @@ func Mount(e *echo.Echo, catalogue *actions.Catalogue, tokens auth.Tokens, log *
 		}
 		transport.ServeHTTP(c.Response(), r.WithContext(context.WithValue(r.Context(), actorKey{}, actor)))
 		return nil
-	})
+	}
+	e.Any(Path, serve)
+	e.Any(Path+"/", serve)
 }
 
 func tool(a actions.Action) *sdk.Tool {

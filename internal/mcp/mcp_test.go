@@ -287,3 +287,13 @@ func TestAFileThatHasLeftTheChangeIsNotNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanIsCarriedOutByAFollowUp(t *testing.T) {
+	t.Parallel()
+	s := st.New(t)
+	s.Repo("app", gittest.Files{"a.txt": "one\n"})
+	c := connect(t, s.Owner)
+	s.Model.Then(st.Finish(), st.Write("b.txt", "x"), st.Finish())
+	job := s.Owner.Settle(call[view.Job](c, "ask_for_change", args{"project": "shop", "request": "Plan it", "mode": "plan"}), change.NoChanges)
+	s.Owner.Settle(call[view.Job](c, "follow_up", args{"job": job.ID, "request": "Do it", "mode": "auto"}), change.Proposed)
+}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
@@ -53,7 +54,7 @@ func (s Screen) Diff(ctx context.Context, j *change.Job, targets []change.Target
 	for _, t := range targets {
 		files := part.Of(j, t)
 		if path != "" {
-			files, _ = files.Split([]string{path})
+			files, _ = files.Split([]string{strings.TrimPrefix(path, "./")})
 		}
 		diff.Add(s.rules, t.Repository, files, limits.AssistantDiffBytes)
 	}
