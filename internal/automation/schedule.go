@@ -45,7 +45,7 @@ func badSchedule(cause string) error {
 	return fault.New(fault.Invalid, `The schedule cannot be read: %s. Give minute, hour, day, month and weekday, as in "30 6 * * mon-fri", or @hourly, @daily, @weekly or @monthly.`, cause)
 }
 
-var toSunday = regexp.MustCompile(`^(?:7|([1-6]|mon|tue|wed|thu|fri|sat)-(?:7|sun))$`)
+var toSunday = regexp.MustCompile(`^(?:7|([0-6]|mon|tue|wed|thu|fri|sat)-(?:7|sun))$`)
 
 // sundayAsZero respells a week that ends on day 7, which crontab takes and the parser does not.
 func sundayAsZero(expression string) string {
@@ -85,7 +85,8 @@ var wordOfZone = regexp.MustCompile(`[a-z]+`)
 func loadZone(typed string) (*time.Location, error) {
 	name := strings.ReplaceAll(cmp.Or(plain.Trim(typed), "UTC"), " ", "_")
 	titled := wordOfZone.ReplaceAllStringFunc(strings.ToLower(name), func(word string) string { return strings.ToUpper(word[:1]) + word[1:] })
-	for _, spelling := range []string{name, strings.ToUpper(name), titled} {
+	area, place, _ := strings.Cut(titled, "/")
+	for _, spelling := range []string{name, strings.ToUpper(name), titled, strings.ToUpper(area) + "/" + place, area + "/" + strings.ToUpper(place)} {
 		// Replicas need not agree on what is local.
 		if zone, err := time.LoadLocation(spelling); err == nil && !strings.HasPrefix(titled, "Local") {
 			return zone, nil

@@ -32,6 +32,8 @@ type problem struct {
 var (
 	// In data, any such tag is a template's, except GitHub's ${{ }} and braces that JSON closes together.
 	dataTemplate = regexp.MustCompile(`(?m)(?:^|[^$])\{\{.*\}\}|\{%.*%\}|<%.*%>|<\?php|[:=]\s*(?:\$\{\w+\}|@\w+@)\s*,?$`)
+	// A placeholder inside a string, as in translations, cannot be why a file does not parse.
+	quotedPlaceholder = regexp.MustCompile(`"[^"\n{]*(?:\{\{ ?[\w.]+ ?\}\}[^"\n{]*)+"`)
 	// In code, double braces are ordinary unless they hold a template's words.
 	codeTemplate = regexp.MustCompile(`(?m)\{\{-?\s*(?:[.#/]\w|(?:if|range|end|define|template|cookiecutter)\b)|^\s*(?:package )?\{\{.*\}\}\s*$|^\s*\{%.*%\}|<%[=-]? .*%>`)
 )
@@ -53,7 +55,7 @@ func Check(path string, before, after []byte) error {
 	switch {
 	case found == nil:
 		return nil
-	case isNew && lang.template.Match(after):
+	case isNew && lang.template.Match(quotedPlaceholder.ReplaceAll(after, []byte(`"`))):
 		return nil
 	case !isNew && lang.parse(before) != nil:
 		return nil

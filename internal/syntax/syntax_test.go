@@ -80,6 +80,9 @@ func TestNewTemplatesAndUnknownKindsRaiseNothing(t *testing.T) {
 			t.Errorf("%s: %v", path, err)
 		}
 	}
+	if syntax.Check("en.json", nil, []byte(`{"hello": "Hello {{name}}",}`)) == nil {
+		t.Error("a placeholder in a string hid an error")
+	}
 }
 
 func TestNothingIsCheckedPastTheSizeLimit(t *testing.T) {
