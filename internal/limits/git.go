@@ -11,6 +11,8 @@ const (
 	GitCallTime  = 3 * time.Minute
 	// RefListBytes bounds a host's list of branches, tags and pull requests.
 	RefListBytes = 128 * MiB
+	// HistoryDepth is how far back a branch is searched for one of our commits.
+	HistoryDepth = 1000
 	// HostTextBytes is how much of a host's explanation is kept.
 	HostTextBytes = 4 * KiB
 )

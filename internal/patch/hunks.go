@@ -4,7 +4,6 @@ package patch
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -45,7 +44,7 @@ func IsBinary(content []byte) bool {
 
 // Hunks compares two texts.
 func Hunks(before, after []byte) []Hunk {
-	a, b := slices.Collect(strings.Lines(string(before))), slices.Collect(strings.Lines(string(after)))
+	a, b := linesOf(before), linesOf(after)
 	diffs := Compare(a, b)
 	var hunks []Hunk
 	for len(diffs) > 0 {
