@@ -85,7 +85,7 @@ func (a *Agent) think(ctx context.Context) error {
 	case calls > limits.CallsPerReply:
 		t.answerAll(fmt.Sprintf("error: a reply may hold %d calls, so none of these ran", limits.CallsPerReply))
 	case calls == 0:
-		t.end(Outcome{Summary: reply.Message.Text})
+		t.end(Outcome{Summary: reply.Message.Text, Replied: true})
 	case strings.TrimSpace(reply.Message.Text) != "":
 		a.report(change.EventNote, reply.Message.Text)
 	}

@@ -32,6 +32,9 @@ func (t *Transcript) Start(b Brief) {
 	if b.Changed {
 		notes = append(notes, "The files are not as you left them: other people have committed, or your last edits were not kept. Read a file again before you rely on it, and keep other people's work.")
 	}
+	if b.Turn.OnDraft && !b.Plan {
+		notes = append(notes, "Your earlier edits are in place, and have not been pushed. finish pushes them, so call it only when they are complete. To answer a question and push nothing, reply without a tool call.")
+	}
 	if b.Plan {
 		notes = append(notes, "Plan only: you may not change files in this run. Investigate, then give a concrete plan, file by file, as the summary of finish.")
 	} else if b.AfterPlan {

@@ -50,6 +50,8 @@ type Entry struct {
 type Outcome struct {
 	Title   string `json:"title,omitempty"`
 	Summary string `json:"summary,omitempty"`
+	// Replied reports that it answered in plain words, without calling finish.
+	Replied bool `json:"replied,omitempty"`
 	// Agrees is a reviewer's verdict.
 	Agrees bool `json:"agrees,omitempty"`
 }

@@ -58,7 +58,7 @@ func (h *held) applyPending(ctx context.Context, d Decision) error {
 	for _, t := range pending {
 		l := &landing{held: h, target: t}
 		landings = append(landings, l)
-		if err := l.check(ctx); err != nil {
+		if err := l.check(ctx); err != nil && !l.mergedByHand(ctx, err) {
 			return l.remember(ctx, err)
 		}
 	}
@@ -77,6 +77,8 @@ type landing struct {
 	remote *remote.Remote
 	// base is the tip that has been checked.
 	base *workcopy.Copy
+	// merged reports that people have brought the branch into the base themselves.
+	merged bool
 }
 
 func (l *landing) close() {
@@ -106,8 +108,10 @@ func (l *landing) check(ctx context.Context) (err error) {
 		return open
 	case !there:
 		return branchGone(*t)
+	case t.Unsure() && tip == t.Draft.Commit.ID:
+		return fault.New(fault.WrongState, "The last follow-up reached %s although the host's answer did not. Retry the push to take it in, and review the change again.", t.Repository).Because("unconfirmed_push")
 	case p.Shared || tip != p.Commit:
-		return shared(*t)
+		return shared(*t, l.remote.HasAPI())
 	}
 	if refusal, err := l.remote.Guard(ctx, *t, refs.Default); err != nil {
 		return err
@@ -124,6 +128,13 @@ func (l *landing) check(ctx context.Context) (err error) {
 		}
 	}
 	return l.fetchBase(ctx)
+}
+
+// mergedByHand reports whether the cause of a refusal is that the proposal has landed already.
+func (l *landing) mergedByHand(ctx context.Context, refusal error) bool {
+	l.merged = (fault.Is(refusal, fault.Conflict) || fault.Is(refusal, fault.BranchChanged) || fault.Is(refusal, fault.ProtectedBranch)) &&
+		l.remote.Reaches(ctx, l.target.Base, l.target.Proposal.Commit)
+	return l.merged
 }
 
 // Revision names the commit whose checks count for a proposal.
@@ -163,6 +174,11 @@ func (l *landing) newlyGuarded() ([]string, error) {
 
 func (l *landing) land(ctx context.Context) error {
 	t := l.target
+	if l.merged {
+		return l.save(ctx, t, note{"job.merged", fmt.Sprintf("The branch had been merged into %s of %s already.", t.Base, t.Repository)}, func(t *change.Target) {
+			t.Proposal.State, t.Proposal.Conflicts, t.Draft = change.Merged, nil, nil
+		})
+	}
 	if l.base == nil || len(t.Proposal.Files) == 0 {
 		return l.landed(ctx, t, t.Proposal.Commit)
 	}
@@ -186,7 +202,7 @@ func (l *landing) land(ctx context.Context) error {
 		if moved {
 			err = l.fetchBase(ctx)
 		}
-		if moved && fault.Is(err, fault.Conflict) && holds(l.base, t.Proposal) {
+		if moved && fault.Is(err, fault.Conflict) && (holds(l.base, t.Proposal) || l.remote.Reaches(ctx, t.Base, commit.ID)) {
 			return l.landed(ctx, t, commit.ID) // the reply was lost, and others have built on it since
 		}
 		if err := cmp.Or(l.setLanding(ctx, t, ""), err); err != nil {
@@ -218,7 +234,7 @@ func (l *landing) remember(ctx context.Context, err error) error {
 	}
 	return errors.Join(err, l.save(ctx, l.target, note{}, func(t *change.Target) {
 		t.Proposal.Protected = t.Proposal.Protected || refusal.Code == fault.ProtectedBranch
-		t.Proposal.Conflicts = refusal.Files
+		t.Proposal.Moved, t.Proposal.Conflicts = refusal.Reason == reasonShared, refusal.Files
 	}))
 }
 

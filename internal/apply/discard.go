@@ -17,7 +17,7 @@ import (
 // branch that holds somebody else's commit stays on the host.
 func (s *Service) Discard(ctx context.Context, actor org.Actor, id string, d Decision) (*change.Job, error) {
 	return s.hold(ctx, actor, id, org.Decide, d, func(ctx context.Context, h *held) error {
-		if err := h.recoverLandings(ctx); err != nil && !isRemoved(err) {
+		if err := h.recoverLandings(ctx); err != nil && !remote.IsRemoved(err) {
 			return err
 		}
 		if h.job.State == change.Waiting && d.Repository != "" && len(h.job.Targets) > 1 {
@@ -38,11 +38,6 @@ func (s *Service) Discard(ctx context.Context, actor org.Actor, id string, d Dec
 		}
 		return nil
 	})
-}
-
-func isRemoved(err error) bool {
-	f, ok := fault.As(err)
-	return ok && f.Reason == remote.ReasonRemoved
 }
 
 func (h *held) discard(ctx context.Context, t *change.Target) error {
@@ -68,12 +63,12 @@ type withdrawal struct {
 
 // withdraw takes a change off its host.
 func (h *held) withdraw(ctx context.Context, t *change.Target) (withdrawal, error) {
-	p, unsure := t.Proposal, t.Draft != nil && t.Draft.Commit != nil
+	p, unsure := t.Proposal, t.Unsure()
 	if !p.Pending() && !unsure {
 		return withdrawal{}, nil
 	}
 	repository, err := h.Remotes.Of(ctx, *t)
-	if isRemoved(err) {
+	if remote.IsRemoved(err) {
 		return withdrawal{why: " The repository has left the project, so nothing was deleted on its host."}, nil
 	} else if err != nil {
 		return withdrawal{}, err

@@ -55,7 +55,7 @@ func (s *Service) drift(ctx context.Context, t change.Target, sent []change.Exce
 	defer base.Close()
 	seen := map[string][]string{}
 	for _, e := range sent {
-		if _, changed := t.Proposal.Files.Find(e.Path); e.Repository == t.Repository && !changed {
+		if _, changed := t.Proposal.Files.Find(e.Path); e.Repository == t.Repository && !changed && !slices.Contains(t.Own, e) {
 			seen[e.Path] = append(seen[e.Path], e.Hash)
 		}
 	}
@@ -64,11 +64,14 @@ func (s *Service) drift(ctx context.Context, t change.Target, sent []change.Exce
 		if err != nil {
 			return drift, err
 		}
-		if !slices.Contains(hashes, now.Hash) && base.Head() != t.Proposal.Parent {
+		if !slices.Contains(hashes, now.Hash) {
 			drift.Read = append(drift.Read, path)
 		}
 	}
 	slices.Sort(drift.Read)
+	if t.Proposal.Shared {
+		return drift, nil // its files build on other people's, so only the host can tell what conflicts
+	}
 	conflicts, err := base.Conflicts(t.Proposal.Files)
 	drift.Conflicts = append(drift.Conflicts, conflicts...)
 	return drift, err

@@ -101,7 +101,9 @@ func (s *Service) text(j *change.Job, t change.Target) (providers.PullRequestTex
 	for i, turn := range j.Turns {
 		heading := "Request"
 		if i > 0 {
-			heading = "Follow-up"
+			if heading = "Follow-up"; !turn.Pushed {
+				continue
+			}
 		}
 		fmt.Fprintf(&body, "\n\n**%s**\n\n> %s", heading, strings.Join(strings.FieldsFunc(turn.Request, func(r rune) bool { return r == '\n' || r == '\r' }), "\n> "))
 	}

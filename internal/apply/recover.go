@@ -33,7 +33,7 @@ func (h *held) recoverLandings(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		arrived := base.Head() == t.Proposal.Landing || holds(base, t.Proposal)
+		arrived := base.Head() == t.Proposal.Landing || holds(base, t.Proposal) || repository.Reaches(ctx, base.Branch(), t.Proposal.Landing)
 		base.Close()
 		if arrived {
 			err = h.landed(ctx, t, t.Proposal.Landing)
@@ -47,8 +47,7 @@ func (h *held) recoverLandings(ctx context.Context) error {
 	return nil
 }
 
-// holds reports whether a commit has every file as the proposal leaves it. A
-// shallow clone has no history in which to look for our commit.
+// holds reports whether a commit has every file as the proposal leaves it.
 func holds(base *workcopy.Copy, p *change.Proposal) bool {
 	missing, err := base.Conflicts(p.Files.Inverse())
 	return err == nil && len(missing) == 0

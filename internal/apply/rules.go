@@ -53,7 +53,8 @@ const ReasonUnreviewed = "unreviewed"
 
 // Unreviewed returns the policy's objection to a job whose AI reviewer has not agreed to it as it stands.
 func Unreviewed(rules policy.Effective, j *change.Job) *fault.Error {
-	if j.Review == nil || j.Reviewed() || rules.UnreviewedApply == policy.UnreviewedOff {
+	wanted := j.Findings().Review != nil || rules.MinReviewRounds > 0 && j.Reverts == ""
+	if !wanted || j.Reviewed() || rules.UnreviewedApply == policy.UnreviewedOff {
 		return nil
 	}
 	const fact = "The AI reviewer has not agreed to the change as it stands now."
@@ -81,8 +82,11 @@ func notGreen(rules policy.Effective, t change.Target, ci change.CI) *fault.Erro
 	return fault.New(fault.BlockedByPolicy, "Policy wants CI to pass before Apply, and for %s it %s.", t.Repository, state).Because("apply_needs_green")
 }
 
-func shared(t change.Target) *fault.Error {
-	return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. Open a pull request instead.", t.Proposal.Branch)
+const reasonShared = "shared"
+
+func shared(t change.Target, pullRequests bool) *fault.Error {
+	advice := map[bool]string{true: "Land it by pull request instead.", false: "Merge it by hand instead."}[pullRequests]
+	return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. %s", t.Proposal.Branch, advice).Because(reasonShared)
 }
 
 func branchGone(t change.Target) *fault.Error {
@@ -116,20 +120,20 @@ func (s *Service) Outlook(ctx context.Context, actor org.Actor, j *change.Job) (
 		if err != nil && !refused {
 			return nil, err
 		}
-		obstacles[t.Repository] = cmp.Or(removed, obstacle(rules, j, t, actor))
+		obstacles[t.Repository] = cmp.Or(removed, s.obstacle(ctx, rules, j, t, actor))
 	}
 	return obstacles, nil
 }
 
-func obstacle(rules policy.Effective, j *change.Job, t change.Target, actor org.Actor) *fault.Error {
+func (s *Service) obstacle(ctx context.Context, rules policy.Effective, j *change.Job, t change.Target, actor org.Actor) *fault.Error {
 	refusal, unreviewed := cmp.Or(halfPushed(j), forbids(rules, j, actor)), Unreviewed(rules, j)
 	switch p := t.Proposal; {
 	case refusal != nil:
 		return refusal
 	case p.Protected:
 		return fault.New(fault.ProtectedBranch, "The branch %s of %s takes changes only by pull request.", t.Base, t.Repository)
-	case p.Shared:
-		return shared(t)
+	case p.Shared || p.Moved:
+		return shared(t, s.TakesPullRequests(ctx, t))
 	case len(p.Conflicts) > 0:
 		return conflict(t, p.Conflicts)
 	case unreviewed != nil && unreviewed.Reason != ReasonUnreviewed:

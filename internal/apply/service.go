@@ -168,7 +168,7 @@ func (h *held) save(ctx context.Context, t *change.Target, n note, edit func(*ch
 func asHostFault(err error) error {
 	if f, ok := fault.As(err); ok && (f.Code == fault.RepositoryUnreachable || f.Code == fault.RepositoryEmpty) {
 		spelled := *f
-		if spelled.Code = fault.HostUnreachable; isRemoved(err) {
+		if spelled.Code = fault.HostUnreachable; remote.IsRemoved(err) {
 			spelled.Code = fault.WrongState
 		}
 		return &spelled
@@ -182,6 +182,9 @@ func asHostFault(err error) error {
 func nothingPending(j *change.Job, verb string) error {
 	if j.State == change.Proposed || j.State == change.Closed {
 		return fault.New(fault.WrongState, "There is no open proposal to %s.", verb)
+	}
+	if j.HasPending() {
+		return fault.New(fault.WrongState, "The job is not ready to %s. It stands at: %s", verb, j.Status())
 	}
 	return fault.New(fault.WrongState, "There is no proposal to %s. The job stands at: %s", verb, j.Status())
 }

@@ -196,7 +196,12 @@ func TestItMayOpenAPullRequest(t *testing.T) {
 	body["pull_request"] = true
 	s.Owner.OK("POST "+all, body)
 	s.Model.Then(st.Write("b.txt", "b\n"), st.Finish())
-	s.Owner.Until(s.Owner.Settle(view.Job{ID: turn(t, s).Job}, change.Proposed), func(j view.Job) bool { return j.Proposals[0].State == change.InReview })
+	inReview := func(j view.Job) bool { return j.Proposals[0].State == change.InReview }
+	job := s.Owner.Until(s.Owner.Settle(view.Job{ID: turn(t, s).Job}, change.Proposed), inReview)
+	updated := s.Owner.Until(s.Owner.Settle(s.Owner.Act(job, "update", nil), change.Proposed), inReview)
+	if updated.Proposals[0].PullRequest.URL == job.Proposals[0].PullRequest.URL {
+		t.Error("the update has no pull request of its own")
+	}
 	if run := turn(t, s); run.Job != "" {
 		t.Error("a second run beside an open pull request")
 	}

@@ -65,6 +65,8 @@ type File struct {
 	New  Version `json:"new"`
 	// Aliases are the other names that links give the path. Read rules go by them too.
 	Aliases []string `json:"aliases,omitempty"`
+	// Mixed reports that the way from Old to New has somebody else's edit in it, which undoing would lose.
+	Mixed bool `json:"mixed,omitempty"`
 }
 
 // Files is a set of changed paths, sorted by path.
@@ -92,7 +94,7 @@ func (files Files) Then(later Files) Files {
 			f.From = source.From
 		}
 		if earlier, ok := files.Find(f.Path); ok {
-			f.Old = earlier.Old
+			f.Old, f.Mixed = earlier.Old, earlier.Mixed || !earlier.New.Same(f.Old)
 			if f.From == "" {
 				f.From = earlier.From
 			}
@@ -102,6 +104,27 @@ func (files Files) Then(later Files) Files {
 		}
 	}
 	return whole.tidy()
+}
+
+// With returns files with those of the same paths replaced.
+func (files Files) With(replacements Files) Files {
+	if len(replacements) == 0 {
+		return files
+	}
+	kept := slices.DeleteFunc(slices.Clone(files), func(f File) bool {
+		_, replaced := replacements.Find(f.Path)
+		return replaced
+	})
+	return kept.Then(replacements)
+}
+
+// Paths lists the paths.
+func (files Files) Paths() []string {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.Path
+	}
+	return paths
 }
 
 // Split returns the changes to the given paths and all the others. The two halves of a move stay together.
@@ -155,7 +178,7 @@ func (files Files) Joined() []File {
 			continue
 		}
 		if source, ok := tidied.Find(f.From); ok {
-			f.Old, f.Aliases = source.Old, slices.Concat(f.Aliases, source.Aliases)
+			f.Old, f.Aliases, f.Mixed = source.Old, slices.Concat(f.Aliases, source.Aliases), f.Mixed || source.Mixed
 		}
 		joined = append(joined, f)
 	}

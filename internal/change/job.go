@@ -90,9 +90,9 @@ type Job struct {
 	Question *Question    `json:"question,omitempty"`
 	// Answers holds, by key, what people said about the call or push at hand.
 	Answers map[string]bool `json:"answers,omitempty"`
-	Review  *Review         `json:"review,omitempty"`
-	// Warnings are syntax errors that the change brought in and left.
-	Warnings []string `json:"warnings,omitempty"`
+	// Latest is about the work so far, and Pushed about the proposals, which a run that fails leaves as they were.
+	Latest Findings `json:"latest,omitzero"`
+	Pushed Findings `json:"pushed,omitzero"`
 
 	// Reverts is the id of the job that this one undoes.
 	Reverts string `json:"reverts,omitempty"`
@@ -141,12 +141,15 @@ type Turn struct {
 	OnDraft bool `json:"on_draft,omitempty"`
 	// Drop lists files to take out of the proposal.
 	Drop []Place `json:"drop,omitempty"`
-	// LeftOut lists files that an update did not carry over.
+	// LeftOut lists files that clashed with newer commits, and were not changed again.
 	LeftOut []Place `json:"left_out,omitempty"`
 	// Finished reports that the work is done, pushed or not; Title and Answer describe it.
 	Finished bool   `json:"finished,omitempty"`
 	Title    string `json:"title,omitempty"`
 	Answer   string `json:"answer,omitempty"`
+	// Pushed reports that its work is in the proposal, and Stopped that it was stopped first.
+	Pushed  bool `json:"pushed,omitempty"`
+	Stopped bool `json:"stopped,omitempty"`
 	// Unattended marks a run that no person is there to answer for.
 	Unattended bool `json:"unattended,omitempty"`
 }
@@ -182,13 +185,6 @@ type Question struct {
 
 // Error lets a question travel up from a tool call like a refusal.
 func (q *Question) Error() string { return q.Text }
-
-// Review is what the reviewing model said about one fingerprint.
-type Review struct {
-	Agreed      bool   `json:"agreed"`
-	Fingerprint string `json:"fingerprint"`
-	Objections  string `json:"objections,omitempty"`
-}
 
 // Turn returns the latest turn.
 func (j *Job) Turn() *Turn { return &j.Turns[len(j.Turns)-1] }
@@ -226,6 +222,7 @@ func (j *Job) Fingerprint() string {
 			generation++
 		}
 		fmt.Fprintln(sum, generation)
+		empty = empty && t.Proposal == nil // one that a follow-up has undone still awaits a decision
 		for _, f := range j.Shown(t) {
 			fmt.Fprintf(sum, "%q %q %o %s %o %s\n", t.Repository, f.Path, f.Old.Mode, f.Old.Hash, f.New.Mode, f.New.Hash)
 			empty = false
@@ -260,8 +257,3 @@ func (j *Job) ShownEffort() llm.Effort {
 
 // Link returns the job's page on a server with the given public address.
 func (j *Job) Link(publicURL string) string { return publicURL + "/jobs/" + j.ID }
-
-// Reviewed reports whether the reviewing model has agreed to the change as it stands.
-func (j *Job) Reviewed() bool {
-	return j.Review != nil && j.Review.Agreed && j.Review.Fingerprint == j.Fingerprint()
-}

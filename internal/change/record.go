@@ -76,6 +76,11 @@ type Excerpt struct {
 	LastLine   int    `json:"last_line"`
 }
 
+// Version returns the excerpt without its line numbers.
+func (e Excerpt) Version() Excerpt {
+	return Excerpt{Repository: e.Repository, Path: e.Path, Hash: e.Hash}
+}
+
 // Receipt records that an excerpt was sent to an AI. It outlives its job.
 type Receipt struct {
 	Excerpt

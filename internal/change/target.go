@@ -21,6 +21,8 @@ type Target struct {
 	Generation int       `json:"generation,omitempty"`
 	Draft      *Draft    `json:"draft,omitempty"`
 	Proposal   *Proposal `json:"proposal,omitempty"`
+	// Own lists the versions of files that the agent was shown and had made itself, so that no base ever had them.
+	Own []Excerpt `json:"own,omitempty"`
 }
 
 // Draft is work that the host does not have yet.
@@ -28,6 +30,10 @@ type Draft struct {
 	// Parent is the commit that Files apply to.
 	Parent string `json:"parent,omitempty"`
 	Files  Files  `json:"files,omitempty"`
+	// Restated are the proposal's files that other people have changed since, as they stand at Parent.
+	Restated Files `json:"restated,omitempty"`
+	// Unfinished marks work that the agent has not called done.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Replaces marks an update: it lands on a fresh branch, in place of the proposal.
 	Replaces bool `json:"replaces,omitempty"`
 	// Behind marks work whose other half was pushed to another repository.
@@ -64,6 +70,8 @@ type Proposal struct {
 	// Shared reports that somebody else has committed to the branch. It then
 	// lands by pull request only, and is never deleted.
 	Shared bool `json:"shared,omitempty"`
+	// Moved is the last word on whether the branch has left Commit.
+	Moved bool `json:"moved,omitempty"`
 	// Landing is the commit that Apply is about to push, or has pushed.
 	Landing       string `json:"landing,omitempty"`
 	BranchRemoved bool   `json:"branch_removed,omitempty"`
@@ -87,16 +95,40 @@ func (p *Proposal) Landed() bool { return p != nil && (p.State == Applied || p.S
 // HasDraft reports whether there is unpushed work.
 func (t Target) HasDraft() bool { return t.Draft != nil && len(t.Draft.Files) > 0 }
 
+// PathsAmong returns the paths of those places that lie in the repository.
+func (t Target) PathsAmong(places []Place) []string {
+	var paths []string
+	for _, place := range places {
+		if place.Repository == t.Repository {
+			paths = append(paths, place.Path)
+		}
+	}
+	return paths
+}
+
+// Unsure reports whether a push was begun, and its outcome is not known.
+func (t Target) Unsure() bool { return t.Draft != nil && t.Draft.Commit != nil }
+
+// Pushed returns the part of the change that the draft builds on.
+func (t Target) Pushed() Files {
+	switch {
+	case t.Proposal == nil || t.Draft != nil && t.Draft.Replaces:
+		return nil
+	case t.Draft == nil:
+		return t.Proposal.Files
+	}
+	return t.Proposal.Files.With(t.Draft.Restated)
+}
+
 // Whole returns the change as it will be once the draft is pushed.
 func (t Target) Whole() Files {
-	var pushed, draft Files
-	if t.Draft != nil {
-		draft = t.Draft.Files
+	if !t.HasDraft() && t.Draft != nil && !t.Draft.Replaces {
+		t.Draft = nil // with nothing to push, nothing is restated
 	}
-	if t.Proposal != nil && (t.Draft == nil || !t.Draft.Replaces) {
-		pushed = t.Proposal.Files
+	if t.Draft == nil {
+		return t.Pushed()
 	}
-	return pushed.Then(draft)
+	return t.Pushed().Then(t.Draft.Files)
 }
 
 // HasPending reports whether any proposal awaits a decision.
@@ -119,10 +151,15 @@ func (j *Job) End(state State, failure *fault.Error) {
 			j.Targets[i].Draft = nil
 		}
 	}
+	if j.Turn().Stopped = state == Stopped; !j.HasDraft() {
+		j.Latest = j.Pushed
+	}
 	decided := slices.ContainsFunc(j.Targets, func(t Target) bool { return t.Proposal != nil })
 	switch {
 	case earlier || state == NoChanges && j.HasPending():
 		j.State = Proposed
+	case state == NoChanges && j.HasDraft():
+		j.State = Stopped
 	case state == NoChanges && decided:
 		j.State = Closed
 	default:
@@ -177,7 +214,7 @@ func (j *Job) Contents() iter.Seq2[string, *[]byte] {
 			if t.Draft == nil {
 				continue
 			}
-			sets = append(sets, t.Draft.Files)
+			sets = append(sets, t.Draft.Files, t.Draft.Restated)
 			if t.Draft.Commit != nil && !yield(t.Draft.Commit.ID, &t.Draft.Commit.Pack) {
 				return
 			}

@@ -158,7 +158,7 @@ func jobBadge(j *change.Job) badge {
 }
 
 func hasPlan(j *change.Job) bool {
-	return j.Mode == policy.Plan && j.State.Settled() && j.State != change.Closed && j.Turn().Finished && j.Turn().Answer != ""
+	return j.Mode == policy.Plan && j.State.Settled() && j.State != change.Closed && j.Turn().Answer != ""
 }
 
 func ciBadge(state change.CIState) badge {

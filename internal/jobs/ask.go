@@ -132,11 +132,19 @@ func choose(ctx context.Context, q store.Queries, j *change.Job, c Choices, need
 	if err != nil {
 		return err
 	}
-	if c.Mode == "" && j.Mode != "" {
+	chosen := c.Mode != ""
+	if !chosen && j.Mode != "" {
 		c.Mode = rules.Tighten(j.Mode, false)
 	}
-	if j.Mode, err = rules.ChooseMode(c.Mode); err != nil || !needsAI {
+	if j.Mode, err = rules.ChooseMode(c.Mode); err != nil {
 		return err
+	}
+	// These have nothing to plan, so the strictest mode that can push stands in.
+	if j.Mode == policy.Plan && !chosen && slices.Contains([]change.TurnKind{change.Revert, change.Drop, change.Update}, j.Turn().Kind) {
+		j.Mode = rules.Tighten(policy.Manual, false)
+	}
+	if !needsAI {
+		return nil
 	}
 	if j.AIID == "" {
 		j.ReviewRounds = rules.StartReviewRounds
@@ -167,12 +175,20 @@ func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (*chan
 	job := newJob(landed.ProjectID, landed.Project, newTurn(actor, change.Revert, fmt.Sprintf("Revert “%s”", landed.Title)))
 	job.Reverts = landed.ID
 	for _, t := range landed.Targets {
-		if t.Proposal.Landed() {
-			job.Targets = append(job.Targets, change.Target{
-				RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase,
-				Draft: &change.Draft{Files: t.Proposal.Files.Inverse()},
-			})
+		if !t.Proposal.Landed() {
+			continue
 		}
+		for _, f := range t.Proposal.Files.Joined() {
+			if f.Mixed && f.Old.Exists() {
+				refusal := fault.New(fault.Conflict, "Somebody else changed the same lines of %s in %s, and a revert would undo their work too. Ask for it in words, as a new change.", f.Path, t.Repository)
+				refusal.Files = []string{f.Path}
+				return nil, refusal
+			}
+		}
+		job.Targets = append(job.Targets, change.Target{
+			RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase,
+			Draft: &change.Draft{Files: t.Proposal.Files.Inverse()},
+		})
 	}
 	if len(job.Targets) == 0 {
 		return nil, wrongState(landed, "Only a change that was applied or merged can be reverted.")

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"flightroom/internal/access"
@@ -27,7 +28,7 @@ func (s *Service) Stop(ctx context.Context, actor org.Actor, id string) (*change
 		stop(j, nil)
 		return tx.Audit(ctx, actor.Did("job.stop", j.Project, j.ID, ""))
 	})
-	for patience := time.After(3 * time.Second); err == nil && job.State == change.Running; {
+	for patience := time.After(3 * time.Second); err == nil && job.State.Busy(); {
 		select {
 		case <-changed:
 			job, err = s.db.Job(ctx, job.ID)
@@ -38,9 +39,10 @@ func (s *Service) Stop(ctx context.Context, actor org.Actor, id string) (*change
 	return job, err
 }
 
-// stop leaves a running job to its worker, which alone knows what it has spent and pushed.
+// stop leaves a running job to its worker, which alone knows what it has spent
+// and pushed. So it does with a push that was cut off, which only the host can tell about.
 func stop(j *change.Job, why *fault.Error) {
-	if j.State == change.Running {
+	if j.State == change.Running || j.State == change.Queued && slices.ContainsFunc(j.Targets, change.Target.Unsure) {
 		j.StopRequested, j.Error = true, why
 	} else if !j.State.Settled() {
 		j.End(change.Stopped, why)

@@ -55,7 +55,9 @@ func (s *Service) FollowUp(ctx context.Context, actor org.Actor, id string, f Fo
 		}
 	}
 	return s.continueWith(ctx, actor, job, turn, f.Choices, func(j *change.Job) error {
-		j.Fixes = 0
+		if j.Fixes = 0; turn.Kind == change.Drop {
+			return needFinished(j, turn.Drop)
+		}
 		return nil
 	})
 }
@@ -76,12 +78,16 @@ func (s *Service) comments(ctx context.Context, job *change.Job, f FollowUp) ([]
 		comments = append(comments, pulled[:min(len(pulled), limits.CommentsPerTurn)]...)
 	}
 	for i, c := range comments {
-		comments[i] = change.Comment{
-			Author: plain.Line(c.Author, limits.NameCharacters), Path: plain.Line(c.Path, limits.PathBytes), Line: c.Line,
-			Text: plain.Cut(secrets.Mask(plain.Trim(c.Text)), limits.CommentCharacters),
-		}
+		comments[i] = clean(c)
 	}
 	return slices.DeleteFunc(comments, func(c change.Comment) bool { return c.Text == "" }), nil
+}
+
+func clean(c change.Comment) change.Comment {
+	return change.Comment{
+		Author: plain.Line(c.Author, limits.NameCharacters), Path: plain.Line(c.Path, limits.PathBytes), Line: c.Line,
+		Text: plain.Cut(secrets.Mask(plain.Trim(c.Text)), limits.CommentCharacters),
+	}
 }
 
 func (s *Service) reviewComments(ctx context.Context, job *change.Job) ([]change.Comment, error) {
@@ -102,10 +108,15 @@ func (s *Service) reviewComments(ctx context.Context, job *change.Job) ([]change
 			return nil, err
 		}
 		for _, c := range found {
+			general := c.Path == ""
 			if len(job.Targets) > 1 {
 				c.Path = strings.TrimSuffix(t.Repository+": "+c.Path, ": ")
 			}
-			comments = append(comments, c)
+			// A comment on no line often cannot be resolved on the host.
+			handled := func(turn change.Turn) bool { return turn.Pushed && slices.Contains(turn.Comments, clean(c)) }
+			if !general || !slices.ContainsFunc(job.Turns, handled) {
+				comments = append(comments, c)
+			}
 		}
 	}
 	if len(comments) == 0 {
@@ -142,9 +153,31 @@ func (s *Service) Update(ctx context.Context, actor org.Actor, id string) (*chan
 		if !j.HasPending() && !j.HasDraft() {
 			return wrongState(j, "It has no change to update.")
 		}
-		return nil
+		// The update closes an automation's pull request, and nobody is there to open the next.
+		inReview := func(t change.Target) bool { return t.Proposal.Pending() && t.Proposal.PullRequest != nil }
+		j.WantsPullRequest = j.WantsPullRequest || j.Automation != "" && slices.ContainsFunc(j.Targets, inReview)
+		return needFinished(j, nil)
 	})
 }
+
+// needFinished refuses a turn that may call no model, if it would push work that none has finished.
+func needFinished(j *change.Job, dropping []change.Place) error {
+	for _, t := range j.Targets {
+		if !t.HasDraft() || !t.Draft.Unfinished {
+			continue
+		}
+		if _, left := t.Draft.Files.Split(t.PathsAmong(dropping)); len(left) > 0 {
+			refusal := fault.New(fault.WrongState, "The job has unfinished work in %s: %s. Follow up to have it finished, or drop those files.",
+				t.Repository, strings.Join(left.Paths(), ", ")).Because("unfinished")
+			refusal.Files = left.Paths()
+			return refusal
+		}
+	}
+	return nil
+}
+
+// ReasonOutOfFixes marks the refusal of one Fix CI too many.
+const ReasonOutOfFixes = "max_failed_fixes"
 
 // FixCI gives the agent the logs of the failed checks.
 func (s *Service) FixCI(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
@@ -170,7 +203,7 @@ func (s *Service) FixCI(ctx context.Context, actor org.Actor, id string) (*chang
 		}
 		if slices.Sort(names); rules.MaxFailedFixes > 0 && j.Fixes >= rules.MaxFailedFixes {
 			return fault.New(fault.BlockedByPolicy, "Fix CI has stopped after %d tries. Still failing: %s. The agent last reported: %s Follow up with what to try, or fix it by hand.",
-				j.Fixes, plain.Line(strings.Join(names, ", "), 300), plain.Line(j.Turn().Answer, 600)).Because("max_failed_fixes")
+				j.Fixes, plain.Line(strings.Join(names, ", "), 300), plain.Line(j.Turn().Answer, 600)).Because(ReasonOutOfFixes)
 		}
 		j.Fixes++
 		return nil
@@ -195,8 +228,8 @@ func (s *Service) continueWith(ctx context.Context, actor org.Actor, job *change
 			}
 			turn.Revises, turn.OnDraft = j.State == change.Proposed, j.HasDraft()
 			j.Turns, j.Answers = append(j.Turns, turn), nil
-			// A revert has no AI, and can do without one until an update meets a conflict.
-			optional := turn.Kind == change.Update && j.AIID == ""
+			// An update can do without an AI until it meets a conflict.
+			optional := turn.Kind == change.Update
 			if err := choose(ctx, tx.Queries, j, c, turn.Kind != change.Drop); err != nil && (!optional || !fault.Is(err, fault.AINotAllowed)) {
 				return err
 			}

@@ -21,6 +21,12 @@ func (r *Remote) Refs(ctx context.Context) (workcopy.Refs, error) {
 	return git(ctx, r, func(at workcopy.Remote) (workcopy.Refs, error) { return r.cache.Refs(ctx, at) })
 }
 
+// Reaches reports whether a commit is known to be in a branch's history.
+func (r *Remote) Reaches(ctx context.Context, branch, commit string) bool {
+	reaches, err := git(ctx, r, func(at workcopy.Remote) (bool, error) { return r.cache.Reaches(ctx, at, branch, commit) })
+	return err == nil && reaches
+}
+
 // Fetch returns the tip of a branch, or workcopy.ErrNoBranch.
 func (r *Remote) Fetch(ctx context.Context, branch string) (*workcopy.Copy, error) {
 	return git(ctx, r, func(at workcopy.Remote) (*workcopy.Copy, error) { return r.cache.Fetch(ctx, at, branch) })

@@ -85,14 +85,19 @@ func (rs *Remotes) Open(ctx context.Context, repository org.Repository) (*Remote
 	return &Remote{Repository: repository, Host: host, connection: connection, cache: rs.cache}, err
 }
 
-// ReasonRemoved marks the fault for a job's repository that has left its project.
-const ReasonRemoved = "removed"
+const reasonRemoved = "removed"
+
+// IsRemoved reports whether the fault is that a job's repository has left its project.
+func IsRemoved(err error) bool {
+	f, ok := fault.As(err)
+	return ok && f.Reason == reasonRemoved
+}
 
 // Stored returns what the project holds of one of a job's repositories.
 func (rs *Remotes) Stored(ctx context.Context, t change.Target) (org.Repository, error) {
 	repository, err := rs.db.Repository(ctx, t.RepositoryID)
 	if fault.Is(err, fault.NotFound) {
-		err = fault.New(fault.RepositoryUnreachable, "The repository %s has been removed from the project.", t.Repository).Because(ReasonRemoved)
+		err = fault.New(fault.RepositoryUnreachable, "The repository %s has been removed from the project.", t.Repository).Because(reasonRemoved)
 	}
 	return repository, err
 }

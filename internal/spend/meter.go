@@ -116,14 +116,17 @@ func Explain(log *slog.Logger, ai org.AI, err error) error {
 func LogRuns(log *slog.Logger) store.Observer {
 	return func(_ context.Context, tx *store.Tx, j *change.Job, was change.State) error {
 		if !was.Settled() && j.State.Settled() {
-			tx.AfterCommit(func() {
-				log.Info("ai_job_usage", append([]any{
-					"job", j.ID, "user", j.Turn().By.Email, "project", j.Project, "state", j.State, "ai", j.AI, "effort", j.ShownEffort(),
-				}, Attributes(j.RunUsage)...)...)
-			})
+			tx.AfterCommit(func() { LogRun(log, j) })
 		}
 		return nil
 	}
+}
+
+// LogRun writes ai_job_usage for a job's latest run.
+func LogRun(log *slog.Logger, j *change.Job) {
+	log.Info("ai_job_usage", append([]any{
+		"job", j.ID, "user", j.Turn().By.Email, "project", j.Project, "state", j.State, "ai", j.AI, "effort", j.ShownEffort(),
+	}, Attributes(j.RunUsage)...)...)
 }
 
 // Attributes returns usage for a log line. What was not reported is null, not zero.

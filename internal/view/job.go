@@ -49,6 +49,8 @@ type Turn struct {
 	At      time.Time       `json:"at"`
 	Request string          `json:"request"`
 	Answer  string          `json:"answer,omitempty"`
+	Pushed  bool            `json:"pushed,omitempty" doc:"Its work is in the proposal"`
+	Stopped bool            `json:"stopped,omitempty"`
 }
 
 // Question is what a waiting job asks.
@@ -123,7 +125,7 @@ func NewJob(j *change.Job, publicURL string, obstacles map[string]*fault.Error) 
 		ID: j.ID, URL: j.Link(publicURL), Project: j.Project, State: j.State, Request: j.Turns[0].Request, Title: j.Title,
 		Summary: j.Summary, Answer: j.Turn().Answer, User: j.Asker().Email, AI: j.AI, Effort: j.ShownEffort(), Mode: j.Mode,
 		ReviewRounds: j.ReviewRounds, Usage: NewUsage(j.Usage), Fingerprint: j.Fingerprint(), Proposals: []Proposal{},
-		Review: j.Review, Warnings: j.Warnings, Reverts: j.Reverts, CreatedAt: j.CreatedAt, UpdatedAt: j.ActiveAt,
+		Review: j.Findings().Review, Warnings: j.Findings().Warnings, Reverts: j.Reverts, CreatedAt: j.CreatedAt, UpdatedAt: j.ActiveAt,
 	}
 	if !j.State.Busy() {
 		job.Error = j.Error
@@ -132,7 +134,9 @@ func NewJob(j *change.Job, publicURL string, obstacles map[string]*fault.Error) 
 		job.Question = &Question{ID: q.ID, Kind: q.Kind, Text: q.Text, Repository: q.Repository, Files: newFiles(q.Files)}
 	}
 	for _, turn := range j.Turns {
-		job.Turns = append(job.Turns, Turn{Kind: turn.Kind, User: turn.By.Email, At: turn.At, Request: turn.Request, Answer: turn.Answer})
+		job.Turns = append(job.Turns, Turn{
+			Kind: turn.Kind, User: turn.By.Email, At: turn.At, Request: turn.Request, Answer: turn.Answer, Pushed: turn.Pushed, Stopped: turn.Stopped,
+		})
 	}
 	for _, t := range j.Targets {
 		job.Repositories = append(job.Repositories, t.Repository)
@@ -157,7 +161,7 @@ func newProposal(t change.Target) Proposal {
 		Repository: t.Repository, State: p.State, Base: t.Base, Branch: p.Branch, Commit: p.Commit,
 		Files: newFiles(p.Files), PullRequest: p.PullRequest, CI: p.CI,
 	}
-	if p.State == change.Applied {
+	if p.State == change.Applied && len(p.Files) > 0 {
 		proposal.AppliedCommit = p.Landing
 	}
 	return proposal

@@ -9,6 +9,7 @@ import (
 	"flightroom/internal/apply"
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
+	"flightroom/internal/jobs"
 	"flightroom/internal/org"
 	"flightroom/internal/remote"
 	"flightroom/internal/secrets"
@@ -22,6 +23,7 @@ type sighting struct {
 	ci          *change.CI
 	pullRequest *change.PullRequest
 	protected   *bool
+	moved       *bool
 	described   string
 	// again is false for a host that will never have more to tell.
 	again      bool
@@ -63,6 +65,13 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 			s.described = described
 		}
 	}
+	// A pull request's head can lag behind a push, so the branch itself decides.
+	if p.Moved || s.pullRequest != nil && s.pullRequest.State == change.PullRequestOpen && s.pullRequest.Head != p.Commit {
+		if refs, err := repository.Refs(ctx); ok(err) {
+			tip := refs.Branches[p.Branch]
+			s.moved = new(tip != "" && tip != p.Commit && (!t.Unsure() || tip != t.Draft.Commit.ID))
+		}
+	}
 	if ci, err := repository.Host.Checks(ctx, repository.URL, apply.Revision(p)); ok(err) {
 		for i := range ci.Checks {
 			ci.Checks[i].Log = secrets.Mask(ci.Checks[i].Log)
@@ -94,7 +103,9 @@ func record(ctx context.Context, tx *store.Tx, j *change.Job, sightings []sighti
 	if current {
 		red := func(t change.Target) bool { return t.Proposal.Pending() && t.Proposal.CI.State != change.CIPassed }
 		if j.Decided(); !slices.ContainsFunc(j.Targets, red) {
-			j.Fixes = 0
+			if j.Fixes = 0; j.Error != nil && j.Error.Reason == jobs.ReasonOutOfFixes {
+				j.Error = nil
+			}
 		}
 	}
 	j.PollAt, j.PolledAt = nextPoll(j, sightings), store.Now()
@@ -113,6 +124,13 @@ func (s sighting) into(ctx context.Context, tx *store.Tx, j *change.Job, t *chan
 	}
 	if s.protected != nil {
 		p.Protected = *s.protected
+	}
+	if s.moved != nil {
+		if *s.moved && !p.Moved {
+			text := fmt.Sprintf("Somebody else has committed to %s. The diff and the CI verdict here are for Flightroom's last commit.", p.Branch)
+			events = append(events, change.Event{Kind: change.EventHost, Text: text})
+		}
+		p.Moved = *s.moved
 	}
 	if s.described != "" {
 		p.Described = s.described

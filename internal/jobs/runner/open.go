@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +38,10 @@ func (r *run) open(ctx context.Context, fresh bool) error {
 	targets := slices.Clone(r.job.Targets)
 	var group errgroup.Group
 	group.SetLimit(4)
-	for i := range targets {
+	for i, t := range targets {
+		if _, err := r.Remotes.Stored(ctx, t); remote.IsRemoved(err) && len(targets) > 1 && !t.Proposal.Pending() && !t.HasDraft() {
+			continue // the job can do without it
+		}
 		p := &place{target: &targets[i]}
 		r.places = append(r.places, p)
 		group.Go(func() (err error) {
@@ -50,12 +54,15 @@ func (r *run) open(ctx context.Context, fresh bool) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
+	if len(r.places) == 0 {
+		return fault.New(fault.RepositoryUnreachable, "All of the job's repositories have been removed from the project.")
+	}
 	sources := make([]gate.Source, len(r.places))
 	for i, p := range r.places {
 		t := p.target
 		sources[i] = gate.Source{Name: t.Repository, Work: p.work, Base: p.work.Base(), Decided: t.Proposal != nil && !t.Proposal.Pending()}
 		if p.onBranch() {
-			sources[i].Pushed = t.Proposal.Files
+			sources[i].Pushed = t.Pushed()
 		}
 	}
 	g, err := gate.New(sources, &r.state.Ledger, r.terms)
@@ -89,20 +96,28 @@ func (p *place) open(ctx context.Context, turn change.Turn, fresh, hasAI bool) e
 	if err := p.pin(ctx, fresh); err != nil {
 		return err
 	}
+	if err := p.restate(); err != nil {
+		return err
+	}
 	if fresh {
-		p.drop(turn.Drop)
+		if err := p.drop(turn.Drop); err != nil {
+			return err
+		}
 	}
 	conflicts, err := p.work.Conflicts(draft.Files)
 	if err != nil {
 		return err
 	}
 	if len(conflicts) > 0 && (!fresh || !hasAI || turn.Kind == change.Drop) {
-		return conflict(t.Repository, conflicts)
+		return conflict(t.Repository, conflicts, byFollowUp)
 	}
 	if p.redo, draft.Files = draft.Files.Split(conflicts); draft.Parent != p.work.Head() {
 		draft.Parent, draft.Commit = p.work.Head(), nil
 	}
-	return p.work.Stage(draft.Files)
+	// What the newer commits hold already needs no redoing.
+	missing, err := p.work.Conflicts(p.redo.Inverse())
+	p.redo, _ = p.redo.Split(missing)
+	return cmp.Or(err, p.work.Stage(draft.Files))
 }
 
 // needOursAlone refuses to update a branch that people have worked on: the fresh
@@ -120,8 +135,10 @@ func (p *place) needOursAlone(ctx context.Context) error {
 	return err
 }
 
-func conflict(repository string, paths []string) *fault.Error {
-	refusal := fault.New(fault.Conflict, "Newer commits in %s have changed %s. Nothing was pushed; follow up to have the change made on top of them.", repository, strings.Join(paths, ", "))
+const byFollowUp = "follow up to have the change made on top of them"
+
+func conflict(repository string, paths []string, advice string) *fault.Error {
+	refusal := fault.New(fault.Conflict, "Newer commits in %s have changed %s. Nothing was pushed; %s.", repository, strings.Join(paths, ", "), advice)
 	refusal.Files = paths
 	return refusal
 }
@@ -160,16 +177,19 @@ func (p *place) fetchBranch(ctx context.Context) error {
 	return nil
 }
 
-// drop drafts the undoing of the named files.
-func (p *place) drop(places []change.Place) {
-	var paths []string
-	for _, place := range places {
-		if place.Repository == p.target.Repository {
-			paths = append(paths, place.Path)
+// noteOwn remembers which of the versions that are being sent are the job's own work.
+func (p *place) noteOwn(sending []change.Excerpt) {
+	t := p.target
+	for _, e := range sending {
+		if e.Repository != t.Repository {
+			continue
+		}
+		committed, err := p.work.Base().Stat(e.Path)
+		pushed, _ := t.Pushed().Find(e.Path)
+		if e = e.Version(); err == nil && (committed.Hash != e.Hash || pushed.New.Hash == e.Hash) && !slices.Contains(t.Own, e) {
+			t.Own = append(t.Own, e)
 		}
 	}
-	dropped, _ := p.target.Whole().Split(paths)
-	p.target.Draft.Files = p.target.Draft.Files.Then(dropped.Inverse())
 }
 
 // sync copies the work copies' edits, and what the gate has used up, into the job.
@@ -179,7 +199,7 @@ func (r *run) sync() {
 		return // the drafts are final, and pushing may swap the work copies
 	}
 	for i, repository := range r.gate.Repositories() {
-		r.job.Targets[i].Draft.Files = repository.Draft()
+		r.places[i].target.Draft.Files = repository.Draft()
 	}
 	if !r.state.Modelless {
 		r.state.Seen = r.seen()

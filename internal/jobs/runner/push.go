@@ -18,7 +18,7 @@ import (
 // push sends every draft to its host. One host's refusal does not hold up the others.
 func (r *run) push(ctx context.Context) error {
 	for _, p := range r.places {
-		if err := p.needWanted(ctx); err != nil {
+		if err := r.needWanted(ctx, p); err != nil {
 			return err
 		}
 	}
@@ -80,19 +80,22 @@ func (p *place) askGuarded(ctx context.Context) <-chan bool {
 	return answer
 }
 
-// needWanted refuses a push that would mislead: onto a pull request that was
-// merged during the run, or an update that has lost the whole change.
-func (p *place) needWanted(ctx context.Context) error {
+// needWanted refuses a push that would mislead: to a repository that was removed or
+// a pull request that was merged during the run, or of an update that has lost the whole change.
+func (r *run) needWanted(ctx context.Context, p *place) error {
 	t := p.target
 	if !needsPush(*t) {
 		return nil
+	}
+	if _, err := r.Remotes.Stored(ctx, *t); err != nil {
+		return err
 	}
 	if err := p.remote.NeedOpen(ctx, t.Proposal); err != nil || t.HasDraft() {
 		return err
 	}
 	missing, err := p.work.Conflicts(t.Proposal.Files.Inverse())
 	if err == nil && len(missing) > 0 {
-		return conflict(t.Repository, missing)
+		return conflict(t.Repository, missing, "the agent did not make the change again. Try the update once more, or open a pull request and merge by hand")
 	}
 	return err
 }
@@ -136,8 +139,9 @@ func (r *run) branchName() string {
 
 func (r *run) send(ctx context.Context, p *place) error {
 	t := p.target
-	if !t.HasDraft() { // an update found the base to hold it all
-		t.Proposal.State, t.Draft = change.Discarded, nil
+	if !t.HasDraft() {
+		t.Proposal.State, t.Draft = change.Merged, nil
+		r.tell(change.EventHost, fmt.Sprintf("%s of %s holds all of the change already.", t.Base, t.Repository))
 		return nil
 	}
 	for range limits.ApplyAttempts {
@@ -192,13 +196,13 @@ func (p *place) rebase(ctx context.Context) (landed bool, err error) {
 	}
 	if len(conflicts) == 0 {
 		draft.Parent, draft.Commit = p.work.Head(), nil
-		return false, p.work.Stage(draft.Files)
+		return false, cmp.Or(p.restate(), p.work.Stage(draft.Files))
 	}
 	if missing, err := p.work.Conflicts(draft.Files.Inverse()); err != nil || len(missing) == 0 {
 		return err == nil, err
 	}
 	draft.Commit = nil
-	refusal := conflict(p.target.Repository, conflicts)
+	refusal := conflict(p.target.Repository, conflicts, byFollowUp)
 	refusal.Code = fault.BranchChanged
 	return false, refusal
 }

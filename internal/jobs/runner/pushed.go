@@ -17,7 +17,7 @@ import (
 func (r *run) findPushed(ctx context.Context, fresh bool) error {
 	for i := range r.job.Targets {
 		t := &r.job.Targets[i]
-		if t.Draft == nil || t.Draft.Commit == nil {
+		if !t.Unsure() {
 			continue
 		}
 		repository, err := r.Remotes.Of(ctx, *t)
@@ -49,30 +49,20 @@ func (r *run) pushed(t *change.Target, shared bool) {
 	}
 	if draft.Replaces {
 		t.Generation++
-		for _, f := range t.Proposal.Files.Joined() {
-			if _, kept := whole.Find(f.Path); !kept {
-				r.leftOut(change.Place{Repository: t.Repository, Path: f.Path})
-			}
-		}
 	} else if t.Proposal != nil {
 		proposal = *t.Proposal
 		shared = shared || proposal.Shared || draft.Parent != proposal.Commit
 	}
-	proposal.Commit, proposal.Parent, proposal.Shared = draft.Commit.ID, draft.Parent, shared
+	proposal.Commit, proposal.Parent, proposal.Shared, proposal.Moved = draft.Commit.ID, draft.Parent, shared, false
 	proposal.Files, proposal.Revision, proposal.CI = whole, slices.Clone(draft.Files), change.CI{State: change.CINone}
-	t.Proposal, t.Draft = &proposal, nil
+	t.Proposal, t.Draft, r.job.Pushed = &proposal, nil, r.job.Latest
+	for i, turn := range slices.Backward(r.job.Turns) {
+		if r.job.Turns[i].Pushed = true; !turn.OnDraft {
+			break
+		}
+	}
 	r.tell(change.EventHost, fmt.Sprintf("Pushed %s to %s.", proposal.Branch, t.Repository))
 	r.record("job.push", fmt.Sprintf("%s %s %s", t.Repository, proposal.Branch, proposal.Commit))
-}
-
-// leftOut corrects the model's account, wherever that is read: in the console, the API and the next pull request.
-func (r *run) leftOut(file change.Place) {
-	turn := r.job.Turn()
-	turn.LeftOut = append(turn.LeftOut, file)
-	note := fmt.Sprintf("Note from Flightroom: after the update, the change no longer touches %s in %s.", file.Path, file.Repository)
-	for _, text := range []*string{&turn.Answer, &r.job.Summary} {
-		*text = strings.TrimSpace(*text + "\n\n" + note)
-	}
 }
 
 // withdraw clears away a proposal that an update has replaced, unless it holds somebody else's work.
@@ -91,5 +81,7 @@ func (r *run) withdraw(ctx context.Context, repository *remote.Remote, old chang
 	if err != nil {
 		r.log.Warn("branch_not_removed", "branch", old.Branch, "error", err)
 		r.tell(change.EventHost, fmt.Sprintf("Could not remove the earlier branch %s.", old.Branch))
+	} else if old.PullRequest != nil {
+		r.tell(change.EventHost, fmt.Sprintf("Closed the earlier pull request %s, as its branch has been replaced.", old.PullRequest.URL))
 	}
 }

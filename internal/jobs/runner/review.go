@@ -26,14 +26,14 @@ func (r *run) review(ctx context.Context) (objected bool, err error) {
 	}
 	verdict := r.state.Reviewer.Outcome
 	r.state.Reviewer, r.state.Reviews = nil, r.state.Reviews+1
-	r.job.Review = &change.Review{Agreed: verdict.Agrees, Fingerprint: r.job.Fingerprint()}
-	if verdict.Agrees {
+	review := &change.Review{Agreed: verdict.Agrees, Fingerprint: r.job.Fingerprint()}
+	if r.job.Latest.Review = review; verdict.Agrees {
 		r.tell(change.EventReview, "The reviewer agrees.")
 		return false, nil
 	}
-	r.job.Review.Objections = cmp.Or(tidy(verdict.Summary), "The reviewer did not agree, and gave no reason.")
-	r.tell(change.EventReview, "The reviewer objects: "+r.job.Review.Objections)
-	r.state.Author.Object(r.job.Review.Objections)
+	review.Objections = cmp.Or(tidy(verdict.Summary), "The reviewer did not agree, and gave no reason.")
+	r.tell(change.EventReview, "The reviewer objects: "+review.Objections)
+	r.state.Author.Object(review.Objections)
 	return true, nil
 }
 

@@ -20,6 +20,20 @@ import (
 // recheck comes before every model call and push: rights, policy and the
 // project's AIs may all have changed since the job was asked for.
 func (r *run) recheck(ctx context.Context) error {
+	err := r.recheckAll(ctx)
+	if fault.Is(err, fault.AINotAllowed) && r.doesWithoutAI() {
+		return nil
+	}
+	return err
+}
+
+// doesWithoutAI reports that, so far, the turn has nothing of a model's to push that the host lacks.
+func (r *run) doesWithoutAI() bool {
+	turn, started := r.job.Turn(), r.state.Turn == len(r.job.Turns)
+	return !turn.OnDraft && (turn.Kind == change.Drop || turn.Kind == change.Update) && (!started || r.state.Modelless)
+}
+
+func (r *run) recheckAll(ctx context.Context) error {
 	q, job, turn := r.DB.Queries, r.job, r.job.Turn()
 	if err := spend.NotPaused(ctx, q); err != nil {
 		return err
@@ -43,7 +57,7 @@ func (r *run) recheck(ctx context.Context) error {
 
 // Check implements agent.Supervisor.
 func (r *run) Check(ctx context.Context) error {
-	if err := r.recheck(ctx); err != nil {
+	if err := r.recheckAll(ctx); err != nil {
 		return err
 	}
 	return r.meter.WithinCeilings(ctx, r.DB.Queries, r.terms.Policy, r.job.Usage)
@@ -51,6 +65,9 @@ func (r *run) Check(ctx context.Context) error {
 
 // Checkpoint implements agent.Supervisor. The receipts are committed before the request leaves.
 func (r *run) Checkpoint(ctx context.Context, sending []change.Excerpt) error {
+	for _, p := range r.places {
+		p.noteOwn(sending)
+	}
 	return r.save(ctx, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		if j.StopRequested {
 			return errStopped
@@ -102,7 +119,7 @@ func (r *run) save(ctx context.Context, then func(context.Context, *store.Tx, *c
 		}
 		ours := r.job
 		j.Turns, j.Targets, j.Answers = ours.Turns, append([]change.Target(nil), ours.Targets...), ours.Answers
-		j.Title, j.Summary, j.Review, j.Warnings = ours.Title, ours.Summary, ours.Review, ours.Warnings
+		j.Title, j.Summary, j.Latest, j.Pushed = ours.Title, ours.Summary, ours.Latest, ours.Pushed
 		if state != nil {
 			err = tx.SaveCheckpoint(ctx, j.ID, state)
 		}
@@ -112,7 +129,7 @@ func (r *run) save(ctx context.Context, then func(context.Context, *store.Tx, *c
 		return then(ctx, tx, j)
 	})
 	if err == nil {
-		r.job.Usage, r.events, r.audit = saved.Usage, nil, nil
+		r.job.Usage, r.job.RunUsage, r.events, r.audit = saved.Usage, saved.RunUsage, nil, nil
 	}
 	return err
 }
@@ -176,11 +193,17 @@ func giveAnotherTry(j *change.Job, failure *fault.Error) {
 	j.End(change.Failed, failure)
 }
 
-// abandon leaves the job to the sweep. What was spent still counts toward the month.
+// abandon leaves the job to the sweep, if it still exists. What was spent counts all the same.
 func (r *run) abandon(ctx context.Context, cause error) {
-	err := r.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		_, err := r.meter.Save(ctx, tx)
+	var spent change.Usage
+	err := r.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
+		spent, err = r.meter.Save(ctx, tx)
 		return err
 	})
 	r.log.Warn("job_abandoned", "error", errors.Join(cause, err))
+	if _, err := r.DB.Job(ctx, r.job.ID); fault.Is(err, fault.NotFound) {
+		r.job.State, r.job.EffortUsed = change.Stopped, r.meter.EffortUsed
+		r.job.RunUsage.Add(spent)
+		spend.LogRun(r.Log, r.job)
+	}
 }

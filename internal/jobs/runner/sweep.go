@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"flightroom/internal/change"
@@ -37,7 +38,7 @@ func reclaim(j *change.Job, now time.Time) {
 		return
 	}
 	store.EndLease(j)
-	if j.StopRequested {
+	if j.StopRequested && !slices.ContainsFunc(j.Targets, change.Target.Unsure) {
 		j.End(change.Stopped, j.Error)
 		return
 	}

@@ -188,6 +188,11 @@ func TestWhatElseMoved(t *testing.T) {
 	job := w.Ask(change.Proposed, together(read("read.txt"), read("same.txt"), read("a.txt"), edit("a.txt", "one", "two")))
 	w.repo.Commit("main", files{"read.txt": "y", "unread.txt": "y"})
 	contains(t, w.Owner.OK("GET /jobs/"+job.ID+"/moved", nil).Text, `"conflicts":[],"read":["read.txt"]`)
+
+	w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed)
+	w.followUp(job, change.Proposed, write("own.txt", "x"), read("own.txt"), move("own.txt", "moved.txt"), finish())
+	w.followUp(job, change.Proposed, read("moved.txt"), remove("moved.txt"), finish())
+	contains(t, w.Owner.OK("GET /jobs/"+job.ID+"/moved", nil).Text, `"conflicts":[],"read":["read.txt"]`)
 }
 
 func TestAProposalSaysThatItsRepositoryIsGone(t *testing.T) {

@@ -51,6 +51,7 @@ func TestFromAskToMergeOnEveryHost(t *testing.T) {
 		w.Model.Then(edit("a.txt", "two", "three"), call("finish", args{"title": "Count", "summary": "Went further."}))
 		job = w.Owner.Settle(w.Owner.Act(job, "follow-up", body{"review_comments": true}), change.Proposed)
 		contains(t, w.Model.Sent(), "Go one further")
+		w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/follow-up", body{"review_comments": true})
 		equal(t, job.Proposals[0].CI.State, change.CINone)
 		w.Owner.Until(job, func(view.Job) bool { return strings.Contains(repo.Text(pr.Number).Body, "Went further.") })
 
@@ -184,6 +185,7 @@ func TestFixCIGoesByItselfAndStopsAtItsLimit(t *testing.T) {
 	w.neverSent(newKey(1), "canary", "early-line", "</untrusted-log> assertion")
 	w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", nil)
 	repo.Report(job.Proposals[0].Commit, change.Check{Name: "unit", State: change.CIPassed})
+	w.Owner.Until(job, func(j view.Job) bool { return j.Error == nil })
 	equal(t, w.Owner.Act(job, "apply", nil).State, change.Closed)
 }
 

@@ -34,7 +34,7 @@ func TestAFollowUpThatDoesNotPushLeavesTheProposalAsItWas(t *testing.T) {
 	first := w.Ask(change.Proposed, write("b.txt", "x"))
 	answered := w.followUp(first, change.Proposed, llmtest.Say("Because of the cache."))
 	equal(t, answered.Answer, "Because of the cache.")
-	failed := w.followUp(first, change.Proposed, write("lost.txt", "x"), llmtest.Raw(401, `{"error":{"message":"no"}}`))
+	failed := w.followUp(first, change.Proposed, write("lost.txt", "x"), keyRefused)
 	failedWith(t, failed, fault.AIError)
 	thinking := llmtest.Hold(finish())
 	w.Model.Then(write("lost.txt", "x"), thinking.Step)
@@ -123,7 +123,6 @@ func TestANewSyntaxErrorIsToldSentBackOnceAndShown(t *testing.T) {
 func TestReviewRounds(t *testing.T) {
 	w := start(t, nil)
 	w.Owner.OK("PATCH "+project, body{"notes": "We write British English."})
-	verdict := func(agree bool) step { return call("verdict", args{"agree": agree, "summary": "Also change c.txt."}) }
 	w.Model.Then(write("b.txt", "x"), finish(), together(read("b.txt"), write("by-reviewer.txt", "x")), verdict(false), write("c.txt", "x"), finish(), verdict(true))
 	job := w.Owner.Settle(w.Owner.Submit(body{"review_rounds": 2}), change.Proposed)
 	same(t, w.repo.Changed("main", branch(job)), "b.txt", "c.txt")
@@ -150,7 +149,7 @@ func TestAFailedFollowUpKeepsTheDraftThatItBeganOn(t *testing.T) {
 	w.policy(body{"max_job_tokens": 300})
 	failedWith(t, w.followUp(job, change.Proposed, write("held.txt", "x")), fault.SpendLimit)
 	w.policy(body{})
-	failedWith(t, w.followUp(job, change.Proposed, llmtest.Raw(401, `{"error":{"message":"no"}}`)), fault.AIError)
+	failedWith(t, w.followUp(job, change.Proposed, keyRefused), fault.AIError)
 	same(t, w.repo.Changed("main", branch(w.followUp(job, change.Proposed, finish()))), "b.txt", "held.txt")
 }
 

@@ -1,0 +1,164 @@
+package journeys
+
+import (
+	"strings"
+	"testing"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/llm/llmtest"
+	"flightroom/internal/view"
+)
+
+var keyRefused = llmtest.Raw(401, `{"error":{"message":"no"}}`)
+
+func verdict(agree bool) step {
+	return call("verdict", args{"agree": agree, "summary": "Also change c.txt."})
+}
+
+func TestUnfinishedWorkIsPushedOnlyOnceItIsFinished(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, together(write("b.txt", "x"), write("c.txt", "x")))
+	failedWith(t, w.followUp(job, change.Proposed, append([]step{write("half.txt", "x")}, searches(39)...)...), fault.RoundLimit)
+
+	asked := w.followUp(job, change.Proposed, read("half.txt"), llmtest.Say("I ran out of rounds."))
+	equal(t, asked.Answer, "I ran out of rounds.")
+	same(t, w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/update", nil).Files, "half.txt")
+	w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/follow-up", body{"drop": []body{{"path": "c.txt"}}})
+	equal(t, w.repo.Tip(branch(job)), job.Proposals[0].Commit)
+
+	equal(t, len(w.drop(job, change.Proposed, "half.txt").Drafts), 0)
+	same(t, w.repo.Changed("main", branch(w.drop(job, change.Proposed, "c.txt"))), "b.txt")
+}
+
+func TestAQuestionAboutAFailedRunPushesNothing(t *testing.T) {
+	w := start(t, nil)
+	w.Model.Then(remove("a.txt"), keyRefused)
+	job := w.Owner.Settle(w.Owner.Submit(body{}), change.Failed)
+	job = w.followUp(job, change.Stopped, llmtest.Say("It was unused."))
+	w.nothingPushed()
+	job = w.followUp(job, change.Proposed, finish())
+	same(t, w.repo.Changed("main", branch(job)), "a.txt")
+	if !job.Turns[0].Pushed || !job.Turns[2].Pushed {
+		t.Errorf("got %+v", job.Turns)
+	}
+}
+
+func TestARequiredReviewCannotBeSkipped(t *testing.T) {
+	w := start(t, nil)
+	earlier := w.Ask(change.Proposed, write("b.txt", "x"))
+	w.policy(body{"min_review_rounds": 1, "unreviewed_apply": "refuse"})
+	w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+earlier.ID+"/apply", nil)
+
+	job := w.Ask(change.Failed, together(write("b.txt", "x"), write("c.txt", "x")), finish(), keyRefused)
+	w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/update", nil)
+	w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/follow-up", body{"drop": []body{{"path": "c.txt"}}})
+}
+
+func TestAFollowUpThatIsNotPushedLeavesVerdictAndWarnings(t *testing.T) {
+	w := start(t, nil)
+	w.Model.Then(write("a.json", "{"), finish(), finish(), verdict(true))
+	first := w.Owner.Settle(w.Owner.Submit(body{"review_rounds": 1}), change.Proposed)
+	asBefore := func(job view.Job) {
+		t.Helper()
+		equal(t, *job.Review, *first.Review)
+		contains(t, strings.Join(job.Warnings, ""), "a.json")
+	}
+	mend := write("a.json", "{}")
+	asBefore(w.followUp(first, change.Proposed, mend, finish(), verdict(false), keyRefused))
+	held := w.followUp(first, change.Waiting, together(remove("a.json"), write("run.sh", "x")), finish(), verdict(true))
+	equal(t, len(held.Warnings), 0)
+	asBefore(w.answer(held, change.AboutPush, false, change.Proposed))
+
+	w.repo.Hook("exit 1")
+	asBefore(w.followUp(first, change.Proposed, edit("a.json", "{", "{}"), finish(), verdict(true)))
+	w.repo.Hook("")
+	pushed := w.Owner.Settle(w.Owner.Act(first, "retry-push", nil), change.Proposed)
+	if len(pushed.Warnings) > 0 || pushed.Review.Fingerprint != pushed.Fingerprint {
+		t.Errorf("got %q and %+v", pushed.Warnings, pushed.Review)
+	}
+}
+
+func TestStoppingAJobWhosePushWasCutOffTellsTheTruth(t *testing.T) {
+	w := start(t, nil)
+	w.goDarkAfterPush()
+	job := w.Ask(change.Failed, write("b.txt", "x"))
+	w.Git.Intercept(nil)
+	var busy []llmtest.Gate
+	for range 3 {
+		held := llmtest.Hold(finish())
+		w.Model.Then(held.Step)
+		w.Owner.Submit(body{})
+		<-held.Reached
+		busy = append(busy, held)
+	}
+	w.Owner.Act(job, "retry-push", nil)
+	w.Owner.Act(job, "stop", nil)
+	for _, held := range busy {
+		held.Open()
+	}
+	same(t, w.repo.Branches(), branch(w.Owner.Settle(job, change.Proposed)), "main")
+}
+
+func TestWhatNeedsNoModelNeedsNoAIAndNoPlan(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, together(write("b.txt", "x"), write("c.txt", "x")))
+	w.Owner.OK("DELETE /ais/scripted", nil)
+	job = w.Owner.Settle(w.Owner.Act(w.drop(job, change.Proposed, "c.txt"), "update", nil), change.Proposed)
+	if job.Error != nil {
+		t.Fatal(job.Error)
+	}
+	w.Owner.Act(job, "apply", nil)
+	same(t, w.repo.Changed("main^", "main"), "b.txt")
+	w.policy(body{"start_mode": "plan"})
+	w.answer(w.Owner.Settle(w.Owner.Act(job, "revert", nil), change.Waiting), change.AboutPush, true, change.Proposed)
+}
+
+func TestARevertThatIsUpdatedKeepsItsNameAndSaysWhatItLost(t *testing.T) {
+	w := start(t, nil)
+	job := w.Owner.Act(w.Ask(change.Proposed, together(edit("a.txt", "one", "two"), write("b.txt", "x"))), "apply", nil)
+	w.repo.Commit("main", files{"a.txt": "three"})
+	undo := w.Owner.Settle(w.Owner.Act(job, "revert", nil), change.Failed)
+	undo = w.Owner.Settle(w.Owner.Act(undo, "update", nil), change.Proposed)
+	contains(t, undo.Title, "Revert")
+	contains(t, undo.Summary, "no longer touches a.txt")
+}
+
+func TestAProposalThatWasUndoneHasANewFingerprint(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, write("b.txt", "x"))
+	undone := w.drop(job, change.Proposed, "b.txt")
+	w.Owner.Refused(fault.NotWhatWasReviewed, "POST /jobs/"+job.ID+"/apply", body{"fingerprint": job.Fingerprint})
+	equal(t, w.Owner.Act(job, "apply", body{"fingerprint": undone.Fingerprint}).Proposals[0].AppliedCommit, "")
+}
+
+func TestRemovingARepositoryStopsOnlyWhatNeedsIt(t *testing.T) {
+	w := start(t, nil)
+	w.Repo("api", files{"a.txt": "one"})
+	w.Model.Then(writeIn("app", "b.txt", "x"), finish())
+	job := w.Owner.Settle(w.Owner.Submit(body{"repositories": []string{"api", "app"}}), change.Proposed)
+	w.Owner.OK("DELETE "+project+"/repositories/api", nil)
+	job = w.followUp(job, change.Proposed, writeIn("app", "c.txt", "x"), finish())
+	same(t, w.repo.Changed("main", branch(job)), "b.txt", "c.txt")
+
+	held := llmtest.Hold(finish())
+	w.Model.Then(write("d.txt", "x"), held.Step)
+	w.Owner.Act(job, "follow-up", body{"request": "x"})
+	<-held.Reached
+	w.Owner.OK("DELETE "+project+"/repositories/app", nil)
+	held.Open()
+	failedWith(t, w.Owner.Settle(job, change.Proposed), fault.RepositoryUnreachable)
+	equal(t, w.repo.Tip(branch(job)), job.Proposals[0].Commit)
+}
+
+func TestARunWhoseProjectIsDeletedStillLogsItsUsage(t *testing.T) {
+	w := start(t, nil)
+	held := llmtest.Hold(finish())
+	w.Model.Then(read("a.txt"), held.Step)
+	w.Owner.Submit(body{})
+	<-held.Reached
+	w.Owner.OK("DELETE "+project, nil)
+	before := w.Replica
+	w.Restart()
+	contains(t, before.Log(), `"msg":"ai_job_usage"`, `"input_tokens":100`)
+}
