@@ -18,7 +18,7 @@ import (
 
 // findSlowly runs each rule over the whole text if that holds one of its keywords, as gitleaks does.
 func findSlowly(rules []*rule, text []byte) []Span {
-	spans := privateKeys(text)
+	spans := append(privateKeys(text), kubernetesValues(text)...)
 	lower := bytes.ToLower(text)
 	for _, r := range rules {
 		if slices.ContainsFunc(r.keywords, func(word string) bool { return bytes.Contains(lower, []byte(word)) }) {

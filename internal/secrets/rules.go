@@ -47,17 +47,19 @@ var (
 	// Their patterns match text that holds none of their keywords.
 	keywordAnywhere = []string{"airtable-personnal-access-token", "facebook-access-token", "sourcegraph-access-token"}
 	// Every match holds these too, and ordinary source holds them less often.
-	rarerKeywords = map[string][]string{"jwt": {".ey"}, "kubernetes-secret-yaml": {"kind:"}}
-	// Ordinary names and hashes look like these, so only gitleaks' own endings count.
-	easilyMistaken = []string{"vault-service-token", "sourcegraph-access-token"}
+	rarerKeywords = map[string][]string{"jwt": {".ey"}, kubernetesRule: {"kind:"}}
+	// Ordinary names, hashes and base64 data look like these, so only gitleaks' own endings count.
+	easilyMistaken = []string{"vault-service-token", "sourcegraph-access-token", "square-access-token"}
 )
 
 const (
 	// namePrefix is optional, so it changes no secret, but it slows a search tenfold.
 	namePrefix = `[\w.-]{0,50}?`
-	// A token may also end a sentence, an argument, an element or a query parameter.
+	// A token that is known by its form ends at any character that tokens do not go on with.
 	codeEnding = `(?:[\x60'"\s;]|\\[nr]|$)`
-	anyEnding  = `(?:[\x60'"\s;,:!?&<>)\]}]|\.(?:\s|$)|\\[nr"']|$)`
+	anyEnding  = `(?:[^\w-]|$)`
+	// inWords is what docs show in place of a key.
+	inWords = `^(?:[A-Z]+(?:_[A-Z]+)+|(?i:your|my)(?:[_-][A-Za-z]+)+)$`
 )
 
 type gitleaksAllowlist struct {
@@ -85,6 +87,7 @@ func loadRules() []*rule {
 	// The anchored ones describe placeholders such as ${TOKEN}. The other would
 	// excuse any key that happens to spell "false".
 	file.Allowlist.Regexes = slices.DeleteFunc(file.Allowlist.Regexes, func(s string) bool { return s[0] != '^' })
+	file.Allowlist.Regexes = append(file.Allowlist.Regexes, inWords)
 	placeholders := file.Allowlist.compile()
 
 	var rules []*rule
@@ -137,7 +140,11 @@ func (r *rule) find(spans []Span, text []byte, in stretch) []Span {
 		start, end := r.secretOf(groups)
 		secret := bytes.TrimRight(part[start:end], "\r\n")
 		if entropy(secret) > r.entropy && !r.allows(secret, part[groups[0]:groups[1]]) {
-			spans = append(spans, Span{in.start + start, in.start + start + len(secret), r.id})
+			span := Span{in.start + start, in.start + start + len(secret), r.id}
+			if r.id == kubernetesRule {
+				span = valueOfEntry(text, span)
+			}
+			spans = append(spans, span)
 		}
 	}
 	return spans

@@ -37,6 +37,10 @@ func TestOnlyTheSecretIsMasked(t *testing.T) {
 		"after other scripts":  {"ключ\xff = ", github, "\n"},
 		"in a sentence":        {"Use ", stripe, ", please."},
 		"ending a sentence":    {"Use ", stripe, "."},
+		"in a table":           {"|live|", stripe, "|\n"},
+		"in bold":              {"**", stripe, "**"},
+		"in typeset quotes":    {"密钥是“", stripe, "”。"},
+		"in an address":        {"https://me:", "hf_" + random(alphanumeric[:52], 34), "@hub.test/m\n"},
 		"in an element":        {"<key>", stripe, "</key>\n"},
 		"in a query":           {"https://maps.test/?key=", "AIza" + random(alphanumeric, 35), "&v=3\n"},
 		"spelling false":       {"", "ghp_" + random(alphanumeric, 31) + "false", "\n"},
@@ -70,6 +74,18 @@ func TestOnlyTheSecretIsMasked(t *testing.T) {
 	}
 }
 
+func TestEveryValueOfAKubernetesSecretIsMasked(t *testing.T) {
+	for _, layout := range []string{
+		"kind: Secret\nmetadata:\n  name: database1234\ndata:\n  user: @\n  # why\n  password: \"@\"\n\n  long: |\n    @\ntype: Opaque\n",
+		"data:\n  a: @\n  b: @\nkind: Secret\n---\n" + strings.Repeat("# far from it\n", 20) + "kind: ConfigMap\ndata:\n  mode: longenough12\n",
+		"items:\n- data:\n    a: @\n    b: @\n  kind: Secret\n" + strings.Repeat("# far from it\n", 20) + "- kind: ConfigMap\n  data:\n    mode: longenough12\n",
+	} {
+		if got, want := Mask(strings.ReplaceAll(layout, "@", random(alphanumeric, 22)+"==")), strings.ReplaceAll(layout, "@", Masked); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestWhatIsNoSecretStays(t *testing.T) {
 	for _, text := range []string{
 		"",
@@ -78,6 +94,8 @@ func TestWhatIsNoSecretStays(t *testing.T) {
 		"AKIA" + "IOSFODNN7" + "EXAMPLE",
 		`password = "` + random(alphanumeric, 16) + `"`,
 		"commit " + random("0123456789abcdef", 40),
+		`curl -H "Authorization: Bearer YOUR_API_TOKEN" https://api.test`,
+		"kind: ConfigMap\ndata:\n  mode: longenough12\n",
 		`curl -u "$USER:$PASSWORD" https://api.test`,
 		"if strings.HasPrefix(pem, \"" + armor("BEGIN", "") + "\") {\n\treturn parse(strings.TrimSpace(pem), options, logger, fallback)\n}\nconst last = \"" + armor("END", "") + "\"\n",
 	} {

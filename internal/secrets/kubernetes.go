@@ -1,0 +1,77 @@
+package secrets
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// gitleaks' rule finds only the first entry of a Kubernetes Secret, which is
+// enough for a report. Masking needs them all.
+const kubernetesRule = "kubernetes-secret-yaml"
+
+var (
+	secretKind   = regexp.MustCompile(`(?i)^kind:[ \t]*["']?secret["']?\s*(?:#|$)`)
+	dataKey      = regexp.MustCompile(`^data:\s*(?:#|$)`)
+	encodedValue = regexp.MustCompile(`^(?:\S+:[ \t]+)?["']?([A-Za-z0-9+/]{6,}={0,2})["']?\s*(?:#|$)`)
+	entryValue   = regexp.MustCompile(`([A-Za-z0-9+/]+=*)["']?$`)
+)
+
+// valueOfEntry narrows gitleaks' "key: value" to the value.
+func valueOfEntry(text []byte, entry Span) Span {
+	if at := entryValue.FindSubmatchIndex(text[entry.Start:entry.End]); at != nil {
+		return Span{entry.Start + at[2], entry.Start + at[3], entry.Rule}
+	}
+	return entry
+}
+
+// mapping is a YAML mapping whose end has not been reached. Its kind may come after its data.
+type mapping struct {
+	column           int
+	isSecret, inData bool
+	values           []Span
+}
+
+// kubernetesValues finds the base64 values under data, in each mapping of kind Secret.
+func kubernetesValues(text []byte) (spans []Span) {
+	if !bytes.Contains(text, []byte("kind:")) || !bytes.Contains(text, []byte("data:")) {
+		return nil
+	}
+	var open []mapping
+	closeFrom := func(column int) {
+		for ; len(open) > 0 && open[len(open)-1].column >= column; open = open[:len(open)-1] {
+			if m := open[len(open)-1]; m.isSecret {
+				spans = append(spans, m.values...)
+			}
+		}
+	}
+	next := 0
+	for line := range bytes.Lines(text) {
+		rest := bytes.TrimLeft(line, " -")
+		column := len(line) - len(rest)
+		start := next + column
+		next += len(line)
+		if dash := bytes.IndexByte(line[:column], '-'); bytes.HasPrefix(line, []byte("---")) {
+			closeFrom(0)
+		} else if dash >= 0 {
+			closeFrom(dash + 1)
+		}
+		if len(bytes.TrimSpace(rest)) == 0 || rest[0] == '#' || bytes.HasPrefix(rest, []byte("{{")) {
+			continue
+		}
+		closeFrom(column + 1)
+		if n := len(open); n == 0 || open[n-1].column < column && !open[n-1].inData {
+			open = append(open, mapping{column: column})
+		}
+		m := &open[len(open)-1]
+		if m.column == column {
+			m.isSecret, m.inData = m.isSecret || secretKind.Match(rest), dataKey.Match(rest)
+		} else if at := encodedValue.FindSubmatchIndex(rest); at != nil && isBase64(rest[at[2]:at[3]]) {
+			m.values = append(m.values, Span{start + at[2], start + at[3], kubernetesRule})
+		}
+	}
+	closeFrom(0)
+	return spans
+}
+
+// isBase64 takes a short value only if its length is right, and a longer one as gitleaks does.
+func isBase64(value []byte) bool { return len(value)%4 == 0 || len(value) >= 10 }
