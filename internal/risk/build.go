@@ -20,7 +20,7 @@ var roles = []role{
 	{"a list of dependencies", strings.Fields(`
 		package.json package.json5 package.yaml pnpm-workspace.yaml deno.json deno.jsonc bunfig.toml bower.json
 		go.mod go.work go.sum cargo.toml composer.json gemfile gems.rb *.gemspec podfile *.podspec cartfile brewfile
-		pyproject.toml setup.cfg pipfile requirements*.txt requirements*.in *[-_]requirements.txt constraints*.txt
+		pyproject.toml setup.cfg pipfile requirements*.txt requirements*.in *[_\-]requirements.txt *[_\-]requirements.in constraints*.txt
 		requirements/*.txt requirements/*.in requirements.y*ml environment.y*ml pixi.toml
 		mix.exs rebar.config pubspec.yaml package.swift package@*.swift *.cabal cabal.project stack.yaml *.opam *.rockspec cpanfile
 		deps.edn project.clj conanfile.* vcpkg.json packages.config paket.dependencies *.versions.toml chart.yaml
@@ -30,7 +30,7 @@ var roles = []role{
 		rust-toolchain rust-toolchain.toml .tool-versions mise.toml .mise.toml dotnet-tools.json
 		gradle-wrapper.* maven-wrapper.* .mvn/* .yarn/releases/* .yarn/plugins/* .pnp.cjs .pnpmfile.*`)},
 	{"a build file", strings.Fields(`
-		makefile gnumakefile makefile.am makefile.in makefile.pl makefile.toml *.mk *.mak *.make justfile .justfile *.just taskfile*.y*ml
+		makefile gnumakefile makefile[._\-]* *[._\-]makefile *.mk *.mak *.make justfile .justfile *.just taskfile*.y*ml
 		cmakelists.txt *.cmake cmakepresets.json configure configure.ac meson.build sconstruct sconscript *.gyp *.gypi *.ninja
 		build.bazel workspace workspace.bazel module.bazel *.bzl .bazelrc *.nix build.zig build.zig.zon build.rs magefile.go
 		pom.xml build.xml ivy.xml *.gradle *.gradle.kts gradle.properties gradlew mvnw *.sbt build.sc build.mill
@@ -43,7 +43,7 @@ var roles = []role{
 		buildspec*.y*ml cloudbuild*.y*ml appveyor.yml .appveyor.yml .cirrus.yml codemagic.yaml bitrise.yml .semaphore/* .tekton/*
 		netlify.toml vercel.json .readthedocs.y*ml`)},
 	{"a container's build file", strings.Fields(`
-		dockerfile dockerfile.* dockerfile-* *.dockerfile containerfile containerfile.* earthfile docker-bake.* skaffold.y*ml tiltfile vagrantfile
+		dockerfile dockerfile[._\-]* *[._\-]dockerfile containerfile containerfile[._\-]* earthfile docker-bake.* skaffold.y*ml tiltfile vagrantfile
 		docker-compose*.y*ml compose.y*ml compose.*.y*ml`)},
 	{shellScript, strings.Fields(`*.sh *.bash *.ksh *.ps1 *.psm1 *.bat *.cmd`)},
 }
@@ -53,7 +53,7 @@ const shellScript = "a shell script"
 var (
 	shellShebang = regexp.MustCompile(`^#!.*\b(?:ba|da|z|k|a)?sh\b`)
 	// Source and prose that are named after a build file, such as dockerfile.go.
-	namesake = regexp.MustCompile(`^(?:docker|container)file.*\.(?:go|rs|py|rb|[jt]sx?|java|md|rst|html|svg|png)$`)
+	namesake = regexp.MustCompile(`^(?:docker|container|make)file.*\.(?:go|rs|py|rb|[jt]sx?|java|md|rst|html|svg|png)$`)
 )
 
 // buildRole says what a file with this path is to a build, or "" if nothing.

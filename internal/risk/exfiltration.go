@@ -18,7 +18,8 @@ var readsSecrets = signs{
 }
 
 var reachesNetwork = signs{
-	newSign("fetch axios xmlhttprequest sendbeacon websocket got superagent", `(?:^|[^\w.]|(?:window|globalthis|global|self)\.)fetch\s*\(|\b(?:axios|got|superagent)(?:\.\w+)?\(|xmlhttprequest|sendbeacon\(|new websocket\(`),
+	newSign("fetch axios xmlhttprequest sendbeacon websocket got superagent", `(?:^|[^\w.]|(?:window|globalthis|global|self)\.)fetch\s*\(|`+
+		`\b(?:axios|superagent)(?:(?:\.\w+)?(?:<.*>)?\(|$)|\bgot(?:\.(?:post|put|patch|stream))?(?:<.*>)?\(|\bawait got\b|(?:from |require\()["'](?:axios|got|superagent)["']|xmlhttprequest|sendbeacon\(|new websocket\(`),
 	newSign("http. https. http' http\" https' https\" :http http: httpc httpu httpw httpsc httpo httpa okhttp", `\bhttps?(?:["']\))?\.(?:get|post|postform|put|head|request|newrequest\w*|defaultclient)\b|\bhttp\.client\b|net::http|\bhttp(?:client|urlconnection|webrequest|sconnection|connection|oison|arty)\b|\bokhttp|http::tiny|:httpc\b`),
 	newSign("requests. httpx. urlopen urllib aiohttp smtplib ftplib", `\b(?:requests|httpx)\.(?:get|post|put|patch|delete|head|request|session|client|asyncclient)\(|\burlopen\(|urllib\.request|urllib3\.|aiohttp\.clientsession|\b(?:smtp|ftp)lib\.`),
 	newSign("import .do(req async(", `^(?:import|from) (?:requests|httpx|aiohttp|socket)\b|\.do\(req|client\.(?:get|post|put|patch|send)\w*async\(`),
@@ -31,6 +32,8 @@ var reachesNetwork = signs{
 var startsProcess = signs{
 	newSign("exec spawn child_process", `child_process|(?:^|[^\w.>:])(?:exec|execsync|execfile|execfilesync|execa|execv\w*|execl\w*|spawn|spawnsync|shell_exec)\(|\b(?:cp|bun|process|pty|os|syscall)\.(?:exec|spawn|posix_spawn|forkexec)\w*\(|\bexec\.command|getruntime\(\)\.exec`),
 	newSign("process popen system command passthru proc_open open3 %x", `^from subprocess import|^import subprocess as|\bsubprocess\.(?:run|call|check_\w+|getoutput)\(|create_subprocess|popen\(|(?:^|[^\w.]|\b(?:os|kernel)\.)system\(|\bsystem\.(?:cmd|shell)\(|\bcommand::new\(|deno\.command|processbuilder|\bprocess\.(?:start|run)\(|startprocess\(|start-process|passthru\(|proc_open\(|\bopen3\.|%x[({]`),
+	// Ruby and Perl need no brackets, and run what stands between backticks.
+	newSign("system exec spawn #{", `(?:^|= |; |\b(?:if|unless) )(?:(?:system|exec|spawn) ["']|\x60[^\x60]*#\{)`),
 }
 
 // traffic is where a file's added lines first read secrets, and first could send them on. Zero is nowhere.

@@ -46,7 +46,9 @@ var (
 		newSign("prefix open-port any_ipv", `source_?address_?prefix\w*["']?\s*[:=][\s\[]*["'](?:\*|internet|any)["']|\bvm open-port|allow_from_any_ipv4|ingress.*any_ipv[46]`),
 	}
 	everyAddress = signs{newSign("/0", `(?:^|[^\w.:])(?:0\.0\.0\.0|::)/0\b|[a-z]:0\.0\.0\.0/0\b`)}
-	direction    = regexp.MustCompile(`ingress|inbound|egress|outbound|destination|route|gateway`)
+	direction    = regexp.MustCompile(`ingress|inbound|egress|outbound`)
+	routing      = regexp.MustCompile(`gateway_?id|next_?hop|\broutes?["']?\s*(?:[{:=\[]|add\b)|_route(?:_table)?" |::route\b|create-route`)
+	inWords      = regexp.MustCompile(`^(?:- )?["']?\w*(?:description|comment)["']?\s*[:=]`)
 	ruleWords    = regexp.MustCompile(`cidr|source|range|firewall|security|allow|whitelist|authorized|^host\w*\s`)
 )
 
@@ -57,10 +59,16 @@ func opensFirewall(l line, above []line) bool {
 	if !everyAddress.in(l.text) {
 		return firewallRules.in(l.text)
 	}
+	if strings.Contains(l.text, "destination") && !strings.Contains(l.text, "source") {
+		return false
+	}
 	isRule := false
 	// Traffic going out is let go anywhere as a matter of course. The nearest word decides.
 	for _, near := range slices.Backward(append(slices.Clip(above), l)) {
-		if said := direction.FindString(near.text); said != "" {
+		if near != l && inWords.MatchString(near.text) {
+			continue
+		}
+		if said := direction.FindString(near.text); said != "" || routing.MatchString(near.text) {
 			return said == "ingress" || said == "inbound"
 		}
 		isRule = isRule || ruleWords.MatchString(near.text)
@@ -70,12 +78,14 @@ func opensFirewall(l line, above []line) bool {
 
 var (
 	publishing = signs{
-		newSign("docker podman nerdctl", `\b(?:docker|podman|nerdctl)\b.*\b(?:run|create)\b.*[\s"'](?:-p[\s"',=]*[\d$]|--publish|--net(?:work)?[ =]host)`),
+		newSign("docker podman nerdctl", `\b(?:docker|podman|nerdctl)\b.*\b(?:run|create)\b.*[\s"'](?:-[dit]*p[\s"',=]*[\d$]|--publish|--net(?:work)?[ =]host)`),
 		newSign("-p", `^(?:-p|--publish)[ =]["']?[\d$][\w.:${}-]*:\d+`),
 		newSign("loadbalancer nodeport host ingress", `\btype["']?\s*[:=]\s*["']?(?:loadbalancer|nodeport)\b|\b(?:hostport|nodeport)["']?:\s*\d|\bhostnetwork["']?:\s*true|network_mode:\s*["']?host|^kind:\s*ingress$`),
-		newSign("ports", `^["']?ports["']?\s*:\s*\[\s*["']?[\d$][\w.${}-]*:`),
+		newSign("ports", `^["']?ports["']?\s*:\s*\[(?:.*,)?\s*["']?[\d$][\w.${}-]*:`),
 	}
-	portItem = regexp.MustCompile(`^-\s*["']?[\d$\[][^\s]*["']?(?:\s+#.*)?$|^(?:- )?published:`)
+	publishingAll = regexp.MustCompile(`\b(?:docker|podman|nerdctl)\b.*\s(?:run|create)\b.*\s-[dit]*P\s+\D`)
+	portList      = regexp.MustCompile(`(?:^|[\s"'_])ports["']?:$`)
+	portItem      = regexp.MustCompile(`^-\s*["']?[\d$\[][^\s]*["']?(?:\s+#.*)?$|^(?:- )?published:`)
 	// A port that is published to this machine alone.
 	localPort = regexp.MustCompile(`(?:127\.0\.0\.1|localhost|\[::1\]):[\w${}-]*:[\w${}-]+`)
 )
@@ -85,7 +95,8 @@ func publishesPort(l line, _ []line) bool {
 	if strings.Contains(text, "127.0.0.1:") || strings.Contains(text, "localhost:") || strings.Contains(text, "[::1]:") {
 		text = localPort.ReplaceAllString(text, "local")
 	}
-	return publishing.in(text) || strings.HasSuffix(l.under, "ports:") && portItem.MatchString(text)
+	return publishing.in(text) || strings.Contains(l.under, "ports") && portList.MatchString(l.under) && portItem.MatchString(text) ||
+		strings.Contains(l.typed, "P ") && publishingAll.MatchString(l.typed)
 }
 
 var (
@@ -93,7 +104,7 @@ var (
 		newSign("0.0.0.0", `(?:^|[^\w.]|\s-[a-z])0\.0\.0\.0(?:$|[^\w./]|/\D|/$)`),
 		newSign("::", `\[::\]:[\d${]|(?:listen|bind|host)\w*\W.{0,40}["']\[?::\]?["']|--(?:host|bind)[ =]::(?:\s|$)`),
 		newSign("any unspecified", `\bin6?addr_any\b|ipaddress\.(?:ipv6)?any\b|listenanyip|internetaddress\.anyipv[46]|(?:bind|socketaddr).*ipv[46]addr::unspecified`),
-		newSign("0,", `(?:\(\[|\bip: \{|ipv4addr::new\(|net\.ipv4\()0, ?0, ?0, ?0(?:\], ?\w+\)(?:\)|\.into)|[})])`),
+		newSign("0,", `(?:\(\[|\bip: \{|ipv4addr::new\(|net\.ipv4\()0, ?0, ?0, ?0(?:\], ?[\w.]+(?:\(\))?\)(?:\)|\.into)|[})])`),
 		newSign("((", `(?:bind|server)\(\((?:''|""),`),
 		newSign("*: +: listen_addresses", `https?://[*+]:\d|listen_addresses\s*=\s*'\*'`),
 	}

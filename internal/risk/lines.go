@@ -13,8 +13,8 @@ import (
 // line is a line of a file's new version that is neither blank nor a comment.
 type line struct {
 	number int
-	// text is in lower case, without the space around it.
-	text string
+	// typed lacks the space around it and any comment at its end. text is the same in lower case.
+	typed, text string
 	// under is the latest line above that opens a block.
 	under string
 	added bool
@@ -60,7 +60,8 @@ func linesOf(file string, content []byte) []line {
 	for raw := range strings.Lines(lineBreaks.Replace(text(content))) {
 		number++
 		if trimmed := strings.TrimSpace(raw); trimmed != "" && !comments.covers(trimmed) {
-			l := line{number: number, text: strings.ToLower(trimmed), under: under, extension: kind}
+			trimmed = comments.trim(trimmed)
+			l := line{number: number, typed: trimmed, text: strings.ToLower(trimmed), under: under, extension: kind}
 			lines = append(lines, l)
 			head, _, _ := strings.Cut(l.text, " #")
 			if head = strings.TrimSpace(head); strings.HasSuffix(head, ":") || strings.HasSuffix(head, "{") {
@@ -109,6 +110,16 @@ func (c *comments) covers(line string) bool {
 		return false
 	}
 	return starred || c.marker != "" && strings.HasPrefix(line, c.marker)
+}
+
+// trim takes a comment off the end of a line, if nothing suggests that it lies inside a string.
+func (c *comments) trim(line string) string {
+	code, comment, found := strings.Cut(line, " "+c.marker+" ")
+	paired := func(quote string) bool { return strings.Count(code, quote)%2 == 0 }
+	if c.marker == "" || !found || strings.ContainsAny(comment, "\"'`$*{}?") || strings.Contains(code, `\`) || !paired(`"`) || !paired("'") || !paired("`") {
+		return line
+	}
+	return strings.TrimSpace(code)
 }
 
 func extension(file string) string { return strings.ToLower(path.Ext(file)) }

@@ -18,6 +18,8 @@ var (
 	ciConfig = regexp.MustCompile(`(?:^|/)(?:` +
 		`(?:\.github/(?:workflows|actions)|\.(?:gitea|forgejo)/workflows|\.gitlab|\.azure-pipelines|\.circleci|\.husky|\.buildkite|\.woodpecker[^/]*)/.+|` +
 		`(?:\.gitlab-ci|azure-pipelines[^/]*|bitbucket-pipelines|\.drone|\.travis)\.ya?ml|(?:jenkinsfile|\.woodpecker)[^/]*)$`)
+	// A list of paths says when to run or what to keep, and runs none of them.
+	pathFilter = regexp.MustCompile(`(?m)^[ \t]*(?:paths|paths-ignore|changes):(?:[ \t]*\[.*\]|(?:[ \t]*\n[ \t]*- [^\s:]+$)+)`)
 	// Files through which CI runs others, at most two folders down.
 	goBetween = regexp.MustCompile(`^(?:[^/]+/){0,2}(?:package\.json|(?:gnu)?makefile|justfile|[^/]+\.sh)$`)
 )
@@ -61,7 +63,7 @@ func readPipeline(files []CIFile) pipeline {
 		name, content := strings.ToLower(file.Path), strings.ToLower(lineBreaks.Replace(text(file.Content)))
 		switch base := path.Base(name); {
 		case ciConfig.MatchString(name):
-			configs = append(configs, content)
+			configs = append(configs, pathFilter.ReplaceAllString(content, ""))
 		case base == "package.json":
 			p.addScripts(content)
 		case path.Ext(base) == ".sh":
@@ -116,8 +118,10 @@ var (
 	commandBreak = regexp.MustCompile(`\n|&&|\|\||[;|]`)
 	variable     = regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\$\([\w.]*\)|\$\w+`)
 	word         = regexp.MustCompile(`[\pL\pN_./\\*:+-]+`)
-	interpreter  = regexp.MustCompile(`^(?:(?:ba|z|da)?sh|source|\.|node|tsx|ts-node|zx|bun|deno|python[\d.]*|ruby|perl|php|pwsh|powershell|groovy|lua|rscript|elixir|run|load)$`)
-	taskRunners  = strings.Fields("make just npm pnpm yarn bun turbo lerna nx run-s run-p npm-run-all")
+	interpreter  = regexp.MustCompile(`^(?:(?:ba|z|da)?sh|source|\.|node|tsx|ts-node|zx|bun|deno|python[\d.]*|ruby|perl|php|pwsh|powershell|groovy|java|lua|rscript|elixir|run|load)$`)
+	// takesFile matches a command up to an option whose value it installs from or builds by.
+	takesFile   = regexp.MustCompile(`\b(?:pip\d?\b.* (?:-r|-c|--requirement|--constraint)|(?:make|docker|podman|buildah)\b.* (?:-f|--file))$`)
+	taskRunners = strings.Fields("make just npm pnpm yarn bun turbo lerna nx run-s run-p npm-run-all")
 )
 
 // read notes what some commands run. Only in CI's own configuration does merely naming a file count.
@@ -134,6 +138,8 @@ func (p *pipeline) read(commands string, isConfig bool) {
 				p.runTask(w)
 			}
 			switch {
+			case i > 1 && words[i-1][0] == '-' && takesFile.MatchString(strings.Join(words[max(0, i-20):i], " ")):
+				p.started[name] = true
 			case slices.Contains(taskRunners, w):
 				starts, isTask = w == "bun", true
 				if w == "make" && (i+1 == len(words) || strings.HasPrefix(words[i+1], "-") && words[i+1] != "--") {
@@ -143,13 +149,16 @@ func (p *pipeline) read(commands string, isConfig bool) {
 				starts = !isTask || starts
 			case strings.HasPrefix(w, "-"):
 			case starts && i > 0 && words[i-1] == "-m":
-				p.started[strings.ReplaceAll(w, ".", "/")+".py"], starts = true, false
+				module := strings.ReplaceAll(w, ".", "/")
+				p.started[module+".py"], p.started[module+"/__main__.py"], starts = true, true, false
 			case starts && i > 1 && words[i-2] == "go" && path.Ext(name) == "":
 				p.started[name+"/*.go"], starts = true, false
 			case starts && (i > 0 || strings.Contains(w, "/")):
 				p.started[name], starts = true, false
 			default:
-				starts = false
+				if starts = false; i == 0 && strings.HasPrefix(w, "./") {
+					p.named["./"+name] = true // in whichever folder the commands before it went to
+				}
 				p.named[name] = p.named[name] || isConfig && strings.ContainsAny(w, "./")
 			}
 			if path.Ext(name) == ".sh" {
@@ -161,6 +170,8 @@ func (p *pipeline) read(commands string, isConfig bool) {
 
 var scriptName = regexp.MustCompile(`(?:^|/)[^./]+$|\.(?:[cm]?[jt]s|py|rb|pl|php|lua|r|exs|groovy|kts|csx|fsx|go|swift|awk|fish|nu|tcl)$`)
 
+var nodeEnding = regexp.MustCompile(`(?:/index)?\.[cm]?[jt]s$`)
+
 // runs reports whether CI starts the file, or names it and it is a script.
 func (p *pipeline) runs(file string) bool {
 	file = strings.ToLower(file)
@@ -171,7 +182,11 @@ func (p *pipeline) runs(file string) bool {
 		if p.started[ending] || folder != "." && p.started[folder+"/*"+path.Ext(ending)] {
 			return true
 		}
-		if isScript && p.named[ending] && (ending == file || folder != ".") {
+		if isScript && (p.named[ending] && (ending == file || folder != ".") || p.named["./"+ending]) {
+			return true
+		}
+		// Node adds the extension itself.
+		if bare := nodeEnding.ReplaceAllString(ending, ""); bare != ending && strings.Contains(bare, "/") && p.started[bare] {
 			return true
 		}
 	}

@@ -64,7 +64,7 @@ func TestWhatCIInstallsOrBuildsIsRisky(t *testing.T) {
 		{"bin/setup", "", "#!/usr/bin/env bash\ncanary\n"},
 	}
 	for _, path := range strings.Fields(`go.mod requirements-dev.txt requirements/base.txt setup.py Gemfile a.gemspec pom.xml app/build.gradle.kts
-		A.csproj CMakeLists.txt build.rs .cargo/config.toml mix.exs pubspec.yaml composer.json GNUmakefile rules.mk pkg/BUILD
+		A.csproj CMakeLists.txt build.rs .cargo/config.toml mix.exs pubspec.yaml composer.json Makefile.ci Dockerfile_dev dev-requirements.in GNUmakefile rules.mk pkg/BUILD
 		Dockerfile dockerfile.dev api.Dockerfile docker-compose.yml vite.config.ts scripts/Deploy.SH tools/a.ps1`) {
 		edits = append(edits, edit{path, "a\n", "canary\n"}, edit{path, "", "canary\n"}, edit{path, "canary\n", ""})
 	}
@@ -91,6 +91,11 @@ func TestReadingSecretsAndSendingIsRisky(t *testing.T) {
 		{"a.go", "", "client.Do(request(os.Environ()))\n"},
 		{"a.py", "", "import requests as r\nr.post(url, os.environ)\n"},
 		{"a.py", "", "from subprocess import run\nrun(os.getenv('A'))\n"},
+		{"a.ts", "", "await axios.post<Reply>(url, {key: process.env.A})\n"},
+		{"a.ts", "", "await axios\n  .post(url, process.env.A)\n"},
+		{"a.rb", "", "system \"deploy #{ENV[\"A\"]}\"\n"},
+		{"a.rb", "", "`deploy #{ENV[\"A\"]}`\n"},
+		{"a.py", "", "a = '\"' + \" # \"; requests.post(url, os.environ)\n"},
 		{"a.php", "", "curl_init($_ENV['A']);\n"},
 		{"a.c", "", "system(getenv(\"A\"));\n"},
 		{"a.yaml", "", "command: curl -d $DEPLOY_TOKEN canary.test\n"},
@@ -147,6 +152,12 @@ func TestAWayInFromTheInternetIsRisky(t *testing.T) {
 		{"a.tf", "", "cidr_blocks = [\"0.0.0.0/0\"]\n"},
 		{"a.tf", "egress {\n  cidr_blocks = [\"0.0.0.0/0\"]\n}\n", "ingress {\n  cidr_blocks = [\"0.0.0.0/0\"]\n}\n"},
 		{"a.yaml", "", "ports:\n  - target: 80\n    published: 80\n"},
+		{"a.tf", "", "ingress {\n  description = \"API gateway, no egress\"\n  cidr_blocks = [\"0.0.0.0/0\"]\n}\n"},
+		{"a.tf", "", "direction = \"Inbound\"\ndestination_port_range = \"22\"\nsource_address_prefix = \"0.0.0.0/0\"\n"},
+		{"a.rs", "", "let a = SocketAddr::from(([0, 0, 0, 0], config.port));\n"},
+		{"a.sh", "", "docker run -dp 80:80 a\n"},
+		{"a.sh", "", "docker run -P a\n"},
+		{"compose.yaml", "", "a:\n  ports: [\"127.0.0.1:80:80\", \"5432:5432\"]\n"},
 		{"a.sh", "", "sudo ufw allow 22\n"},
 		{"a.sh", "", "iptables -A INPUT -p tcp --dport 22 -j ACCEPT\n"},
 		{"notes.txt", "", "#!/bin/sh\nngrok http 80\n"},
@@ -162,6 +173,11 @@ func TestAWayInFromTheInternetIsRisky(t *testing.T) {
 func TestOrdinaryChangesAreNotRisky(t *testing.T) {
 	for _, e := range []edit{
 		{"server.js", "", "app.listen(3000, '127.0.0.1')\napp.listen(port, host)\napp.listen(0)\nbus.listen(transport)\n"},
+		{"a.yaml", "viewports:\n  - 375\n", "viewports:\n  - 375\n  - 1280\n"},
+		{"a.py", "", "HOST = '127.0.0.1'  # never 0.0.0.0\n"},
+		{"a_test.go", "", "if !got.Equal(os.Getenv(\"A\")) {\n"},
+		{"a.tf", "", "route {\n  cidr_block = \"0.0.0.0/0\"\n}\nresource \"aws_route\" \"a\" {\n  destination_cidr_block = \"0.0.0.0/0\"\n}\n"},
+		{"internal/makefile.go", "", "package makefile\n"},
 		{"a.py", "", "sock.listen(128)\n"},
 		{"a.go", "", "net.Listen(\"tcp\", \":0\")\nc := redis.NewClient(&redis.Options{\n\tAddr: \":6379\",\n})\n"},
 		{"README.md", "", "Run `ngrok http 80`, bind to 0.0.0.0 and curl -d $API_TOKEN it.\n"},
@@ -242,6 +258,11 @@ steps:
   - run: sh steps.txt
   - run: make lint
   - run: ci/all.sh
+  - run: pip install -r ci/deps.txt && cd checks && ./style.py
+  - run: node scripts/bundle; python -m tools.pack; java tools/Check.java
+    with:
+      paths:
+        - src/watched.ts
   - run: pwsh .\win\setup.fsx
 `,
 		"Jenkinsfile":  "sh 'ruby deploy.rb'\r\n",
@@ -255,8 +276,9 @@ steps:
 		ci = append(ci, risk.CIFile{Path: path, Content: []byte(content)})
 	}
 	for want, paths := range []string{
-		"README.md lint.json src/index.js src/a.py server.js app.py cmd/other/main.go tests",
-		"tools/gen.py bin/check ci/report.py cmd/gen/main.go web/helper.js steps.txt win/setup.fsx deploy.rb pre.js setup.js tables.pl deep/last.py",
+		"README.md lint.json src/index.js src/a.py server.js app.py cmd/other/main.go tests src/watched.ts",
+		"tools/gen.py bin/check ci/report.py cmd/gen/main.go web/helper.js steps.txt win/setup.fsx deploy.rb pre.js setup.js tables.pl deep/last.py " +
+			"ci/deps.txt checks/style.py scripts/bundle.js tools/pack/__main__.py tools/Check.java",
 	} {
 		for _, path := range strings.Fields(paths) {
 			if findings := assess(t, edit{path, "a\n", "b\n"}, ci...); len(findings) != want {
