@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
@@ -24,16 +25,24 @@ type completion struct {
 	Usage json.RawMessage `json:"usage"`
 }
 
+var (
+	// Servers have their own words for a reply that the model did not end itself.
+	cutOff   = regexp.MustCompile(`length|max_\w*tokens|abort|cancel|insufficient_system_resource|malformed_function_call`)
+	filtered = regexp.MustCompile(`^(?:content_filter|safety|recitation|prohibited_content)`)
+	// A server with no parser for a model's reasoning leaves it in the text.
+	thinking = regexp.MustCompile(`(?s)^\s*<think>.*?</think>\s*`)
+)
+
 func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
 	if len(c.Choices) == 0 {
 		return llm.Reply{}, errors.New("the reply has no choices")
 	}
 	choice := c.Choices[0]
-	message := choice.Message
+	message, reason := choice.Message, strings.ToLower(choice.FinishReason)
 	switch {
-	case choice.FinishReason == "error" || !wire.IsEmpty(choice.Error):
+	case reason == "error" || !wire.IsEmpty(choice.Error):
 		return llm.Reply{}, wire.Classify(http.StatusOK, nil, choice.Error)
-	case strings.HasPrefix(choice.FinishReason, "content_filter"):
+	case filtered.MatchString(reason):
 		return llm.Reply{}, wire.Filtered(choice.FinishReason, c.usage())
 	case message == nil:
 		return llm.Reply{}, errors.New("the reply has no message")
@@ -49,8 +58,8 @@ func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
 		message["content"] = wire.JSON(cmp.Or(strings.TrimSpace(text), wire.Nothing))
 	}
 	return llm.Reply{
-		Message: wire.Keep(name, text, calls, message),
-		CutOff:  choice.FinishReason == "length" || choice.FinishReason == "model_length",
+		Message: wire.Keep(name, thinking.ReplaceAllString(text, ""), calls, message),
+		CutOff:  cutOff.MatchString(reason),
 		Usage:   c.usage(),
 	}, nil
 }

@@ -58,6 +58,7 @@ func TestFailuresAreClassedAndOnlyPassingOnesRetried(t *testing.T) {
 		"Responses overflow":   {400, `{"error":{"message":"Your input exceeds the context window of this model."}}`, llm.TooLong, 1},
 		"Anthropic overflow":   {400, `{"type":"error","error":{"message":"prompt is too long: 9 tokens > 8 maximum"}}`, llm.TooLong, 1},
 		"Gemini overflow":      {400, `[{"error":{"code":400,"message":"The input token count (9) exceeds the maximum"}}]`, llm.TooLong, 1},
+		"xAI overflow":         {400, `{"error":"This model's maximum prompt length is 8 but the request contains 9 tokens."}`, llm.TooLong, 1},
 		"vLLM overflow":        {400, `{"object":"error","message":"This model's maximum context length is 8 tokens."}`, llm.TooLong, 1},
 		"llama.cpp overflow":   {400, `{"error":{"type":"exceed_context_size_error"}}`, llm.TooLong, 1},
 		"proxy's body limit":   {413, `<html>Too large</html>`, llm.TooLong, 1},

@@ -227,3 +227,11 @@ func TestAnthropicTakesNothingFromTheEnvironment(t *testing.T) {
 	equal(t, talk(t, keyless).failure().Class, llm.KeyRefused)
 	equal(t, len(elsewhere.Requests()), 0)
 }
+
+func TestAnInterruptedReplyIsNotTakenForTheLastWord(t *testing.T) {
+	for reason, want := range map[string]bool{"insufficient_system_resource": true, "MALFORMED_FUNCTION_CALL": true, "abort": true, "max_tokens": true, "eos": false, "": false} {
+		server := llmtest.New(t, llm.OpenAICompatible, completion(`{"content":"<think>Hm.</think>\nNow I will"}`, reason))
+		reply := talk(t, server.Endpoint()).round()
+		equal(t, []any{reason, reply.Message.Text, reply.CutOff}, []any{reason, "Now I will", want})
+	}
+}

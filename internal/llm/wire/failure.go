@@ -110,7 +110,7 @@ func (f *Failure) class() (class llm.Class, passing bool) {
 	case status == http.StatusTooManyRequests, f.Says("rate_limit", "slow_down"):
 		return llm.RateLimited, true
 	case status == http.StatusRequestEntityTooLarge, f.Says("context_length_exceeded", "maximum context length", "context window", "prompt is too long",
-		"input token count", "exceed_context_size", "available context size", "exceed context limit", "maximum model length", "input is too long"):
+		"input token count", "exceed_context_size", "available context size", "exceed context limit", "maximum model length", "maximum prompt length", "input is too long"):
 		return llm.TooLong, false
 	case f.Says("content_filter", "responsibleaipolicyviolation", "content_policy_violation", "requires moderation"):
 		return llm.Filtered, false
