@@ -18,8 +18,8 @@ const noHash = "0000000000000000000000000000000000000000"
 func Format(files change.Files) string {
 	var out strings.Builder
 	for _, f := range files.Joined() {
-		if f.Old.Exists() && f.New.Exists() && f.Old.Mode.IsFile() != f.New.Mode.IsFile() {
-			// Git has no patch that turns a link into a file.
+		if f.Old.Exists() && f.New.Exists() && (f.Old.Mode.IsFile() != f.New.Mode.IsFile() || f.From != "" && f.Old.Mode == change.Link) {
+			// Git has no patch that turns a link into a file, and misses that a renamed link frees its path.
 			formatFile(&out, change.File{Path: cmp.Or(f.From, f.Path), Old: f.Old})
 			f = change.File{Path: f.Path, New: f.New}
 		}
