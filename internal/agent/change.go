@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -19,13 +20,14 @@ func (a *Agent) edit(_ context.Context, r *gate.Repository, args arguments) (res
 	)
 	written, err := r.Edit(args.Path, func(file gate.File) (_ gate.Rewrite, err error) {
 		known = a.Transcript.reading(r.Name(), file.Entry).Whole
-		if replaced, err = replace(file.Text, args.OldText, args.NewText, bool(args.ReplaceAll)); err != nil {
+		if replaced, err = replace(file, args.OldText, args.NewText, bool(args.ReplaceAll)); err != nil {
 			if near := replaced.nearest; near[0] > 0 {
 				out.excerpts = []change.Excerpt{excerpt(r, file.Entry, near[0], near[1])}
 			}
 			return gate.Rewrite{}, err
 		}
-		return gate.Rewrite{Text: replaced.text, Supplied: replaced.count * len(args.NewText)}, checkText(file.Text, replaced.text, args.NewText)
+		return gate.Rewrite{Text: replaced.text, Supplied: replaced.count * len(args.NewText)},
+			cmp.Or(checkEncoding(file, args.NewText), checkText(file.Text, replaced.text, args.NewText))
 	})
 	if err != nil {
 		return out, err
@@ -42,6 +44,9 @@ func (a *Agent) write(_ context.Context, r *gate.Repository, args arguments) (re
 	verb := "Created"
 	written, err := r.Write(args.Path, func(file gate.File) (gate.Rewrite, error) {
 		text := args.Content
+		if !strings.ContainsRune(file.Deleted, 0) {
+			text = overwrite(file.Deleted, text)
+		}
 		if file.Mode != change.Absent {
 			if file.Text != "" && !a.Transcript.reading(r.Name(), file.Entry).Whole {
 				return gate.Rewrite{}, gate.Mistake("%s exists, and you have not read all of it as it is now; read it whole first, or use edit_file", file.Path)
@@ -50,6 +55,9 @@ func (a *Agent) write(_ context.Context, r *gate.Repository, args arguments) (re
 				return gate.Rewrite{}, gate.Mistake("%s holds bytes that are not UTF-8, which writing it whole would destroy; use edit_file", file.Path)
 			}
 			verb, text = "Rewrote", overwrite(file.Text, args.Content)
+			if text == file.Text && text != args.Content {
+				return gate.Rewrite{}, gate.Mistake("that would change nothing, as %s keeps its line endings and its BOM", file.Path)
+			}
 		}
 		return gate.Rewrite{Text: text, Supplied: len(args.Content), Whole: true}, checkText(file.Text, text, args.Content)
 	})
@@ -69,10 +77,20 @@ func wrote(written gate.Written, text string) result {
 }
 
 // elision matches the comments by which a model leaves out what it was to repeat.
-var elision = regexp.MustCompile(`(?im)^[ \t]*(?://|#|/\*|\{/\*|<!--|--|;|\.\.\.|…|\[|\()[^\n]{0,40}?(?:` +
+var elision = regexp.MustCompile(`(?im)^[ \t]*(?:(?:pass|return;?|\})[ \t]+)?(?://|#|/\*|\{/\*|<!--|--|;|\.\.\.|…|\[|\()(?:[^\n]{0,40}?(?:` +
 	`\b(?:rest|remainder) of\b[^\n]{0,40}\b(?:file|code|class|function|module|implementation|content|methods?|document)\b|` +
 	`\b(?:rest|remainder|remaining|other|existing|previous|everything else)\b[^\n]{0,40}\b(?:unchanged|omitted|the same|as before|as is)\b|` +
-	`(?:\.\.\.|…)[ \t]*\(?(?:existing|unchanged|same as before)|\b(?:existing code|unchanged)[^\n]{0,20}(?:\.\.\.|…|here))`)
+	`(?:\.\.\.|…)[ \t]*\(?(?:existing|unchanged|same as before)|\b(?:existing code|unchanged)[^\n]{0,20}(?:\.\.\.|…|here))|` +
+	`[ \t]*(?:\.\.\.|…)[ \t]*\(?(?:other|previous|rest|remaining)\b|[ \t]*\(?keep (?:the )?(?:existing|original) (?:code|implementation|content))`)
+
+// checkEncoding keeps UTF-8 out of a file in another encoding, which cannot be known for sure.
+func checkEncoding(file gate.File, supplied string) error {
+	beyondASCII := func(text string) bool { return utf8.RuneCountInString(text) < len(text) }
+	if utf8.ValidString(file.Text) || !beyondASCII(supplied) || beyondASCII(file.Text) && !strings.ContainsRune(supplied, utf8.RuneError) {
+		return nil
+	}
+	return gate.Mistake("%s is not UTF-8, so only ASCII can be put into it; use the language's escapes, and leave the characters that show as \uFFFD alone", file.Path)
+}
 
 func checkText(before, after, supplied string) error {
 	if strings.ContainsRune(supplied, 0) {

@@ -74,7 +74,10 @@ func listFolder(folder gate.Folder, keep func(string) bool, fold bool, most, roo
 // any depth; one with a slash matches from the root or from the folder.
 func scope(r *gate.Repository, args arguments) (gate.Folder, func(string) bool, error) {
 	folder, err := r.Folder(args.Path)
-	glob := strings.TrimPrefix(strings.TrimSpace(args.Glob), "./")
+	glob := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(args.Glob), "./"), "/")
+	if strings.HasSuffix(glob, "/") {
+		glob += "**"
+	}
 	switch {
 	case err != nil || glob == "":
 		return folder, func(string) bool { return true }, err

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"flightroom/internal/gate"
@@ -27,13 +26,15 @@ type replacement struct {
 
 // replace matches on the LF view and splices into the original bytes, so that
 // nothing outside the match changes.
-func replace(text, old, replacing string, all bool) (replacement, error) {
+func replace(file gate.File, old, replacing string, all bool) (replacement, error) {
+	text := file.Text
 	body := strings.TrimPrefix(text, bom)
 	if len(body) < len(text) && strings.HasPrefix(old, bom) {
 		old, replacing = old[len(bom):], strings.TrimPrefix(replacing, bom)
 	}
 	view, old := toLF(body), toLF(old)
-	first := strings.Index(view, old)
+	m := newMatcher(view, old, file.Placeholder)
+	first := m.next(0)
 	switch {
 	case old == "":
 		return replacement{}, gate.Mistake("old_text is empty; quote the text to replace, or the line beside which to insert")
@@ -41,22 +42,25 @@ func replace(text, old, replacing string, all bool) (replacement, error) {
 		return replacement{}, gate.Mistake("old_text and new_text are the same")
 	case first < 0:
 		return missed(view, old)
-	case !all && strings.Contains(view[first+1:], old):
-		return replacement{}, ambiguous(view, old)
+	case !all && m.next(first+1) >= 0:
+		return replacement{}, m.ambiguous()
 	}
-	r := replacement{count: strings.Count(view, old), line: 1 + strings.Count(view[:first], "\n")}
+	r := replacement{line: 1 + strings.Count(view[:first], "\n")}
+	for at := first; at >= 0; at = m.next(at + len(old)) {
+		r.count++
+	}
 	if r.count*len(replacing) > limits.ContentPerRepo {
 		return r, gate.Mistake("that would write %d bytes, past the limit of %d KiB in a repository", r.count*len(replacing), limits.ContentPerRepo/limits.KiB)
 	}
 	var out strings.Builder
 	out.WriteString(text[:len(text)-len(body)])
 	ending, lineEnd := firstEnding(body), 0
-	for from, at := 0, first; ; at = strings.Index(view, old) {
+	for from, viewed, at := 0, 0, first; ; at = m.next(viewed) {
 		if at < 0 {
 			r.text = out.String() + body[from:]
 			return r, nil
 		}
-		start := skip(body, from, at)
+		start := skip(body, from, at-viewed)
 		end := skip(body, start, len(old))
 		if start >= lineEnd {
 			lineEnd = start + len(firstLine(body[start:]))
@@ -64,7 +68,7 @@ func replace(text, old, replacing string, all bool) (replacement, error) {
 		}
 		out.WriteString(body[from:start])
 		out.WriteString(withEndings(body[start:end], replacing, ending))
-		from, view = end, view[at+len(old):]
+		from, viewed = end, at+len(old)
 	}
 }
 
@@ -98,11 +102,15 @@ func firstEnding(text string) string {
 
 // overwrite returns content with the BOM and line endings of the file that it replaces.
 func overwrite(text, content string) string {
-	body := strings.TrimPrefix(text, bom)
-	if len(body) < len(text) {
-		return bom + withEndings(body, strings.TrimPrefix(content, bom), firstEnding(body))
+	body, marked := strings.CutPrefix(text, bom)
+	if marked {
+		content = bom + strings.TrimPrefix(content, bom)
 	}
-	return withEndings(body, content, firstEnding(body))
+	if strings.Contains(body, "\r") && !strings.Contains(body, "\n") {
+		return strings.ReplaceAll(toLF(content), "\n", "\r")
+	}
+	mark := content[:len(content)-len(strings.TrimPrefix(content, bom))]
+	return mark + withEndings(body, content[len(mark):], firstEnding(body))
 }
 
 // withEndings gives each new line the ending of the old line that it keeps,
@@ -132,21 +140,4 @@ func withEndings(old, text, ending string) string {
 	}
 	follow(len(oldLines), len(lines))
 	return strings.Join(lines, "")
-}
-
-func ambiguous(view, old string) error {
-	const shown, most = 10, 1000
-	var lines []string
-	count, line := 0, 1
-	for at := strings.Index(view, old); at >= 0 && count < most; at = strings.Index(view, old) {
-		if count++; count <= shown {
-			lines = append(lines, strconv.Itoa(line+strings.Count(view[:at], "\n")))
-		}
-		line, view = line+strings.Count(view[:at+1], "\n"), view[at+1:]
-	}
-	times := strconv.Itoa(count)
-	if count == most {
-		times += " or more"
-	}
-	return gate.Mistake("old_text matches %s times, starting at lines %s; quote more around the one you mean, or set replace_all", times, strings.Join(lines, ", "))
 }

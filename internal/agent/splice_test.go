@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"flightroom/internal/gate"
 )
 
 func TestBytesOutsideTheMatchNeverChange(t *testing.T) {
@@ -20,7 +22,7 @@ func TestBytesOutsideTheMatchNeverChange(t *testing.T) {
 		before, after := text(2, bom)+text(12, anything...), text(12, anything...)
 		old := text(2, "\n", "\r\n") + "<" + text(6, anything...) + ">" + text(2, "\n", "\r\n")
 		replacing := text(8, "c", "\n", "$1", "\\1", "<")
-		r, err := replace(before+old+after, toLF(old), replacing, false)
+		r, err := replace(gate.File{Text: before + old + after}, toLF(old), replacing, false)
 		if err != nil {
 			t.Fatalf("%q in %q: %v", old, before+old+after, err)
 		}
@@ -39,11 +41,11 @@ func TestReplace(t *testing.T) {
 		{"mixed endings stay with their lines", "a\r\nb\nc\r\nd\n", "a\nb\nc\nd\n", "a\nB\nnew\nc\nd\n", "a\r\nB\nnew\nc\r\nd\n"},
 		{"a quoted BOM is not doubled", bom + "a", bom + "a", bom + "b", bom + "b"},
 	} {
-		if r, err := replace(c.text, c.old, c.new, false); r.text != c.want || err != nil {
+		if r, err := replace(gate.File{Text: c.text}, c.old, c.new, false); r.text != c.want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", c.name, r.text, err, c.want)
 		}
 	}
-	if r, err := replace("x\r\nx\nx", "x", "y\nz", true); r.text != "y\r\nz\r\ny\nz\ny\nz" || r.count != 3 || err != nil {
+	if r, err := replace(gate.File{Text: "x\r\nx\nx"}, "x", "y\nz", true); r.text != "y\r\nz\r\ny\nz\ny\nz" || r.count != 3 || err != nil {
 		t.Errorf("replacing all: %+v, %v", r, err)
 	}
 }
@@ -56,7 +58,7 @@ func TestNoGuessSettlesAMatch(t *testing.T) {
 		{"one\ntwo\nconst timeout = 30\n", "const timeout = 31", "3\tconst timeout = 30"},
 		{"a", "", "empty"},
 	} {
-		if _, err := replace(c.text, c.old, "new", false); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := replace(gate.File{Text: c.text}, c.old, "new", false); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q in %q: %v, want %q", c.old, c.text, err, c.want)
 		}
 	}
@@ -83,5 +85,16 @@ func TestAPlaceholderForCodeIsRefusedOnlyInAFileThatShrinks(t *testing.T) {
 	}
 	if err := checkText(long, "x", "// Returns the rest of the line.\nf(...rest)"); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestCommentsThatStandInForCodeAreKnown(t *testing.T) {
+	for text, want := range map[string]bool{
+		"// ... other routes ...": true, "# ... (previous code)": true, "// ... rest of the tests": true, "// (keep existing implementation)": true,
+		"    pass  # rest of the file unchanged": true, "// Keep existing users signed in.": false, "f(a, ...rest)": false, "...rest,": false,
+	} {
+		if got := checkText(strings.Repeat("code\n", 50), text, text) != nil; got != want {
+			t.Errorf("%q is refused: %t", text, got)
+		}
 	}
 }

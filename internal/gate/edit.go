@@ -9,6 +9,7 @@ import (
 
 	"flightroom/internal/change"
 	"flightroom/internal/pathguard"
+	"flightroom/internal/plain"
 	"flightroom/internal/policy"
 	"flightroom/internal/secrets"
 )
@@ -62,17 +63,17 @@ func (r *Repository) Write(typed string, write func(File) (Rewrite, error)) (Wri
 
 func (r *Repository) rewrite(at place, edit func(File) (Rewrite, error)) (Written, error) {
 	old := change.Version{Mode: at.Mode, Hash: at.Hash}
-	mode := at.Mode
+	mode, removed := at.Mode, ""
 	if old.Exists() {
 		var err error
 		if old.Content, err = r.text(r.source.Work, at.Path); err != nil {
 			return Written{}, err
 		}
 	} else if deleted, ok := r.Whole().Find(at.Path); ok && deleted.Old.Mode.IsFile() {
-		mode = deleted.Old.Mode
+		mode, removed = deleted.Old.Mode, mask(deleted.Old.Content).text()
 	}
 	before := r.mask(at.Path, old.Content)
-	rewrite, err := edit(File{Entry: at.Entry, Text: before.text()})
+	rewrite, err := edit(File{Entry: at.Entry, Text: before.text(), Placeholder: before.placeholder(), Deleted: removed})
 	if err != nil {
 		return Written{}, err
 	}
@@ -163,7 +164,11 @@ func (r *Repository) locateEdit(typed string, follow bool) (place, error) {
 	if r.source.Decided {
 		return place{}, Mistake("the proposal for %s has been applied or discarded, so this job cannot change it any more", r.Name())
 	}
-	return r.locate(typed, policy.Edit, follow)
+	at, err := r.locate(typed, policy.Edit, follow)
+	if err == nil && at.Mode == change.Absent && strings.HasSuffix(typed, "/") {
+		err = Mistake("%s ends in a slash, like a folder; give the file's whole path", typed)
+	}
+	return at, err
 }
 
 // locateWhole finds a file or link that is to be moved or deleted.
@@ -216,8 +221,8 @@ func (r *Repository) twin(name string) (string, error) {
 		return "", err
 	}
 	siblings, err := r.source.Work.Children(pathguard.Parent(name))
-	folded := pathguard.Fold(name)
-	if i := slices.IndexFunc(siblings, func(e change.Entry) bool { return pathguard.Fold(e.Path) == folded }); i >= 0 {
+	folded := plain.Fold(name)
+	if i := slices.IndexFunc(siblings, func(e change.Entry) bool { return plain.Fold(e.Path) == folded }); i >= 0 {
 		return siblings[i].Path, err
 	}
 	return "", err

@@ -103,6 +103,17 @@ func (m masked) firstPieceAt(offset int) int {
 
 func (m masked) text() string { return m.render(0, len(m.content)) }
 
+// placeholder is nil if nothing is masked. Its group is the number.
+func (m masked) placeholder() *regexp.Regexp {
+	if len(m.pieces) == 0 {
+		return nil
+	}
+	return regexp.MustCompile(regexp.QuoteMeta(m.prefix) + `(\d+)\]`)
+}
+
+// remnant matches what is left of a placeholder that was altered.
+var remnant = regexp.MustCompile(`(?i)\[\s*masked|secret[\s_#]*\d+\s*\]`)
+
 // restore puts the secrets back into an edited text. The secrets in the result
 // must be exactly those put back: one more was written by the model, and one
 // fewer would show in the next read.
@@ -116,8 +127,8 @@ func (m masked) restore(edited string) ([]byte, error) {
 	for i, number := range m.numbers {
 		unused[strconv.Itoa(number)] = m.secret(i)
 	}
-	if len(m.pieces) > 0 {
-		for _, at := range regexp.MustCompile(regexp.QuoteMeta(m.prefix)+`(\d+)\]`).FindAllStringSubmatchIndex(edited, -1) {
+	if placeholder := m.placeholder(); placeholder != nil {
+		for _, at := range placeholder.FindAllStringSubmatchIndex(edited, -1) {
 			number := edited[at[2]:at[3]]
 			secret, ok := unused[number]
 			if !ok {
@@ -130,7 +141,8 @@ func (m masked) restore(edited string) ([]byte, error) {
 		}
 	}
 	content = append(content, edited[from:]...)
-	if bytes.Count(content, []byte(maskWords)) > bytes.Count(m.content, []byte(maskWords)) {
+	altered := len(unused) > 0 && len(remnant.FindAllIndex(content, -1)) > len(remnant.FindAllIndex(m.content, -1))
+	if altered || bytes.Count(content, []byte(maskWords)) > bytes.Count(m.content, []byte(maskWords)) {
 		return nil, guarded("a masked secret cannot be copied, altered or brought in from elsewhere; keep its placeholder exactly once, or remove it whole")
 	}
 	switch found := pieces(content); {

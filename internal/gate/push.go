@@ -3,6 +3,7 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -156,6 +157,9 @@ func (r *Repository) ciFiles() ([]risk.CIFile, error) {
 		}
 		if !entry.Mode.IsFile() || !risk.ReadsAsCI(entry.Path) {
 			continue
+		}
+		if size, _ := r.source.Base.Size(entry.Path); size > limits.FileBytes && path.Ext(entry.Path) == ".sh" {
+			continue // an installer with its payload
 		}
 		content, err := r.content(r.source.Base, entry.Path)
 		if err != nil {

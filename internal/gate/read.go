@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"path"
+	"regexp"
 	"strings"
 
 	"flightroom/internal/change"
@@ -19,6 +20,10 @@ type File struct {
 	change.Entry
 	// Text has its secrets masked.
 	Text string
+	// Placeholder matches what stands for a secret in Text. It is nil if there is none.
+	Placeholder *regexp.Regexp
+	// Deleted is the text of a file that the job has removed from this path.
+	Deleted string
 	// Shape stands in for the text of a classified file.
 	Shape string
 }
@@ -140,10 +145,21 @@ type Folder struct {
 // Folder resolves a typed path; empty is the root.
 func (r *Repository) Folder(typed string) (Folder, error) {
 	at, err := r.locate(typed, policy.Read, true)
-	if err == nil && at.Mode == change.Absent {
+	folder := Folder{r, at}
+	switch {
+	case err == nil && at.Mode == change.Absent:
 		err = Mistake("there is no %s; list its parent to see what there is", at.Path)
+	case at.Mode == change.Folder && at.verdict.Ruling.Action == policy.Deny && (at.Path == "" || folder.showsAnything()):
+		err = nil // a later line allows some of what is in it, and each file is judged for itself
 	}
-	return Folder{r, at}, err
+	return folder, err
+}
+
+func (f Folder) showsAnything() bool {
+	for _, err := range f.Files(func(string) bool { return true }) {
+		return err == nil
+	}
+	return false
 }
 
 // Files yields the entries below the folder that keep accepts and the model may know of.
@@ -170,11 +186,7 @@ func (f Folder) Children(most int) (children []change.Entry, more bool, err erro
 	for _, entry := range entries {
 		known := entry.Mode != change.Folder && f.repository.allows(policy.Classify, entry.Path)
 		if entry.Mode == change.Folder {
-			inner := Folder{f.repository, place{Route: pathguard.Route{Entry: entry}}}
-			for _, err := range inner.Files(func(string) bool { return true }) {
-				known = err == nil
-				break
-			}
+			known = Folder{f.repository, place{Route: pathguard.Route{Entry: entry}}}.showsAnything()
 		}
 		if known && len(children) == most {
 			return children, true, nil

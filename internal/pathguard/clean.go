@@ -8,10 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"flightroom/internal/limits"
+	"flightroom/internal/plain"
 )
 
 var (
@@ -66,17 +64,6 @@ func CheckNewName(name string) error {
 	return nil
 }
 
-// Fold returns the spelling that names share when they differ only in letter
-// case or Unicode form.
-func Fold(name string) string {
-	for i := range len(name) {
-		if name[i] >= utf8.RuneSelf {
-			return norm.NFC.String(cases.Fold().String(norm.NFD.String(name)))
-		}
-	}
-	return strings.ToLower(name)
-}
-
 // asOpened returns the file that some file system would open for a name: HFS+
 // skips invisible characters, and NTFS drops a stream suffix and trailing dots and spaces.
 func asOpened(name string) string {
@@ -92,7 +79,7 @@ func asOpened(name string) string {
 	if file, _, _ := strings.Cut(name, ":"); strings.HasPrefix(file, ".") || strings.Contains(file, "~") || strings.Contains(name, ":$") {
 		name = file
 	}
-	return Fold(strings.TrimRight(name, ". "))
+	return plain.Fold(strings.TrimRight(name, ". "))
 }
 
 func ignorable(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) }

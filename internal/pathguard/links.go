@@ -9,6 +9,7 @@ import (
 
 	"flightroom/internal/change"
 	"flightroom/internal/limits"
+	"flightroom/internal/plain"
 )
 
 // Tree is a repository's files, with no link followed.
@@ -116,7 +117,7 @@ func (a *Aliases) Add(tree Tree, links []change.Entry) error {
 			return fmt.Errorf("follow link %s: %w", link.Path, err)
 		}
 		for _, target := range route.Names[1:] {
-			if key := Fold(target); !slices.Contains(a.linksTo[key], link.Path) {
+			if key := plain.Fold(target); !slices.Contains(a.linksTo[key], link.Path) {
 				a.linksTo[key] = append(a.linksTo[key], link.Path)
 			}
 		}
@@ -125,7 +126,8 @@ func (a *Aliases) Add(tree Tree, links []change.Entry) error {
 }
 
 // Of returns names and every other name that they have through links. No link
-// is used twice in one name, which keeps circles finite.
+// is used twice in one name, which keeps circles finite. Links to a folder above
+// themselves count as one, or a dozen would combine into thousands of names.
 func (a *Aliases) Of(names ...string) ([]string, error) {
 	if len(a.linksTo) == 0 {
 		return names, nil
@@ -144,8 +146,11 @@ func (a *Aliases) Of(names ...string) ([]string, error) {
 		from := queue[i]
 		all = append(all, from.name)
 		for target := from.name; ; target = Parent(target) {
-			for _, link := range a.linksTo[Fold(target)] {
+			for _, link := range a.linksTo[plain.Fold(target)] {
 				name := path.Join(link, from.name[len(target):])
+				if target == "" || strings.HasPrefix(link, target+"/") {
+					link = ".."
+				}
 				if !seen[name] && !slices.Contains(from.used, link) && len(from.used) < limits.AliasDepth {
 					queue, seen[name] = append(queue, alias{name, append(slices.Clip(from.used), link)}), true
 				}

@@ -227,3 +227,13 @@ func git(t *testing.T, dir string, paths []string, args ...string) string {
 	}
 	return string(out)
 }
+
+func TestLinksToTheRootGiveAPathOneNameEach(t *testing.T) {
+	files := tree{"src/a": "x"}
+	for i := range 30 {
+		files[fmt.Sprintf("examples/%d/lib", i)] = "->../.."
+	}
+	if names, err := files.aliases(t).Of("src/a"); len(names) != 31 || err != nil {
+		t.Errorf("got %d names, %v", len(names), err)
+	}
+}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"flightroom/internal/fault"
 	"flightroom/internal/llm"
+	"flightroom/internal/plain"
 )
 
 // Level names who set a policy.
@@ -161,20 +161,6 @@ func (e Effective) ChooseMode(asked Mode) (Mode, error) {
 // HasDollarCeiling reports whether an AI needs prices to be used.
 func (e Effective) HasDollarCeiling() bool { return e.MaxJobUSD != nil || len(e.MaxMonthUSD) > 0 }
 
-// NewMarker returns a production marker that occurs more often in after than in before.
-func (e Effective) NewMarker(before, after string) (string, bool) {
-	if len(e.ProductionMarkers) == 0 {
-		return "", false
-	}
-	before, after = fold(before), fold(after)
-	for _, marker := range e.ProductionMarkers {
-		if strings.Count(after, fold(marker)) > strings.Count(before, fold(marker)) {
-			return marker, true
-		}
-	}
-	return "", false
-}
-
 // Ruling is what the rules say about a path.
 type Ruling struct {
 	// Action is empty when no line that counts matches.
@@ -188,7 +174,7 @@ type Ruling struct {
 // the highest level is named, so an allow from a member means that no team allows.
 func (e Effective) Rule(access Access, path string) Ruling {
 	var ruling Ruling
-	folded := fold(path)
+	folded := plain.Fold(path)
 	for _, l := range e.rules {
 		r, ok := lastMatch(l.rules, access, folded)
 		if !ok || r.action == Allow && l.level == Member && !e.memberAllows {

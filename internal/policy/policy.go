@@ -5,7 +5,6 @@ package policy
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"flightroom/internal/fault"
@@ -82,8 +81,6 @@ type Policy struct {
 // Clean returns the policy in one spelling, or a fault that names the bad field or line.
 func (p Policy) Clean() (Policy, error) {
 	_, rulesErr := parseRules(p.Rules)
-	// Left whole, "a, b" would be one marker that nothing ever matches.
-	p.ProductionMarkers = strings.Split(strings.Join(p.ProductionMarkers, ","), ",")
 	err := cmp.Or(
 		rulesErr,
 		choose("unreviewed_apply", &p.UnreviewedApply, UnreviewedOff, UnreviewedAsk, UnreviewedRefuse),
@@ -101,6 +98,7 @@ func (p Policy) Clean() (Policy, error) {
 		within("max_job_tokens", p.MaxJobTokens, 1e15),
 		within("max_month_usd", p.MaxMonthUSD, 1e9),
 		tidy("judge_sentences", &p.JudgeSentences),
+		splitMarkers(&p.ProductionMarkers),
 		tidy("production_markers", &p.ProductionMarkers),
 	)
 	return p, err

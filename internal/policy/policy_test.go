@@ -35,10 +35,39 @@ func TestRulesLoadTheSameHoweverTheyWerePasted(t *testing.T) {
 	}
 }
 
+func TestAPatternMatchesTheNameThatItSpells(t *testing.T) {
+	for rule, path := range map[string]string{
+		`deny read "clients/Case #4411/" # it's "theirs"`: "clients/Case #4411/a", "deny read ΟΔΟΣ/": "οδος/a",
+		"deny read hr/ #4411.b": "hr/a", "deny read hr #personal": "hr/a", `deny read \#a`: "#a",
+	} {
+		if got := merge(t, Levels{Project: Policy{Rules: rule}}).Rule(Read, path).Action; got != Deny {
+			t.Errorf("with %s, %s gets %q", rule, path, got)
+		}
+	}
+}
+
+func TestAMarkerGuardsWhatItSeemsTo(t *testing.T) {
+	p, err := Policy{ProductionMarkers: Lines{"db1.test\r\ndb2.test", "*.prod.test", " 10.1.0.0/16", "fd00:1::/32"}}.Clean()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]bool{"db2.test": true, "a.PROD.test": true, "at 10.1.2.3:80": true, "[FD00:1::5]": true, "10.2.0.1": false, "110.1.2.3": false} {
+		if _, got := merge(t, Levels{Project: p}).NewMarker("", text); got != want {
+			t.Errorf("%q is marked: %t", text, got)
+		}
+	}
+	for _, marker := range []string{"db*.test", "*"} {
+		if _, err := (Policy{ProductionMarkers: Lines{marker}}).Clean(); !fault.Is(err, fault.Invalid) {
+			t.Errorf("%q: %v", marker, err)
+		}
+	}
+}
+
 func TestABadLineIsNamedByItsNumber(t *testing.T) {
 	for _, line := range []string{
 		"deny docs", "block edit x", "deny write x", "classify edit x", "deny edit !x", `deny edit docs\secret`, `deny edit docs\*`,
 		"deny read a/ b/", "deny read a, b", "deny read *.csv *.xlsx", "deny read a.txt b", "deny read a/ // why", `deny read "a" "b"`,
+		"deny read Invoice #12.txt", "deny read clients/Case #4411/", "deny read ../a", "deny read a//b",
 		"deny edit *.{js,ts}", "deny edit /", "deny edit a\u200bb", "deny edit " + strings.Repeat("a", limits.PolicyLineCharacters),
 	} {
 		_, err := Policy{Rules: "# first\r\n\r\n" + line}.Clean()

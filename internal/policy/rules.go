@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/git-pkgs/gitignore"
-	"golang.org/x/text/unicode/norm"
 
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
@@ -51,8 +50,11 @@ type rule struct {
 }
 
 var (
-	lineBreak       = regexp.MustCompile(`\r\n|\r|\n`)
-	trailingComment = regexp.MustCompile(`(^|[\s\p{Zs}])#.*$`)
+	lineBreak = regexp.MustCompile(`\r\n|\r|\n`)
+	// Inside a quoted name, # starts no comment.
+	trailingComment = regexp.MustCompile(`^([^#]*[\s\p{Zs}]["'\x60“‘].*?["'\x60”’])(?:[\s\p{Zs}]+#.*)?$|(?:^|[\s\p{Zs}])#.*$`)
+	// Unquoted, as in "deny read Invoice #12.txt".
+	commentOrName   = regexp.MustCompile(`^\w+\s+\w+\s+(?:[^#"'“‘]*/)?[^#"'“‘*./]*[\pL\pN] #\S*(?:/|\.\w+)$`)
 	ruleParts       = regexp.MustCompile(`^(\S+?)[\s\p{Zs}]+(\S+?)[\s\p{Zs}]+(.+)$`)
 	looksLikeAList  = regexp.MustCompile(`[,;]|(?:[/*]|\.\w+)\s|\s[/*.]`)
 	quotedList      = regexp.MustCompile(`["'”’][\s,;]+["'“‘]`)
@@ -66,7 +68,10 @@ func parseRules(text string) ([]rule, error) {
 	}
 	var rules []rule
 	for i, line := range lines {
-		if line = plain.Trim(trailingComment.ReplaceAllString(plain.Trim(line), "")); line == "" {
+		if line = plain.Trim(line); !commentOrName.MatchString(line) {
+			line = plain.Trim(trailingComment.ReplaceAllString(line, "$1"))
+		}
+		if line == "" {
 			continue
 		}
 		r, err := parseRule(line)
@@ -100,6 +105,8 @@ func parseRule(line string) (rule, error) {
 		return rule{}, nil
 	case r.access != Read && r.access != Edit:
 		return rule{}, errors.New("its second word must be read or edit")
+	case commentOrName.MatchString(line):
+		return rule{}, errors.New("its # may start a comment or be part of the name; put quotes around the name")
 	}
 	var err error
 	r.matcher, err = compile(parts[3])
@@ -119,6 +126,8 @@ func compile(pattern string) (*gitignore.Matcher, error) {
 	switch {
 	case strings.Trim(pattern, "/. ") == "":
 		return nil, errors.New("its pattern names nothing; ** names every file")
+	case strings.Contains(pattern, "//") || slices.ContainsFunc(strings.Split(pattern, "/"), func(name string) bool { return name == "." || name == ".." }):
+		return nil, errors.New("no path in a repository holds //, . or .. as a name; write it from the repository's root")
 	case strings.HasPrefix(pattern, "!"):
 		return nil, errors.New("a pattern cannot start with !; put an allow line after it instead")
 	case folderBackslash.MatchString(pattern):
@@ -131,14 +140,12 @@ func compile(pattern string) (*gitignore.Matcher, error) {
 		return nil, errors.New("a line takes one pattern; write a line for each, or put quotes around a single name with spaces or commas")
 	}
 	matcher := gitignore.New("")
-	matcher.AddPatterns([]byte(fold(pattern)), "")
+	matcher.AddPatterns([]byte(plain.Fold(pattern)), "")
 	if faults := matcher.Errors(); len(faults) > 0 {
 		return nil, errors.New(faults[0].Message)
 	}
 	return matcher, nil
 }
-
-func fold(text string) string { return strings.ToLower(norm.NFC.String(text)) }
 
 func lastMatch(rules []rule, access Access, folded string) (rule, bool) {
 	for _, r := range slices.Backward(rules) {
