@@ -83,6 +83,8 @@ linters:
             - { pkg: flightroom/internal/apply, desc: what asks for a change cannot land it }
         no-way-out:
           files: ["**/internal/agent/**", "**/internal/gate/**", "**/internal/pathguard/**", "**/internal/policy/**", "**/internal/change/**", "**/internal/limits/**", "**/internal/fault/**", "**/internal/risk/**", "**/internal/secrets/**", "**/internal/syntax/**", "**/internal/patch/**", "**/internal/plain/**", "!$test"]
+          list-mode: lax
+          allow: [net/netip] # it only parses addresses
           deny:
             - { pkg: os, desc: the agent and the rules do no I/O and hold no credential }
             - { pkg: net, desc: the agent and the rules do no I/O and hold no credential }

@@ -27,8 +27,8 @@ func TestUnfinishedWorkIsPushedOnlyOnceItIsFinished(t *testing.T) {
 	w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/follow-up", body{"drop": []body{{"path": "c.txt"}}})
 	equal(t, w.repo.Tip(branch(job)), job.Proposals[0].Commit)
 
-	equal(t, len(w.drop(job, change.Proposed, "half.txt").Drafts), 0)
-	same(t, w.repo.Changed("main", branch(w.drop(job, change.Proposed, "c.txt"))), "b.txt")
+	equal(t, len(w.drop(job, "half.txt").Drafts), 0)
+	same(t, w.repo.Changed("main", branch(w.drop(job, "c.txt"))), "b.txt")
 }
 
 func TestAQuestionAboutAFailedRunPushesNothing(t *testing.T) {
@@ -104,7 +104,7 @@ func TestWhatNeedsNoModelNeedsNoAIAndNoPlan(t *testing.T) {
 	w := start(t, nil)
 	job := w.Ask(change.Proposed, together(write("b.txt", "x"), write("c.txt", "x")))
 	w.Owner.OK("DELETE /ais/scripted", nil)
-	job = w.Owner.Settle(w.Owner.Act(w.drop(job, change.Proposed, "c.txt"), "update", nil), change.Proposed)
+	job = w.Owner.Settle(w.Owner.Act(w.drop(job, "c.txt"), "update", nil), change.Proposed)
 	if job.Error != nil {
 		t.Fatal(job.Error)
 	}
@@ -127,7 +127,7 @@ func TestARevertThatIsUpdatedKeepsItsNameAndSaysWhatItLost(t *testing.T) {
 func TestAProposalThatWasUndoneHasANewFingerprint(t *testing.T) {
 	w := start(t, nil)
 	job := w.Ask(change.Proposed, write("b.txt", "x"))
-	undone := w.drop(job, change.Proposed, "b.txt")
+	undone := w.drop(job, "b.txt")
 	w.Owner.Refused(fault.NotWhatWasReviewed, "POST /jobs/"+job.ID+"/apply", body{"fingerprint": job.Fingerprint})
 	equal(t, w.Owner.Act(job, "apply", body{"fingerprint": undone.Fingerprint}).Proposals[0].AppliedCommit, "")
 }

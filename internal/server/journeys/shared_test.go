@@ -10,9 +10,9 @@ import (
 	"flightroom/internal/view"
 )
 
-func (w *world) drop(job view.Job, want change.State, path string) view.Job {
+func (w *world) drop(job view.Job, path string) view.Job {
 	w.t.Helper()
-	return w.Owner.Settle(w.Owner.Act(job, "follow-up", body{"drop": []body{{"path": path}}}), want)
+	return w.Owner.Settle(w.Owner.Act(job, "follow-up", body{"drop": []body{{"path": path}}}), change.Proposed)
 }
 
 // merge brings one branch into another, as a person would with git.
@@ -40,7 +40,7 @@ func revisedAfterAMerge(t *testing.T) (*world, view.Job) {
 
 func TestDroppingAFileKeepsOtherPeoplesLinesInIt(t *testing.T) {
 	w, job := revisedAfterAMerge(t)
-	same(t, w.repo.Changed("main", branch(w.drop(job, change.Proposed, "a.txt"))), "b.txt")
+	same(t, w.repo.Changed("main", branch(w.drop(job, "a.txt"))), "b.txt")
 }
 
 func TestARevertKeepsOtherPeoplesLines(t *testing.T) {
@@ -58,7 +58,7 @@ func TestLinesThatCannotBeToldApartAreNeverUndone(t *testing.T) {
 	w.repo.Commit(branch(job), files{"a.txt": strings.Replace(sixLines, "one", "mended", 1), "b.txt": "x\ntheirs\n"})
 	job = w.followUp(job, change.Proposed, together(edit("a.txt", "six", "6"), edit("b.txt", "x", "y")), finish())
 	for _, path := range []string{"a.txt", "b.txt"} {
-		failedWith(t, w.drop(job, change.Proposed, path), fault.BranchChanged)
+		failedWith(t, w.drop(job, path), fault.BranchChanged)
 	}
 	equal(t, w.repo.Tip(branch(job)), job.Proposals[0].Commit)
 	w.merge(branch(job), "main")
