@@ -81,12 +81,23 @@ var elision = regexp.MustCompile(`(?im)^[ \t]*(?:(?:pass|return;?|\})[ \t]+)?(?:
 	`\b(?:rest|remainder) of\b[^\n]{0,40}\b(?:file|code|class|function|module|implementation|content|methods?|document)\b|` +
 	`\b(?:rest|remainder|remaining|other|existing|previous|everything else)\b[^\n]{0,40}\b(?:unchanged|omitted|the same|as before|as is)\b|` +
 	`(?:\.\.\.|…)[ \t]*\(?(?:existing|unchanged|same as before)|\b(?:existing code|unchanged)[^\n]{0,20}(?:\.\.\.|…|here))|` +
-	`[ \t]*(?:\.\.\.|…)[ \t]*\(?(?:other|previous|rest|remaining)\b|[ \t]*\(?keep (?:the )?(?:existing|original) (?:code|implementation|content))`)
+	`[ \t]*(?:\.\.\.|…)[ \t]+\(?(?:other|previous|rest|remaining)\b|[ \t]*\(?keep (?:the )?(?:existing|original) (?:code|implementation|content)(?: here)?\W*$)`)
 
 // checkEncoding keeps UTF-8 out of a file in another encoding, which cannot be known for sure.
 func checkEncoding(file gate.File, supplied string) error {
-	beyondASCII := func(text string) bool { return utf8.RuneCountInString(text) < len(text) }
-	if utf8.ValidString(file.Text) || !beyondASCII(supplied) || beyondASCII(file.Text) && !strings.ContainsRune(supplied, utf8.RuneError) {
+	if utf8.ValidString(file.Text) || utf8.RuneCountInString(supplied) == len(supplied) {
+		return nil
+	}
+	// UTF-8 with a stray byte takes more UTF-8. In other encodings, a few bytes pass for it by chance.
+	lead := 0
+	for _, r := range file.Text {
+		if r == utf8.RuneError {
+			lead -= 4
+		} else if r >= utf8.RuneSelf {
+			lead++
+		}
+	}
+	if lead > 0 && !strings.ContainsRune(supplied, utf8.RuneError) {
 		return nil
 	}
 	return gate.Mistake("%s is not UTF-8, so only ASCII can be put into it; use the language's escapes, and leave the characters that show as \uFFFD alone", file.Path)

@@ -92,6 +92,7 @@ func TestCommentsThatStandInForCodeAreKnown(t *testing.T) {
 	for text, want := range map[string]bool{
 		"// ... other routes ...": true, "# ... (previous code)": true, "// ... rest of the tests": true, "// (keep existing implementation)": true,
 		"    pass  # rest of the file unchanged": true, "// Keep existing users signed in.": false, "f(a, ...rest)": false, "...rest,": false,
+		"[...previous, item]": false, "(...rest) => f()": false, "# Keep the existing content if it is there": false,
 	} {
 		if got := checkText(strings.Repeat("code\n", 50), text, text) != nil; got != want {
 			t.Errorf("%q is refused: %t", text, got)

@@ -3,42 +3,50 @@ package patch
 import (
 	"slices"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// Merge returns base with the changes of both sides, unless two of them concern the same lines.
+// passage is lines[start:end] of a text, and what one side has in their place.
+type passage struct {
+	start, end int
+	text       string
+}
+
+// Merge returns base with the changes of both sides, unless two of them concern the same passage.
 func Merge(base, one, other []byte) (merged []byte, clean bool) {
 	if IsBinary(base) || IsBinary(one) || IsBinary(other) {
 		return nil, false
 	}
-	type edit struct {
-		lcs.Diff
-		text string
-	}
-	var edits []edit
 	lines := linesOf(base)
-	for _, side := range [][]string{linesOf(one), linesOf(other)} {
-		for _, d := range Compare(lines, side) {
-			edits = append(edits, edit{d, strings.Join(side[d.ReplStart:d.ReplEnd], "")})
-		}
-	}
-	slices.SortStableFunc(edits, func(a, b edit) int { return a.Start - b.Start })
-	merged, last := []byte{}, edit{Diff: lcs.Diff{Start: -1}}
-	for _, e := range edits {
+	changed := slices.Concat(changedPassages(lines, linesOf(one)), changedPassages(lines, linesOf(other)))
+	slices.SortStableFunc(changed, func(a, b passage) int { return a.start - b.start })
+	merged, last := []byte{}, passage{start: -1}
+	for _, p := range changed {
 		switch {
-		case e.Start == last.Start && e.End == last.End && e.text == last.text:
+		case p == last:
 			continue
-		case e.Start == last.Start || e.Start < last.End:
+		case p.start == last.start || p.start < last.end:
 			return nil, false
 		}
-		merged = append(merged, strings.Join(lines[last.End:e.Start], "")...)
+		merged = append(merged, strings.Join(lines[last.end:p.start], "")...)
 		if len(merged) > 0 && merged[len(merged)-1] != '\n' {
 			return nil, false // one side's last line would run into the other's
 		}
-		merged, last = append(merged, e.text...), e
+		merged, last = append(merged, p.text...), p
 	}
-	return append(merged, strings.Join(lines[last.End:], "")...), true
+	return append(merged, strings.Join(lines[last.end:], "")...), true
+}
+
+// changedPassages reach from one unique line to the next. Among repeated lines a
+// diff can only guess where a change lies, and a wrong guess would move the other side's.
+func changedPassages(a, b []string) (changed []passage) {
+	i, j := 0, 0
+	for _, anchor := range append(anchors(a, b), [2]int{len(a), len(b)}) {
+		if now := b[j:anchor[1]]; !slices.Equal(a[i:anchor[0]], now) {
+			changed = append(changed, passage{i, anchor[0], strings.Join(now, "")})
+		}
+		i, j = anchor[0]+1, anchor[1]+1
+	}
+	return changed
 }
 
 func linesOf(text []byte) []string { return slices.Collect(strings.Lines(string(text))) }

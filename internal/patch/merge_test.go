@@ -35,7 +35,7 @@ func TestMergeKeepsTheChangesOfBothSides(t *testing.T) {
 
 func TestMergeRefusesChangesToTheSameLines(t *testing.T) {
 	for _, texts := range [][3]string{
-		{"a\n", "b\n", "c\n"}, {"a\n", "a\nb\n", "a\nc\n"}, {"a\nb\nc\n", "c\n", "a\nB\nc\n"}, {"a\n", "a", "a\nb\n"}, {"a\n\x00", "b\n\x00", "a\n\x00"},
+		{"a\n", "b\n", "c\n"}, {"a\n", "a\nb\n", "a\nc\n"}, {"a\nb\nc\n", "c\n", "a\nB\nc\n"}, {"a\n", "a", "a\nb\n"}, {"f\nx\n}\n", "f\nx\n}\ng\nx\n}\n", "f\ny\n}\n"}, {"a\n\x00", "b\n\x00", "a\n\x00"},
 	} {
 		if got, clean := Merge([]byte(texts[0]), []byte(texts[1]), []byte(texts[2])); clean {
 			t.Errorf("%q gave %q", texts, got)

@@ -9,9 +9,24 @@ import (
 	"flightroom/internal/plain"
 )
 
+var (
+	markerComment = regexp.MustCompile(`(?m)(?:^|\s)# .*`)
+	hostList      = regexp.MustCompile(`^\s*(?:\S+\.\S+\s*)+$`)
+)
+
 // splitMarkers takes lists apart, since "a, b" as one marker would never match.
 func splitMarkers(markers *Lines) error {
-	*markers = strings.FieldsFunc(strings.Join(*markers, ","), func(r rune) bool { return strings.ContainsRune(",\r\n", r) })
+	listed := markerComment.ReplaceAllString(strings.Join(*markers, "\n"), "")
+	*markers = nil
+	for marker := range strings.FieldsFuncSeq(listed, func(r rune) bool { return strings.ContainsRune(",;\r\n", r) }) {
+		words := []string{marker}
+		if hostList.MatchString(marker) {
+			words = strings.Fields(marker)
+		}
+		for _, word := range words {
+			*markers = append(*markers, strings.Trim(plain.Trim(word), `"'`))
+		}
+	}
 	for _, marker := range *markers {
 		if text := markerText(marker); strings.Contains(text, "*") || text == "" && strings.Contains(marker, "*") {
 			return fault.New(fault.Invalid, "The production marker %q would match nothing: a * can stand only at the start or end of some text.", plain.Line(marker, 80))

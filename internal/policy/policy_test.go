@@ -38,7 +38,7 @@ func TestRulesLoadTheSameHoweverTheyWerePasted(t *testing.T) {
 func TestAPatternMatchesTheNameThatItSpells(t *testing.T) {
 	for rule, path := range map[string]string{
 		`deny read "clients/Case #4411/" # it's "theirs"`: "clients/Case #4411/a", "deny read ΟΔΟΣ/": "οδος/a",
-		"deny read hr/ #4411.b": "hr/a", "deny read hr #personal": "hr/a", `deny read \#a`: "#a",
+		"deny read hr/ #4411.b": "hr/a", "deny read hr #personal": "hr/a", `deny read \#a`: "#a", `deny read "#recycle/"`: "#recycle/a",
 	} {
 		if got := merge(t, Levels{Project: Policy{Rules: rule}}).Rule(Read, path).Action; got != Deny {
 			t.Errorf("with %s, %s gets %q", rule, path, got)
@@ -47,7 +47,7 @@ func TestAPatternMatchesTheNameThatItSpells(t *testing.T) {
 }
 
 func TestAMarkerGuardsWhatItSeemsTo(t *testing.T) {
-	p, err := Policy{ProductionMarkers: Lines{"db1.test\r\ndb2.test", "*.prod.test", " 10.1.0.0/16", "fd00:1::/32"}}.Clean()
+	p, err := Policy{ProductionMarkers: Lines{"db0.test\r\ndb1.test 'db2.test'", "live-db; *.prod.test", " 10.1.0.0/16 # the VPC", "fd00:1::/32"}}.Clean()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -139,6 +139,9 @@ func compile(pattern string) (*gitignore.Matcher, error) {
 	case several:
 		return nil, errors.New("a line takes one pattern; write a line for each, or put quotes around a single name with spaces or commas")
 	}
+	if pattern[0] == '#' {
+		pattern = `\` + pattern
+	}
 	matcher := gitignore.New("")
 	matcher.AddPatterns([]byte(plain.Fold(pattern)), "")
 	if faults := matcher.Errors(); len(faults) > 0 {

@@ -53,7 +53,7 @@ const shellScript = "a shell script"
 var (
 	shellShebang = regexp.MustCompile(`^#!.*\b(?:ba|da|z|k|a)?sh\b`)
 	// Source and prose that are named after a build file, such as dockerfile.go.
-	namesake = regexp.MustCompile(`^(?:docker|container|make)file.*\.(?:go|rs|py|rb|[jt]sx?|java|md|rst|html|svg|png)$`)
+	namesake = regexp.MustCompile(`^(?:docker|container|make)file.*\.(?:go|rs|py|rb|[jt]sx?|java|md|rst|html|svg|png)$|^\w+file[-_].*\.(?:c|h|cc|cpp|txt)$`)
 )
 
 // buildRole says what a file with this path is to a build, or "" if nothing.

@@ -119,21 +119,23 @@ func listensEverywhere(l line, _ []line) bool {
 var (
 	// A callback may follow the port. Any other argument may be the address.
 	nodeListens = signs{newSign(".listen(",
-		`\.listen\((?:[1-9]\d+|(?:[\w.]*[._]|https?|server|app)?port(?: *(?:\|\||\?\?) *\d+)?)(?:\)|, *(?:async\b|function\b|\(|\w+ *=>))`)}
+		`\.listen\((?:["']?[1-9]\d+["']?|\w+\.get\(["']port["']\)|(?:[\w.]*[._]|https?|server|app)?port(?: *(?:\|\||\?\?) *\d+)?)`+
+			`(?:\)|, *(?:async\b|function\b|\(|\w+ *=>|(?:on\w+|cb|callback|done|resolve)\)))`)}
 	goListens = signs{newSign(`":`, `(?:\blisten\w*|\.run|\.start)\((?:"(?:tcp|udp)[46]?", *)?`+portAlone)}
-	goServer  = signs{newSign(`":`, `server\{.*\baddr: *`+portAlone)}
+	goAddress = signs{newSign(`":`, `\baddr: *`+portAlone)}
 )
 
 // portAlone is a Go address without a host. Tests take port 0, which nobody outside could know.
 const portAlone = `(?:":(?:[1-9]\d*|https?)"|":" *\+|fmt\.sprintf\(":%)`
 
 // listensByDefault knows the languages in which a bare port means 0.0.0.0. In others, listen(128) sets a backlog.
-func listensByDefault(l line, _ []line) bool {
+func listensByDefault(l line, above []line) bool {
 	switch l.extension {
 	case ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts":
 		return nodeListens.in(l.text)
 	case ".go":
-		return goListens.in(l.text) || strings.Contains(l.text, "addr:") && goServer.in(l.under+l.text)
+		isServer := func(near line) bool { return strings.Contains(near.text, "server{") }
+		return goListens.in(l.text) || goAddress.in(l.text) && (isServer(l) || slices.ContainsFunc(above, isServer))
 	}
 	return false
 }

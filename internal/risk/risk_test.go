@@ -125,6 +125,8 @@ func TestAWayInFromTheInternetIsRisky(t *testing.T) {
 	edits := []edit{
 		{"server.js", "", "app.listen(3000, '0.0.0.0')\n"},
 		{"server.js", "app.listen(3000, '127.0.0.1')\n", "app.listen(3000)\n"},
+		{"server.js", "", "app.listen(app.get('port'), onListening)\n"},
+		{"a.go", "", "s := &http.Server{\n\tTLSConfig: &tls.Config{\n\t},\n\tAddr: \":8443\",\n}\n"},
 		{"server.ts", "", "server.listen(config.port ?? 80, () => {\n"},
 		{"a.go", "http.ListenAndServe(\"localhost:80\", nil)\n", "http.ListenAndServe(\":80\", nil)\n"},
 		{"a.go", "", "net.Listen(\"tcp\", fmt.Sprintf(\":%d\", port))\n"},
@@ -177,6 +179,7 @@ func TestOrdinaryChangesAreNotRisky(t *testing.T) {
 		{"a.py", "", "HOST = '127.0.0.1'  # never 0.0.0.0\n"},
 		{"a_test.go", "", "if !got.Equal(os.Getenv(\"A\")) {\n"},
 		{"a.tf", "", "route {\n  cidr_block = \"0.0.0.0/0\"\n}\nresource \"aws_route\" \"a\" {\n  destination_cidr_block = \"0.0.0.0/0\"\n}\n"},
+		{"src/makefile_parser.c", "", "int a;\n"},
 		{"internal/makefile.go", "", "package makefile\n"},
 		{"a.py", "", "sock.listen(128)\n"},
 		{"a.go", "", "net.Listen(\"tcp\", \":0\")\nc := redis.NewClient(&redis.Options{\n\tAddr: \":6379\",\n})\n"},

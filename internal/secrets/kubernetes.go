@@ -10,10 +10,15 @@ import (
 const kubernetesRule = "kubernetes-secret-yaml"
 
 var (
-	secretKind   = regexp.MustCompile(`(?i)^kind:[ \t]*["']?secret["']?\s*(?:#|$)`)
-	dataKey      = regexp.MustCompile(`^data:\s*(?:#|$)`)
-	encodedValue = regexp.MustCompile(`^(?:\S+:[ \t]+)?["']?([A-Za-z0-9+/]{6,}={0,2})["']?\s*(?:#|$)`)
-	entryValue   = regexp.MustCompile(`([A-Za-z0-9+/]+=*)["']?$`)
+	secretKind   = regexp.MustCompile(`(?i)\bkind[\\"']*[ \t]*:[ \t\\"']*secret\b`)
+	dataKey      = regexp.MustCompile(`^["']?data["']?[ \t]*:\s*(?:#|$)`)
+	encodedValue = regexp.MustCompile(`^(?:\S+[ \t]*:[ \t]+)?(?:[&!]\S+[ \t]+)*["']?([A-Za-z0-9+/]{6,}={0,2})["']?\s*(?:#|$)`)
+	// JSON, also inside an annotation, and YAML's flow style.
+	bracedData  = regexp.MustCompile(`\bdata[\\"']*\s*:\s*\{[^{}]*\}`)
+	bracedValue = regexp.MustCompile(`:[\s\\"']*([A-Za-z0-9+/]{6,}={0,2})[\s\\"']*[,}]`)
+	// Examples hold a word such as CHANGEME.
+	oneWord    = regexp.MustCompile(`^(?:[A-Z]+|[a-z]+)$`)
+	entryValue = regexp.MustCompile(`([A-Za-z0-9+/]+=*)["']?$`)
 )
 
 // valueOfEntry narrows gitleaks' "key: value" to the value.
@@ -31,11 +36,23 @@ type mapping struct {
 	values           []Span
 }
 
-// kubernetesValues finds the base64 values under data, in each mapping of kind Secret.
-func kubernetesValues(text []byte) (spans []Span) {
-	if !bytes.Contains(text, []byte("kind:")) || !bytes.Contains(text, []byte("data:")) {
+// kubernetesValues finds the base64 values under a Secret's data.
+func kubernetesValues(text []byte) []Span {
+	if !bytes.Contains(text, []byte("Secret")) || !bytes.Contains(text, []byte("kind")) || !secretKind.Match(text) {
 		return nil
 	}
+	spans := indentedValues(text)
+	for _, block := range bracedData.FindAllIndex(text, -1) {
+		for _, at := range bracedValue.FindAllSubmatchIndex(text[block[0]:block[1]], -1) {
+			if value := (Span{block[0] + at[2], block[0] + at[3], kubernetesRule}); isBase64(text[value.Start:value.End]) {
+				spans = append(spans, value)
+			}
+		}
+	}
+	return spans
+}
+
+func indentedValues(text []byte) (spans []Span) {
 	var open []mapping
 	closeFrom := func(column int) {
 		for ; len(open) > 0 && open[len(open)-1].column >= column; open = open[:len(open)-1] {
@@ -50,7 +67,7 @@ func kubernetesValues(text []byte) (spans []Span) {
 		column := len(line) - len(rest)
 		start := next + column
 		next += len(line)
-		if dash := bytes.IndexByte(line[:column], '-'); bytes.HasPrefix(line, []byte("---")) {
+		if dash := bytes.IndexByte(line[:column], '-'); bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(rest, []byte("```")) {
 			closeFrom(0)
 		} else if dash >= 0 {
 			closeFrom(dash + 1)
@@ -64,7 +81,7 @@ func kubernetesValues(text []byte) (spans []Span) {
 		}
 		m := &open[len(open)-1]
 		if m.column == column {
-			m.isSecret, m.inData = m.isSecret || secretKind.Match(rest), dataKey.Match(rest)
+			m.isSecret, m.inData = m.isSecret || bytes.HasPrefix(bytes.TrimLeft(rest, `"'`), []byte("kind")) && secretKind.Match(rest), dataKey.Match(rest)
 		} else if at := encodedValue.FindSubmatchIndex(rest); at != nil && isBase64(rest[at[2]:at[3]]) {
 			m.values = append(m.values, Span{start + at[2], start + at[3], kubernetesRule})
 		}
@@ -74,4 +91,6 @@ func kubernetesValues(text []byte) (spans []Span) {
 }
 
 // isBase64 takes a short value only if its length is right, and a longer one as gitleaks does.
-func isBase64(value []byte) bool { return len(value)%4 == 0 || len(value) >= 10 }
+func isBase64(value []byte) bool {
+	return (len(value)%4 == 0 || len(value) >= 10) && !oneWord.Match(value)
+}

@@ -58,8 +58,8 @@ const (
 	// A token that is known by its form ends at any character that tokens do not go on with.
 	codeEnding = `(?:[\x60'"\s;]|\\[nr]|$)`
 	anyEnding  = `(?:[^\w-]|$)`
-	// inWords is what docs show in place of a key.
-	inWords = `^(?:[A-Z]+(?:_[A-Z]+)+|(?i:your|my)(?:[_-][A-Za-z]+)+)$`
+	// inWords is what docs show in place of a key, or a variable such as sk_test_predictions.
+	inWords = `^(?:[A-Z]+(?:_[A-Z]+)+|[a-z]{1,15}(?:_[a-z]{1,15})+|(?i:your|my)(?:[_-][A-Za-z]+)+)$`
 )
 
 type gitleaksAllowlist struct {
@@ -126,6 +126,9 @@ func (source gitleaksRule) compile(placeholders []allowance) *rule {
 	}
 	if source.SecretGroup > 0 || slices.Contains(wholeMatch, r.id) {
 		r.group = source.SecretGroup
+	}
+	if r.id == kubernetesRule {
+		r.allowed = append(r.allowed, allowance{regexp.MustCompile("\n```"), true}) // two examples in one page
 	}
 	for _, list := range source.Allowlists {
 		r.allowed = append(r.allowed, list.compile()...)

@@ -78,6 +78,9 @@ func TestEveryValueOfAKubernetesSecretIsMasked(t *testing.T) {
 	for _, layout := range []string{
 		"kind: Secret\nmetadata:\n  name: database1234\ndata:\n  user: @\n  # why\n  password: \"@\"\n\n  long: |\n    @\ntype: Opaque\n",
 		"data:\n  a: @\n  b: @\nkind: Secret\n---\n" + strings.Repeat("# far from it\n", 20) + "kind: ConfigMap\ndata:\n  mode: longenough12\n",
+		"data:\n  a: &same @\n  \"b\" : !!binary @\nkind: Secret\nmetadata:\n  annotations:\n    applied: |\n      {\"data\":{\"a\":\"@\",\"b\":\"@\"}}\n",
+		"{\n  \"kind\": \"Secret\",\n  \"data\": {\n    \"a\": \"@\",\n    \"b\": \"@\"\n  }\n}\n",
+		"```\nkind: ConfigMap\ndata:\n  mode: longenough12\n```\n```\nkind: Secret\ndata:\n  a: @\n  b: CHANGEME\n```\n",
 		"items:\n- data:\n    a: @\n    b: @\n  kind: Secret\n" + strings.Repeat("# far from it\n", 20) + "- kind: ConfigMap\n  data:\n    mode: longenough12\n",
 	} {
 		if got, want := Mask(strings.ReplaceAll(layout, "@", random(alphanumeric, 22)+"==")), strings.ReplaceAll(layout, "@", Masked); got != want {
@@ -96,6 +99,7 @@ func TestWhatIsNoSecretStays(t *testing.T) {
 		"commit " + random("0123456789abcdef", 40),
 		`curl -H "Authorization: Bearer YOUR_API_TOKEN" https://api.test`,
 		"kind: ConfigMap\ndata:\n  mode: longenough12\n",
+		"sk_test_predictions.mean()",
 		`curl -u "$USER:$PASSWORD" https://api.test`,
 		"if strings.HasPrefix(pem, \"" + armor("BEGIN", "") + "\") {\n\treturn parse(strings.TrimSpace(pem), options, logger, fallback)\n}\nconst last = \"" + armor("END", "") + "\"\n",
 	} {

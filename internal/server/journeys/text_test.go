@@ -21,10 +21,10 @@ func TestRenamingAWordOfThePlaceholderLeavesTheKey(t *testing.T) {
 }
 
 func TestAFileKeepsItsEncodingAndEndingsHoweverItIsRewritten(t *testing.T) {
-	w := start(t, files{"latin.txt": "caf\xe9\nb\n", "windows.txt": "\uFEFFa\r\nb\r\n", "mac.txt": "a\rb\r"})
+	w := start(t, files{"latin.txt": "caf\xe9\nb\n", "windows.txt": "\uFEFFa\r\nb\r\n", "mac.txt": "a\rb\r", "gbk.txt": "\xc3\xbf\xbc\xdb\xb8\xf1 b"})
 	job := w.Ask(change.Proposed, edit("latin.txt", "b", "é"), read("windows.txt"), write("windows.txt", "a\nb\n"),
-		remove("windows.txt"), write("windows.txt", "a\nB\n"), read("mac.txt"), write("mac.txt", "a\nB\n"), move("mac.txt", "archive/"))
-	w.outcomes("x.x....x")
+		remove("windows.txt"), write("windows.txt", "a\nB\n"), read("mac.txt"), write("mac.txt", "a\nB\n"), move("mac.txt", "archive/"), edit("gbk.txt", "b", "价"))
+	w.outcomes("x.x....xx")
 	equal(t, w.repo.Read(branch(job), "windows.txt")+w.repo.Read(branch(job), "mac.txt"), "\uFEFFa\r\nB\r\n"+"a\rB\r")
 }
 
