@@ -58,7 +58,7 @@ func (h *held) applyPending(ctx context.Context, d Decision) error {
 	for _, t := range pending {
 		l := &landing{held: h, target: t}
 		landings = append(landings, l)
-		if err := l.check(ctx); err != nil && !l.mergedByHand(ctx, err) {
+		if err := l.check(ctx); !l.mergedByHand(ctx, err) && err != nil {
 			return l.remember(ctx, err)
 		}
 	}
@@ -130,10 +130,13 @@ func (l *landing) check(ctx context.Context) (err error) {
 	return l.fetchBase(ctx)
 }
 
-// mergedByHand reports whether the cause of a refusal is that the proposal has landed already.
+// mergedByHand reports whether the proposal has landed already. That may be the
+// cause of a refusal; without one it has been reverted since, and must not come back.
 func (l *landing) mergedByHand(ctx context.Context, refusal error) bool {
-	l.merged = (fault.Is(refusal, fault.Conflict) || fault.Is(refusal, fault.BranchChanged) || fault.Is(refusal, fault.ProtectedBranch)) &&
-		l.remote.Reaches(ctx, l.target.Base, l.target.Proposal.Commit)
+	p := l.target.Proposal
+	baseMoved := refusal == nil && l.base != nil && l.base.Head() != p.BaseCommit
+	l.merged = (baseMoved || fault.Is(refusal, fault.Conflict) || fault.Is(refusal, fault.BranchChanged) || fault.Is(refusal, fault.ProtectedBranch)) &&
+		l.remote.Reaches(ctx, l.target.Base, p.Commit)
 	return l.merged
 }
 

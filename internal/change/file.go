@@ -91,10 +91,11 @@ func (files Files) Then(later Files) Files {
 	}
 	for _, f := range later {
 		if source, ok := files.Find(f.From); ok && !source.Old.Exists() {
-			f.From = source.From
+			left, _ := later.Find(f.From)
+			f.From, f.Mixed = source.From, source.Mixed || !source.New.Same(left.Old)
 		}
 		if earlier, ok := files.Find(f.Path); ok {
-			f.Old, f.Mixed = earlier.Old, earlier.Mixed || !earlier.New.Same(f.Old)
+			f.Old, f.Mixed = earlier.Old, f.Mixed || earlier.Mixed || !earlier.New.Same(f.Old)
 			if f.From == "" {
 				f.From = earlier.From
 			}

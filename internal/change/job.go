@@ -189,6 +189,16 @@ func (q *Question) Error() string { return q.Text }
 // Turn returns the latest turn.
 func (j *Job) Turn() *Turn { return &j.Turns[len(j.Turns)-1] }
 
+// Described returns the latest turn that gave its work a title, which a mere answer does not.
+func (j *Job) Described() Turn {
+	for _, turn := range slices.Backward(j.Turns) {
+		if turn.Title != "" {
+			return turn
+		}
+	}
+	return Turn{}
+}
+
 // Asker returns who made the first request.
 func (j *Job) Asker() Person { return j.Turns[0].By }
 

@@ -30,6 +30,8 @@ type Draft struct {
 	// Parent is the commit that Files apply to.
 	Parent string `json:"parent,omitempty"`
 	Files  Files  `json:"files,omitempty"`
+	// Redo is what no longer fits Parent. It is set aside while a run makes it again.
+	Redo Files `json:"redo,omitempty"`
 	// Restated are the proposal's files that other people have changed since, as they stand at Parent.
 	Restated Files `json:"restated,omitempty"`
 	// Unfinished marks work that the agent has not called done.
@@ -106,6 +108,9 @@ func (t Target) PathsAmong(places []Place) []string {
 	return paths
 }
 
+// Unfinished reports whether the draft holds edits that the agent has not called done.
+func (t Target) Unfinished() bool { return t.HasDraft() && t.Draft.Unfinished }
+
 // Unsure reports whether a push was begun, and its outcome is not known.
 func (t Target) Unsure() bool { return t.Draft != nil && t.Draft.Commit != nil }
 
@@ -147,6 +152,10 @@ func (j *Job) End(state State, failure *fault.Error) {
 	resumable := j.Turn().OnDraft || failure != nil && slices.Contains(resumableCodes, failure.Code)
 	earlier := j.Turn().Revises && j.HasPending()
 	for i, t := range j.Targets {
+		if t.Draft != nil { // a draft may be the only copy of what the run did not get to
+			_, left := t.Draft.Redo.Split(t.Draft.Files.Paths())
+			t.Draft.Files, t.Draft.Redo = t.Draft.Files.Then(left), nil
+		}
 		if !t.HasDraft() || earlier && !resumable && t.Draft.Commit == nil {
 			j.Targets[i].Draft = nil
 		}
@@ -214,7 +223,7 @@ func (j *Job) Contents() iter.Seq2[string, *[]byte] {
 			if t.Draft == nil {
 				continue
 			}
-			sets = append(sets, t.Draft.Files, t.Draft.Restated)
+			sets = append(sets, t.Draft.Files, t.Draft.Redo, t.Draft.Restated)
 			if t.Draft.Commit != nil && !yield(t.Draft.Commit.ID, &t.Draft.Commit.Pack) {
 				return
 			}
@@ -231,9 +240,12 @@ func (j *Job) Contents() iter.Seq2[string, *[]byte] {
 	}
 }
 
-// CanRetryPush reports whether finished work is left over from a push that failed.
+// CanRetryPush reports whether finished work is left over from a push that
+// failed, also when questions have been asked about it since.
 func (j *Job) CanRetryPush() bool {
-	return j.State.Settled() && j.State != Closed && j.Error != nil && j.Turn().Finished && j.HasDraft()
+	tried := slices.ContainsFunc(j.Targets, func(t Target) bool { return t.HasDraft() && t.Draft.Branch != "" })
+	return j.State.Settled() && j.State != Closed && j.HasDraft() && (tried || j.Error != nil && j.Turn().Finished) &&
+		!slices.ContainsFunc(j.Targets, Target.Unfinished)
 }
 
 // FailedChecks returns the failed checks of the pending proposals, by repository.

@@ -30,6 +30,9 @@ func (g *Gate) SyntaxErrors() []string {
 	var found []string
 	for _, r := range g.repositories {
 		for _, f := range r.Whole().Joined() {
+			if now, err := r.source.Work.Stat(f.Path); err == nil && now.Hash != f.New.Hash || r.source.Decided {
+				continue // people have changed it since, or are done with it
+			}
 			if err := g.syntaxOf(f); err != nil {
 				found = append(found, fmt.Sprintf("%s does not parse: %v", r.Label(f.Path), err))
 			}

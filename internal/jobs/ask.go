@@ -179,8 +179,8 @@ func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (*chan
 			continue
 		}
 		for _, f := range t.Proposal.Files.Joined() {
-			if f.Mixed && f.Old.Exists() {
-				refusal := fault.New(fault.Conflict, "Somebody else changed the same lines of %s in %s, and a revert would undo their work too. Ask for it in words, as a new change.", f.Path, t.Repository)
+			if f.Mixed {
+				refusal := fault.New(fault.Conflict, "Somebody else's lines in %s of %s cannot be told from the change's, and a revert would undo them too. Ask for it in words, as a new change.", f.Path, t.Repository)
 				refusal.Files = []string{f.Path}
 				return nil, refusal
 			}

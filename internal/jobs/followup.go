@@ -163,7 +163,7 @@ func (s *Service) Update(ctx context.Context, actor org.Actor, id string) (*chan
 // needFinished refuses a turn that may call no model, if it would push work that none has finished.
 func needFinished(j *change.Job, dropping []change.Place) error {
 	for _, t := range j.Targets {
-		if !t.HasDraft() || !t.Draft.Unfinished {
+		if !t.Unfinished() {
 			continue
 		}
 		if _, left := t.Draft.Files.Split(t.PathsAmong(dropping)); len(left) > 0 {
@@ -278,7 +278,7 @@ func (s *Service) RetryPush(ctx context.Context, actor org.Actor, id string) (*c
 		if err := requeue(j); err != nil {
 			return err
 		}
-		j.State = change.Queued
+		j.State, j.Turn().Finished = change.Queued, true
 		return tx.Audit(ctx, actor.Did("job.retry_push", j.Project, j.ID, ""))
 	})
 }

@@ -129,7 +129,7 @@ func (w *Watcher) act(ctx context.Context, job *change.Job) error {
 	if err != nil {
 		return err
 	}
-	fix := project.AutoFixCI && len(job.FailedChecks()) > 0 && job.FixTried != revisions(job)
+	fix := project.AutoFixCI && len(job.FailedChecks()) > 0 && job.FixTried != revisions(job) && !job.HasDraft()
 	if !fix && !job.WantsPullRequest {
 		return nil
 	}

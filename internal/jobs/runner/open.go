@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +21,6 @@ type place struct {
 	target *change.Target
 	remote *remote.Remote
 	work   *workcopy.Copy
-	// redo is the part of an earlier draft that no longer fits the files.
-	redo change.Files
 	// built reports that this attempt made the draft's commit, so no earlier one can have pushed it.
 	built bool
 }
@@ -108,16 +105,22 @@ func (p *place) open(ctx context.Context, turn change.Turn, fresh, hasAI bool) e
 	if err != nil {
 		return err
 	}
-	if len(conflicts) > 0 && (!fresh || !hasAI || turn.Kind == change.Drop) {
+	if len(conflicts) > 0 && (!fresh || !hasAI || turn.Finished || turn.Kind == change.Drop) {
 		return conflict(t.Repository, conflicts, byFollowUp)
 	}
-	if p.redo, draft.Files = draft.Files.Split(conflicts); draft.Parent != p.work.Head() {
+	if draft.Parent != p.work.Head() {
 		draft.Parent, draft.Commit = p.work.Head(), nil
 	}
-	// What the newer commits hold already needs no redoing.
-	missing, err := p.work.Conflicts(p.redo.Inverse())
-	p.redo, _ = p.redo.Split(missing)
-	return cmp.Or(err, p.work.Stage(draft.Files))
+	if len(conflicts) > 0 {
+		draft.Redo, draft.Files = draft.Files.Split(conflicts)
+		// What the newer commits hold already needs no redoing.
+		missing, err := p.work.Conflicts(draft.Redo.Inverse())
+		if err != nil {
+			return err
+		}
+		draft.Redo, _ = draft.Redo.Split(missing)
+	}
+	return p.work.Stage(draft.Files)
 }
 
 // needOursAlone refuses to update a branch that people have worked on: the fresh
@@ -135,7 +138,11 @@ func (p *place) needOursAlone(ctx context.Context) error {
 	return err
 }
 
-const byFollowUp = "follow up to have the change made on top of them"
+// What to do about a conflict.
+const (
+	byFollowUp = "follow up to have the change made on top of them"
+	notRedone  = "the agent did not make the change again. Try the update once more"
+)
 
 func conflict(repository string, paths []string, advice string) *fault.Error {
 	refusal := fault.New(fault.Conflict, "Newer commits in %s have changed %s. Nothing was pushed; %s.", repository, strings.Join(paths, ", "), advice)
@@ -199,7 +206,9 @@ func (r *run) sync() {
 		return // the drafts are final, and pushing may swap the work copies
 	}
 	for i, repository := range r.gate.Repositories() {
-		r.places[i].target.Draft.Files = repository.Draft()
+		draft, files := r.places[i].target.Draft, repository.Draft()
+		same := slices.EqualFunc(draft.Files, files, func(a, b change.File) bool { return a.Path == b.Path && a.New.Same(b.New) })
+		draft.Files, draft.Unfinished = files, draft.Unfinished || !same
 	}
 	if !r.state.Modelless {
 		r.state.Seen = r.seen()
@@ -212,7 +221,7 @@ func (r *run) seen() string {
 	for _, t := range r.job.Targets {
 		fmt.Fprintf(&out, "%d", t.Generation)
 		for _, f := range t.Whole() {
-			fmt.Fprintf(&out, " %.8s", f.New.Hash)
+			fmt.Fprintf(&out, " %q %.8s", f.Path, f.New.Hash)
 		}
 		out.WriteString(";")
 	}

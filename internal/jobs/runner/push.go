@@ -95,14 +95,14 @@ func (r *run) needWanted(ctx context.Context, p *place) error {
 	}
 	missing, err := p.work.Conflicts(t.Proposal.Files.Inverse())
 	if err == nil && len(missing) > 0 {
-		return conflict(t.Repository, missing, "the agent did not make the change again. Try the update once more, or open a pull request and merge by hand")
+		return conflict(t.Repository, missing, notRedone+", or open a pull request and merge by hand")
 	}
 	return err
 }
 
 // build names the branch and makes the commit, unless an earlier attempt has.
 func (r *run) build(p *place) error {
-	t, turn := p.target, r.job.Turn()
+	t, turn := p.target, r.job.Described()
 	if !t.HasDraft() || t.Draft.Commit != nil {
 		return nil
 	}
@@ -140,7 +140,9 @@ func (r *run) branchName() string {
 func (r *run) send(ctx context.Context, p *place) error {
 	t := p.target
 	if !t.HasDraft() {
-		t.Proposal.State, t.Draft = change.Merged, nil
+		if t.Proposal.State, t.Draft = change.Merged, nil; len(t.Proposal.Files) == 0 {
+			t.Proposal.State = change.Discarded
+		}
 		r.tell(change.EventHost, fmt.Sprintf("%s of %s holds all of the change already.", t.Base, t.Repository))
 		return nil
 	}

@@ -28,9 +28,10 @@ func (r *run) findPushed(ctx context.Context, fresh bool) error {
 		if err != nil {
 			return err
 		}
-		if refs.Branches[t.Draft.Branch] == t.Draft.Commit.ID {
+		tip, id := refs.Branches[t.Draft.Branch], t.Draft.Commit.ID
+		if tip == id || tip != "" && tip != t.Draft.Parent && repository.Reaches(ctx, t.Draft.Branch, id) {
 			replaced, replaces := t.Proposal, t.Draft.Replaces
-			if r.pushed(t, false); replaces {
+			if r.pushed(t, tip != id); replaces {
 				r.withdraw(ctx, repository, *replaced)
 			}
 		} else if fresh {
@@ -44,7 +45,7 @@ func (r *run) findPushed(ctx context.Context, fresh bool) error {
 func (r *run) pushed(t *change.Target, shared bool) {
 	draft, whole := t.Draft, t.Whole()
 	proposal := change.Proposal{State: change.Open, Branch: draft.Branch, BaseCommit: draft.Parent}
-	if answer := r.job.Turn().Answer; !strings.HasSuffix(r.job.Summary, answer) {
+	if answer := r.job.Described().Answer; !strings.HasSuffix(r.job.Summary, answer) {
 		r.job.Summary = plain.Cut(strings.TrimSpace(r.job.Summary+"\n\n"+answer), limits.SummaryCharacters)
 	}
 	if draft.Replaces {
@@ -57,7 +58,8 @@ func (r *run) pushed(t *change.Target, shared bool) {
 	proposal.Files, proposal.Revision, proposal.CI = whole, slices.Clone(draft.Files), change.CI{State: change.CINone}
 	t.Proposal, t.Draft, r.job.Pushed = &proposal, nil, r.job.Latest
 	for i, turn := range slices.Backward(r.job.Turns) {
-		if r.job.Turns[i].Pushed = true; !turn.OnDraft {
+		onlyAnswered := turn.Title == "" && turn.Answer != ""
+		if r.job.Turns[i].Pushed = !onlyAnswered; !turn.OnDraft {
 			break
 		}
 	}

@@ -1,21 +1,17 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"strings"
 
 	"flightroom/internal/agent"
 	"flightroom/internal/change"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
-	"flightroom/internal/plain"
 	"flightroom/internal/policy"
-	"flightroom/internal/secrets"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
@@ -56,9 +52,8 @@ type checkpoint struct {
 	Planned   bool `json:"planned,omitempty"`
 	// Seen names the files as the agent last saw them.
 	Seen string `json:"seen,omitempty"`
-	// Began names the files as the turn found them, and Redo those that it must change again.
-	Began string         `json:"began,omitempty"`
-	Redo  []change.Place `json:"redo,omitempty"`
+	// Began names the files as the turn found them.
+	Began string `json:"began,omitempty"`
 
 	Reviewer *agent.Transcript `json:"reviewer,omitempty"`
 	Reviews  int               `json:"reviews,omitempty"`
@@ -130,17 +125,16 @@ func (r *run) start() {
 		Rounds: agent.Rounds{Limit: limits.Rounds(len(r.places))}, Ledger: gate.Ledger{Written: earlier.Ledger.Written}, Began: r.seen(),
 	}
 	for _, p := range r.places {
-		brief.Redo.Add(r.terms.Policy, p.target.Repository, p.redo, limits.ReviewedDiffBytes)
-		for _, f := range p.redo.Joined() {
-			r.state.Redo = append(r.state.Redo, change.Place{Repository: p.target.Repository, Path: f.Path})
-		}
+		brief.Redo.Add(r.terms.Policy, p.target.Repository, p.target.Draft.Redo, limits.ReviewedDiffBytes)
+	}
+	if turn.Finished {
+		return // only its push is being tried again
 	}
 	if turn.Kind == change.Revert || turn.Kind == change.Drop || turn.Kind == change.Update && brief.Redo.Text == "" {
 		r.state.Modelless = true
 		r.finish(agent.Outcome{})
 		return
 	}
-	r.markUnfinished(true)
 	author := &r.state.Author
 	if len(author.Entries) == 0 {
 		for _, unheard := range r.job.Turns[:len(r.job.Turns)-1] {
@@ -174,6 +168,9 @@ func (r *run) prepare(ctx context.Context) error {
 			r.tell(change.EventNote, "Nothing was pushed. The earlier edits stay in the draft, until a follow-up has them finished.")
 			return nil
 		}
+		if err := r.needRedone(); err != nil {
+			return err
+		}
 		objected, err := r.review(ctx)
 		if err != nil {
 			return err
@@ -190,56 +187,4 @@ func (r *run) agent(t *agent.Transcript) *agent.Agent {
 		Model: r.meter, Gate: r.gate, Supervisor: r, Transcript: t, Rounds: &r.state.Rounds,
 		ContextTokens: r.meter.AI.ContextTokens, Notes: r.notes,
 	}
-}
-
-// onlyAnswered reports that the turn began on unpushed work and neither added to
-// it nor called it done, as when somebody asks why a run stopped.
-func (r *run) onlyAnswered() bool {
-	r.sync()
-	idle := r.state.Author.Outcome.Replied && r.state.Reviews == 0 && r.seen() == r.state.Began
-	turn := r.job.Turn()
-	return turn.OnDraft && r.job.HasDraft() && (r.state.Planned || idle && turn.Kind != change.Update)
-}
-
-func (r *run) markUnfinished(unfinished bool) {
-	for _, p := range r.places {
-		p.target.Draft.Unfinished = unfinished
-	}
-}
-
-// finish takes the model's words into the job. They describe the job as a
-// whole only until there is a proposal; later ones are added as they are pushed.
-func (r *run) finish(outcome agent.Outcome) {
-	r.sync()
-	r.markUnfinished(false)
-	turn := r.job.Turn()
-	turn.Finished = true
-	turn.Title = cmp.Or(plain.Line(secrets.Mask(outcome.Title), limits.TitleCharacters), plain.Line(turn.Request, 72))
-	turn.Answer = tidy(outcome.Summary)
-	r.noteLeftOut()
-	if !r.hasProposal() && !r.state.Modelless && turn.Kind != change.Update {
-		r.job.Title, r.job.Summary = turn.Title, turn.Answer
-	}
-	if r.job.Latest.Warnings = r.gate.SyntaxErrors(); !r.hasWork() && r.hasProposal() {
-		r.job.Pushed = r.job.Latest
-	}
-}
-
-// noteLeftOut corrects the model's account, wherever that is read: in the console, the API and the next pull request.
-func (r *run) noteLeftOut() {
-	turn := r.job.Turn()
-	for _, p := range r.places {
-		for _, path := range p.target.PathsAmong(r.state.Redo) {
-			if _, redone := p.target.Whole().Find(path); !redone {
-				file := change.Place{Repository: p.target.Repository, Path: path}
-				turn.LeftOut = append(turn.LeftOut, file)
-				turn.Answer = strings.TrimSpace(fmt.Sprintf("%s\n\nNote from Flightroom: on the newer commits, the change no longer touches %s in %s.", turn.Answer, file.Path, file.Repository))
-			}
-		}
-	}
-}
-
-func tidy(text string) string {
-	text = strings.NewReplacer("\r\n", "\n", "\x00", "").Replace(strings.ToValidUTF8(text, "\uFFFD"))
-	return plain.Cut(secrets.Mask(strings.TrimSpace(text)), limits.SummaryCharacters)
 }

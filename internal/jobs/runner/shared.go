@@ -23,7 +23,12 @@ func (p *place) restate() error {
 		if err != nil {
 			return err
 		}
-		if now.Hash == f.New.Hash && now.Mode == f.New.Mode || !now.Mode.IsFile() || !f.Old.Mode.IsFile() || !f.New.Mode.IsFile() {
+		at := change.Version{Mode: now.Mode, Hash: now.Hash}
+		if at.Same(f.Old) {
+			t.Draft.Restated = append(t.Draft.Restated, change.File{Path: f.Path, Old: f.Old, New: f.Old})
+			continue
+		}
+		if at.Same(f.New) || !at.Mode.IsFile() || !f.Old.Mode.IsFile() || !f.New.Mode.IsFile() {
 			continue
 		}
 		if size, _ := tip.Size(f.Path); size > limits.FileBytes {
@@ -46,12 +51,15 @@ func (p *place) restate() error {
 func (p *place) drop(places []change.Place) error {
 	t := p.target
 	dropped, _ := t.Pushed().Then(t.Draft.Files).Split(t.PathsAmong(places))
-	if i := slices.IndexFunc(dropped, func(f change.File) bool { return f.Mixed }); i >= 0 {
-		refusal := fault.New(fault.BranchChanged, "Somebody else has changed the same lines of %s on the branch, and dropping it would undo their work too. "+
-			"Follow up in words, or undo it by hand.", dropped[i].Path)
-		refusal.Files = []string{dropped[i].Path}
-		return refusal
-	}
 	t.Draft.Files = t.Draft.Files.Then(dropped.Inverse())
-	return nil
+	conflicts, err := p.work.Conflicts(t.Draft.Files)
+	for _, f := range dropped {
+		if f.Mixed || slices.Contains(conflicts, f.Path) {
+			refusal := fault.New(fault.BranchChanged, "Somebody else's lines in %s cannot be told from the change's, and dropping it would undo them too. "+
+				"Say in a follow-up what should go, or undo it by hand.", f.Path)
+			refusal.Files = []string{f.Path}
+			return refusal
+		}
+	}
+	return err
 }

@@ -162,3 +162,45 @@ func TestARunWhoseProjectIsDeletedStillLogsItsUsage(t *testing.T) {
 	w.Restart()
 	contains(t, before.Log(), `"msg":"ai_job_usage"`, `"input_tokens":100`)
 }
+
+func TestAnUpdateThatGetsNowhereKeepsTheOnlyCopy(t *testing.T) {
+	w := start(t, nil)
+	w.repo.Hook("exit 1")
+	job := w.Ask(change.Failed, edit("a.txt", "one", "two"))
+	w.repo.Hook("")
+	w.repo.Commit("main", files{"a.txt": "one\ntheirs\n"})
+	for _, attempt := range []step{keyRefused, finish()} {
+		w.Model.Then(attempt)
+		w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Failed)
+		contains(t, w.Owner.OK("GET /jobs/"+job.ID+"/diff", nil).Text, "+two")
+	}
+	w.Model.Then(edit("a.txt", "one", "two"), finish())
+	equal(t, w.repo.Read(branch(w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed)), "a.txt"), "two\ntheirs\n")
+}
+
+func TestWhatAnUpdateLeftToAFollowUpIsNotForgotten(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, together(edit("a.txt", "one", "two"), write("b.txt", "x")))
+	w.repo.Commit("main", files{"a.txt": "theirs"})
+	w.Model.Then(searches(40)...)
+	failedWith(t, w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed), fault.RoundLimit)
+	contains(t, w.followUp(job, change.Proposed, finish()).Summary, "no longer touches a.txt")
+}
+
+func TestARefusedPushCanBeRetriedAfterAQuestion(t *testing.T) {
+	w := start(t, nil)
+	w.repo.Hook("exit 1")
+	first := w.Ask(change.Failed, write("b.txt", "x"))
+	w.followUp(first, change.Stopped, llmtest.Say("A hook refused it."))
+	w.repo.Hook("")
+	job := w.Owner.Settle(w.Owner.Act(first, "retry-push", nil), change.Proposed)
+	same(t, []string{job.Title, job.Summary}, first.Title, first.Summary)
+}
+
+func TestDroppingADraftDropsItsVerdict(t *testing.T) {
+	w := start(t, nil)
+	w.Model.Then(write("b.txt", "x"), finish(), verdict(true))
+	job := w.Owner.Settle(w.Owner.Submit(body{"review_rounds": 1}), change.Proposed)
+	w.followUp(job, change.Proposed, append([]step{write("n.txt", "x"), finish(), verdict(false)}, searches(37)...)...)
+	equal(t, *w.drop(job, "n.txt").Review, *job.Review)
+}

@@ -6,6 +6,7 @@ import (
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
+	"flightroom/internal/gittest"
 	"flightroom/internal/providers/hosttest"
 	"flightroom/internal/view"
 )
@@ -61,6 +62,8 @@ func TestLinesThatCannotBeToldApartAreNeverUndone(t *testing.T) {
 		failedWith(t, w.drop(job, path), fault.BranchChanged)
 	}
 	equal(t, w.repo.Tip(branch(job)), job.Proposals[0].Commit)
+	job = w.followUp(job, change.Proposed, move("b.txt", "z.txt"), finish())
+	failedWith(t, w.drop(job, "z.txt"), fault.BranchChanged)
 	w.merge(branch(job), "main")
 	w.Owner.Act(job, "apply", nil)
 	same(t, w.Owner.Refused(fault.Conflict, "POST /jobs/"+job.ID+"/revert", nil).Files, "a.txt")
@@ -113,4 +116,33 @@ func TestOurOwnUnconfirmedPushIsNotTakenForSomebodyElses(t *testing.T) {
 	equal(t, w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/apply", nil).Reason, "unconfirmed_push")
 	w.Owner.Act(w.Owner.Settle(w.Owner.Act(job, "retry-push", nil), change.Proposed), "apply", nil)
 	same(t, w.repo.Changed("main^", "main"), "b.txt", "c.txt")
+}
+
+func TestAFileThatPeopleHaveUndoneCanBeDropped(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, together(edit("a.txt", "one", "two"), write("b.txt", "x"), write("c.txt", "x")))
+	tip := w.repo.Commit(branch(job), files{"a.txt": "one\n", "b.txt": gittest.Deleted, "c.txt": "theirs"})
+	w.Model.Then(finish())
+	failedWith(t, w.Owner.Settle(w.Owner.Act(job, "follow-up", body{"request": "x", "drop": []body{{"path": "c.txt"}}}), change.Proposed), fault.BranchChanged)
+	equal(t, len(w.drop(job, "b.txt").Proposals[0].Files), 1)
+	equal(t, w.repo.Tip(branch(job)), tip)
+}
+
+func TestWhatPeopleMergedAndRevertedDoesNotComeBack(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, edit("a.txt", "one", "two"))
+	w.merge(branch(job), "main")
+	tip := w.repo.Commit("main", files{"a.txt": "one\n"})
+	equal(t, w.Owner.Act(job, "apply", nil).Proposals[0].State, change.Merged)
+	equal(t, w.repo.Tip("main"), tip)
+}
+
+func TestAnUnconfirmedPushIsFoundUnderALaterCommit(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, write("b.txt", "x"))
+	w.goDarkAfterPush()
+	w.followUp(job, change.Proposed, write("c.txt", "x"), finish())
+	w.Git.Intercept(nil)
+	w.repo.Commit(branch(job), files{"theirs.txt": "x"})
+	equal(t, len(w.followUp(job, change.Proposed, write("d.txt", "x"), finish()).Proposals[0].Files), 3)
 }
