@@ -63,9 +63,10 @@ type checkpoint struct {
 }
 
 // work does the job's latest turn. The push runs under uninterrupted, because
-// once it has begun only its outcome tells what the host has.
+// once it has begun only its outcome tells what the host has. So does finding
+// out about one that an earlier attempt began.
 func (r *run) work(ctx, uninterrupted context.Context) error {
-	if err := r.load(ctx); err != nil {
+	if err := r.load(uninterrupted); err != nil {
 		return err
 	}
 	fresh := r.state.Turn < len(r.job.Turns)
