@@ -31,7 +31,8 @@ func newHelm(t *testing.T) tool {
 // pod is what the tests read of the Deployment's template.
 type pod struct {
 	Containers []struct {
-		Env []struct{ Name, Value string }
+		Image string
+		Env   []struct{ Name, Value string }
 	}
 	Volumes []struct {
 		Name      string
@@ -101,6 +102,14 @@ func TestChartKeepsTheCacheBelowItsVolume(t *testing.T) {
 }
 
 // Rendering sees no cluster under GitOps, so a key that it made would change each time.
+func TestChartTakesAnImageAsPeoplePasteIt(t *testing.T) {
+	for typed, want := range map[string]string{"a.test:5000/b": "a.test:5000/b:v2", "b:1.2": "b:1.2", "a.test/b@sha256:00": "a.test/b@sha256:00"} {
+		if got := renderPod(t, "--set=image.tag=v2,image.repository="+typed).Containers[0].Image; got != want {
+			t.Errorf("%s gave %s", typed, got)
+		}
+	}
+}
+
 func TestChartNeverMakesASecret(t *testing.T) {
 	t.Parallel()
 	helm := newHelm(t)

@@ -1,5 +1,5 @@
 image:
-  # Where you pushed the image that the Dockerfile builds.
+  # Where you pushed the image that the Dockerfile builds. With a tag or digest of its own, tag is ignored.
   repository: flightroom
   # The chart's appVersion if empty.
   tag: ""
@@ -72,6 +72,7 @@ extraEnv: []
 service:
   type: ClusterIP
   port: 80
+  annotations: {}
 
 ingress:
   enabled: false
