@@ -38,8 +38,10 @@ func news(j *change.Job, was change.State) string {
 		return "is waiting for an answer"
 	case j.Error != nil && (j.State == change.Failed || ran && j.Error.Code != fault.Paused):
 		return "failed with " + string(j.Error.Code)
-	case ran && j.Turn().Finished:
+	case ran && j.Turn().Finished && j.Described().Pushed:
 		return "is proposed, and ready for review"
+	case ran && j.Turn().Finished && j.Turn().Kind == change.FixCI:
+		return "found nothing to change for its failing CI"
 	}
 	return ""
 }

@@ -71,6 +71,7 @@ func TestItSaysWaitingProposedAndFailedAndQuotesNothing(t *testing.T) {
 	expect(job.ID, "is waiting for an answer")
 	s.Owner.Act(job, "answer", st.Body{"question": job.Question.ID, "allow": true})
 	expect(job.ID, "is proposed, and ready for review")
+	s.Owner.Settle(s.Owner.Act(job, "follow-up", st.Body{"request": "Why?"}), change.Proposed)
 	refusal := llmtest.Raw(401, `{"error": {"message": "tangerine"}}`)
 	s.Model.Then(refusal)
 	s.Owner.Act(job, "follow-up", st.Body{"request": "More"})
