@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
+	"path"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -23,7 +26,7 @@ import (
 type RepositoryFields struct {
 	Connection    *string   `json:"connection,omitempty"`
 	URL           *string   `json:"url,omitempty" doc:"A clone, browser or SSH address under the connection's"`
-	Name          *string   `json:"name,omitempty" doc:"By default the last part of the address"`
+	Name          *string   `json:"name,omitempty" doc:"By default the last part of the address, or the last two if that name is taken"`
 	BaseBranch    *string   `json:"base_branch,omitempty" doc:"By default the host's default branch, looked up for each job"`
 	ApplyBranches *[]string `json:"apply_branches,omitempty" doc:"Other bases that Apply may write"`
 }
@@ -72,13 +75,33 @@ func (s *Service) AddRepositories(ctx context.Context, actor org.Actor, projectN
 		return nil, err
 	}
 	return added, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		for _, r := range added {
+		for i := range added {
+			if err := settle(ctx, tx, &added[i], plain.Trim(*cmp.Or(fields[i].Name, new(""))) != ""); err != nil {
+				return err
+			}
+			r := added[i]
 			if err := s.saveRepository(ctx, tx, r, actor.Did("repository.add", project.Name, r.Name, "")); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// settle gives a repository that comes back its old id, so that its jobs go on,
+// and one whose default name another has taken that of its owner in front.
+func settle(ctx context.Context, tx *store.Tx, r *org.Repository, named bool) error {
+	id, err := tx.RemovedRepositoryID(ctx, r.ProjectID, r.URL)
+	if r.ID = cmp.Or(id, r.ID); err != nil || named {
+		return err
+	}
+	if other, err := tx.RepositoryByName(ctx, r.ProjectID, r.Name); err == nil && other.URL != r.URL {
+		owner, _ := url.PathUnescape(path.Base(strings.TrimSuffix(path.Dir(r.URL), "/_git")))
+		if name, err := org.CleanName("repository's name", owner+"-"+r.Name); err == nil {
+			r.Name = name
+		}
+	}
+	return nil
 }
 
 // UpdateRepository changes a repository, as when it has moved on its host.

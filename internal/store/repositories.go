@@ -95,5 +95,15 @@ func (tx *Tx) SaveRepository(ctx context.Context, r org.Repository) error {
 
 // DeleteRepository removes a repository. Jobs that changed it stay.
 func (tx *Tx) DeleteRepository(ctx context.Context, id string) error {
+	if err := tx.exec(ctx, `
+		INSERT INTO removed_repositories (id, project_id, url) SELECT id, project_id, url FROM repositories WHERE id = $1
+		ON CONFLICT (project_id, url) DO UPDATE SET id = excluded.id`, id); err != nil {
+		return err
+	}
 	return tx.exec(ctx, `DELETE FROM repositories WHERE id = $1`, id)
+}
+
+// RemovedRepositoryID hands out, once, the id that a project last had for an address. It is empty if there is none.
+func (tx *Tx) RemovedRepositoryID(ctx context.Context, projectID, url string) (string, error) {
+	return value[string](ctx, tx.Queries, `DELETE FROM removed_repositories WHERE project_id = $1 AND url = $2 RETURNING id`, projectID, url)
 }

@@ -148,3 +148,21 @@ func TestRecordsAreFoundUnderANewName(t *testing.T) {
 		equal(t, strings.Contains(s.Owner.OK("GET /receipts?path=a.txt&project=web", nil).Text, job.ID), false)
 	})
 }
+
+func TestARepositoryThatIsAddedAgainTakesUpItsJobs(t *testing.T) {
+	t.Parallel()
+	servertest.EachPair(t, func(t *testing.T, s *servertest.Server, _ *servertest.Replica) {
+		repo := s.Repo("app", files{"a.txt": "one"})
+		job := s.Ask(change.Proposed, write("b.txt", "x"))
+		s.Owner.OK("DELETE "+project+"/repositories/app", nil)
+		s.Owner.OK("POST "+project+"/repositories", body{"connection": "host", "url": repo.URL})
+		equal(t, s.Owner.Act(job, "apply", nil).State, change.Closed)
+	})
+}
+
+func TestASecondRepositoryOfTheSameNameGetsItsOwnersInFront(t *testing.T) {
+	w := start(t, nil)
+	add := body{"connection": "host", "url": w.Git.Create("team/app", files{"a.txt": "x"}).URL}
+	contains(t, w.Owner.OK("POST "+project+"/repositories", add).Text, `"name":"team-app"`)
+	w.Owner.Refused(fault.Conflict, "POST "+project+"/repositories", add)
+}

@@ -81,6 +81,13 @@ CREATE TABLE repositories (
 );
 CREATE UNIQUE INDEX repositories_by_name ON repositories (project_id, lower(name));
 
+CREATE TABLE removed_repositories (
+    id         TEXT NOT NULL,
+    project_id TEXT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    url        TEXT NOT NULL,
+    PRIMARY KEY (project_id, url)
+);
+
 CREATE TABLE ais (
     id             TEXT PRIMARY KEY,
     name           TEXT NOT NULL,
