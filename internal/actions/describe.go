@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,8 +52,10 @@ func (k *call) describeAsk(ctx context.Context, in *askArguments) (said facts, e
 }
 
 func (k *call) describeFollowUp(ctx context.Context, in *followUpArguments) (facts, error) {
-	_, said, err := k.describeJob(ctx, &in.OnJob, org.Propose)
-	if err == nil {
+	job, said, err := k.describeJob(ctx, &in.OnJob, org.Propose)
+	if err == nil && job.State == change.Closed {
+		err = fault.New(fault.WrongState, "The job is closed. Ask for a new change.")
+	} else if err == nil {
 		in.Request, err = jobs.CleanRequest(in.Request)
 	}
 	said.add("Request", in.Request)
@@ -75,7 +78,11 @@ func (k *call) describeStop(ctx context.Context, in *OnJob) (facts, error) {
 }
 
 func (k *call) describePullRequest(ctx context.Context, in *pullRequestArguments) (facts, error) {
-	said, err := k.describeDecision(ctx, &in.OnJob, org.Propose, &in.Decision)
+	job, said, err := k.describeDecision(ctx, &in.OnJob, org.Propose, &in.Decision)
+	takes := func(t change.Target) bool { return t.Proposal.Pending() && k.Apply.TakesPullRequests(ctx, t) }
+	if err == nil && !slices.ContainsFunc(job.Targets, takes) {
+		return nil, fault.New(fault.WrongState, "The job has no proposal on a host that has pull requests.")
+	}
 	kind := "a pull request"
 	if in.Draft {
 		kind = "a draft pull request"
@@ -86,7 +93,7 @@ func (k *call) describePullRequest(ctx context.Context, in *pullRequestArguments
 
 func (k *call) describeDiscard(ctx context.Context, in *discardArguments) (facts, error) {
 	d := apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint}
-	said, err := k.describeDecision(ctx, &in.OnJob, org.Decide, &d)
+	_, said, err := k.describeDecision(ctx, &in.OnJob, org.Decide, &d)
 	in.Fingerprint = d.Fingerprint
 	said.add("Effect", "Closes any pull request, deletes the branch and drops what has not been pushed. This cannot be undone.")
 	return said, err
@@ -94,10 +101,13 @@ func (k *call) describeDiscard(ctx context.Context, in *discardArguments) (facts
 
 func (k *call) describeApply(ctx context.Context, in *applyArguments) (facts, error) {
 	d := apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint, Confirm: in.Confirm}
-	said, err := k.describeDecision(ctx, &in.OnJob, org.Decide, &d)
+	job, said, err := k.describeDecision(ctx, &in.OnJob, org.Decide, &d)
+	if err != nil {
+		return nil, err
+	}
 	in.Fingerprint = d.Fingerprint
-	said.add("Effect", "Commits these changes to their base branches, with no pull request.")
-	return said, err
+	said.add("Effect", "Commits these changes to their base branches, with no pull request. What has not been pushed is dropped.")
+	return said, k.Apply.Permits(ctx, k.Actor, job)
 }
 
 // describeJob checks beforehand what the operation will, so that nobody is shown a card that cannot work for them.
@@ -114,16 +124,16 @@ func (k *call) describeJob(ctx context.Context, in *OnJob, action org.Action) (j
 }
 
 // describeDecision ties a decision to the change as it is now.
-func (k *call) describeDecision(ctx context.Context, in *OnJob, action org.Action, d *apply.Decision) (facts, error) {
+func (k *call) describeDecision(ctx context.Context, in *OnJob, action org.Action, d *apply.Decision) (*change.Job, facts, error) {
 	job, said, err := k.describeJob(ctx, in, action)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	targets := job.Targets
 	if d.Repository != "" {
 		target, err := job.Target(d.Repository)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		targets = []change.Target{*target}
 	}
@@ -135,15 +145,15 @@ func (k *call) describeDecision(ctx context.Context, in *OnJob, action org.Actio
 	}
 	switch given := plain.Word(d.Fingerprint); {
 	case job.State.Busy() || len(said) == header || job.Fingerprint() == "":
-		return nil, fault.New(fault.WrongState, "The job is %s, and has no change to decide on.", job.State)
+		return nil, nil, fault.New(fault.WrongState, "The job is %s, and has no change to decide on.", job.State)
 	case given != "" && given != job.Fingerprint():
-		return nil, fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
+		return nil, nil, fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
 	}
 	d.Fingerprint = job.Fingerprint()
 	if said.add("Fingerprint", d.Fingerprint); d.Confirm {
 		said.add("Review", "Goes on even if the AI reviewer has not agreed to this change.")
 	}
-	return said, nil
+	return job, said, nil
 }
 
 func describeChange(job *change.Job, t change.Target) string {

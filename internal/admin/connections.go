@@ -176,6 +176,17 @@ func (s *Service) TestConnection(ctx context.Context, actor org.Actor, name stri
 	return group.Wait()
 }
 
+// Untestable reports that TestConnection has nothing to try: a plain git host
+// takes a token only at a repository, and the connection has none yet.
+func (s *Service) Untestable(ctx context.Context, actor org.Actor, name string) bool {
+	c, err := s.connection(ctx, actor, name, org.Administer)
+	if err != nil || c.Provider != providers.Git {
+		return false
+	}
+	repositories, err := s.DB.RepositoriesOn(ctx, c.ID)
+	return err == nil && len(repositories) == 0
+}
+
 // needRepositories catches the address of a page, whose path narrows a connection to nothing.
 func needRepositories(ctx context.Context, host providers.Host, c org.Connection) error {
 	address, err := providers.ParseAddress(c.URL)

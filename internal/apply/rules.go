@@ -85,7 +85,7 @@ func notGreen(rules policy.Effective, t change.Target, ci change.CI) *fault.Erro
 const reasonShared = "shared"
 
 func shared(t change.Target, pullRequests bool) *fault.Error {
-	advice := map[bool]string{true: "Land it by pull request instead.", false: "Merge it by hand instead."}[pullRequests]
+	advice := map[bool]string{true: "Land it by pull request instead.", false: "Merge it by hand; Apply then records that."}[pullRequests]
 	return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. %s", t.Proposal.Branch, advice).Because(reasonShared)
 }
 
@@ -98,6 +98,18 @@ func conflict(t change.Target, paths []string) *fault.Error {
 		t.Base, t.Repository, strings.Join(paths, ", "))
 	refusal.Files = paths
 	return refusal
+}
+
+// Permits returns the refusal that the job's state or policy has for Apply, whatever the hosts say.
+func (s *Service) Permits(ctx context.Context, actor org.Actor, j *change.Job) error {
+	if j.State != change.Proposed {
+		return nothingPending(j, "apply")
+	}
+	rules, err := s.DB.Policy(ctx, j.ProjectID, actor.ID)
+	if refusal := forbids(rules, j, actor); err == nil && refusal != nil {
+		return refusal
+	}
+	return err
 }
 
 // Outlook returns, by repository, what would stop the actor from applying a

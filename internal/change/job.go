@@ -147,9 +147,10 @@ type Turn struct {
 	Finished bool   `json:"finished,omitempty"`
 	Title    string `json:"title,omitempty"`
 	Answer   string `json:"answer,omitempty"`
-	// Pushed reports that its work is in the proposal, and Stopped that it was stopped first.
+	// Pushed reports that its work is in the proposal, and Stopped and Failed that its run ended early.
 	Pushed  bool `json:"pushed,omitempty"`
 	Stopped bool `json:"stopped,omitempty"`
+	Failed  bool `json:"failed,omitempty"`
 	// Unattended marks a run that no person is there to answer for.
 	Unattended bool `json:"unattended,omitempty"`
 }

@@ -160,7 +160,7 @@ func (j *Job) End(state State, failure *fault.Error) {
 			j.Targets[i].Draft = nil
 		}
 	}
-	if j.Turn().Stopped = state == Stopped; !j.HasDraft() {
+	if j.Turn().Stopped, j.Turn().Failed = state == Stopped, state == Failed; !j.HasDraft() {
 		j.Latest = j.Pushed
 	}
 	decided := slices.ContainsFunc(j.Targets, func(t Target) bool { return t.Proposal != nil })

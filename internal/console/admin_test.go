@@ -211,3 +211,18 @@ func TestMaestroWorksWithoutScriptsAndOnlyAPostPressesACard(t *testing.T) {
 	v.Get(project + "/maestro").Shows("Your earlier conversations Apply it")
 	page.Press("Confirm").Is(http.StatusConflict).Press("Delete this conversation").Lacks("Apply it")
 }
+
+func TestAFormSavesWhatWasMeantOrSaysWhyNot(t *testing.T) {
+	t.Parallel()
+	s, _ := newShop(t)
+	v := consoletest.SignIn(t, s.Replica, owner)
+	v.Post(project+"/settings", "do", "ais", "which", "all", "ticked", v.Get(project+"/settings").Value("Save the AIs", "ticked"))
+	if got := s.Owner.OK("GET "+project+"/ais", nil).Text; !strings.Contains(got, `"ais":[]`) {
+		t.Errorf("with its one AI unticked, the project has %s", got)
+	}
+	v.Get(project+"/policy").Press("Save the policy", "max_job_tokens", "200.000").Is(http.StatusUnprocessableEntity)
+	if page := v.Get("/admin/connections/host").Press("Save and test", "name", "", "token", "new"); !strings.Contains(page.Body, `Enter it again." aria-describedby="save-token-hint" required`) {
+		t.Error("the next save would keep the old token")
+	}
+	v.Get("/admin/new-connection?provider=git").Press("Save and test", "url", s.Model.URL, "token", "x").Shows("will be tested when").Lacks("passed its test")
+}

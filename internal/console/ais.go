@@ -107,5 +107,5 @@ func (c *Console) saveAI(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	return v.tested(saved.Name, aisPath, c.Admin.TestAI(v.ctx, v.Actor, saved.Name))
+	return v.tested(saved.Name, aisPath, passed, c.Admin.TestAI(v.ctx, v.Actor, saved.Name))
 }

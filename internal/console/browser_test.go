@@ -105,7 +105,8 @@ func TestBrowserExplainsAConflictAndUpdates(t *testing.T) {
 	}
 	requireFile(t, repo, "a.txt", "one\nmore\n")
 	s.Model.Then(editA(), finish("Count to two", "Redone on the new base."))
-	tab.Click("Update to the latest base").Sees("Redone on the new base.").Click("Apply…").Sees("Nothing that").Click("Apply to main").Sees("Applied to")
+	tab.Click("Update to the latest base").Sees("Redone on the new base.")
+	tab.Click("Apply…").Sees("The agent read these", "checkout/shipping.go").Click("Apply to main").Sees("Applied to") // it has not read that again
 	requireFile(t, repo, "a.txt", "two\nmore\n")
 }
 
@@ -226,7 +227,8 @@ func TestBrowserConfirmsOneMaestroCardAndDeclinesAnother(t *testing.T) {
 	s.Model.Then(llmtest.Call("apply", llmtest.Args{"job": job.ID, "fingerprint": job.Fingerprint}), llmtest.Say("Confirm the card."))
 	tab.Fill("Your question", "Apply it after all").Click("Ask Maestro").Sees("Commits these changes", "modified a.txt")
 	requireFile(t, repo, "a.txt", "one\n")
-	tab.Click("Confirm").Sees("Confirmed and done", "Applied to main of app")
+	tab.Fill("Your question", "Half typed").Click("Confirm").Sees("Confirmed and done", "Applied to main of app")
+	tab.Until(`document.querySelector("#maestro textarea").value === "Half typed"`)
 	requireFile(t, repo, "a.txt", "two\n")
 	stayed()
 
@@ -234,4 +236,15 @@ func TestBrowserConfirmsOneMaestroCardAndDeclinesAnother(t *testing.T) {
 	if tab.Open(pathOf(job)).Offers("Maestro") || tab.Open(project).Offers("Maestro") {
 		t.Error("Maestro is on offer in a project with no AI")
 	}
+}
+
+func TestBrowserAsksBeforeTypedRulesAreLeftBehind(t *testing.T) {
+	t.Parallel()
+	s, _ := newShop(t)
+	tab := consoletest.BrowseAs(t, s.Replica, owner, project+"/policy")
+	const asks = `!dispatchEvent(new Event("beforeunload", {cancelable: true}))`
+	if consoletest.Eval[bool](tab, asks) || !consoletest.Eval[bool](tab.Fill("Rules", "deny read hr/"), asks) {
+		t.Error("the page asks when nothing is typed, or not when something is")
+	}
+	tab.Click("Save the policy").Sees("saved")
 }

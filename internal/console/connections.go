@@ -13,7 +13,7 @@ const connectionsPath = "/admin/connections"
 
 func (c *Console) connectionRoutes() {
 	c.page(connectionsPath, c.connectionsPage, forms{"test": func(v *visit) error {
-		return v.back(c.Admin.TestConnection(v.ctx, v.Actor, v.posted("name")), v.posted("name")+" passed its test.")
+		return v.back(c.Admin.TestConnection(v.ctx, v.Actor, v.posted("name")), v.posted("name")+" "+v.testResult(v.posted("name")))
 	}})
 	c.page("/admin/new-connection", c.connectionPage, forms{"save": c.saveConnection})
 	c.page(connectionsPath+"/:name", c.connectionPage, forms{
@@ -100,5 +100,13 @@ func (c *Console) saveConnection(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	return v.tested(saved.Name, connectionsPath, c.Admin.TestConnection(v.ctx, v.Actor, saved.Name))
+	return v.tested(saved.Name, connectionsPath, v.testResult(saved.Name), c.Admin.TestConnection(v.ctx, v.Actor, saved.Name))
+}
+
+// testResult says what a connection's test has shown if it did not fail.
+func (v *visit) testResult(name string) string {
+	if v.console.Admin.Untestable(v.ctx, v.Actor, name) {
+		return "will be tested when you add its first repository."
+	}
+	return passed
 }

@@ -65,7 +65,8 @@ func number[T int | int64 | float64](n *numbers, name, what string) *T {
 		return nil
 	}
 	parsed, err := strconv.ParseFloat(typed, 64)
-	if err != nil || float64(T(parsed)) != parsed {
+	_, takesDecimals := any(T(0)).(float64) // in a count, 200.000 means two hundred thousand to many
+	if err != nil || float64(T(parsed)) != parsed || !takesDecimals && strings.Contains(typed, ".") {
 		if n.err == nil {
 			n.err = fault.New(fault.Invalid, "%q is not a number that fits %s. Use digits only, and a point for decimals.", plain.Line(typed, 40), what)
 		}
@@ -100,6 +101,8 @@ type field struct {
 	Hint, Placeholder, Complete  string
 	Required, Focus, Checked     bool
 	Options                      []option
+	// dropped marks a secret that came with a refused form, and is not sent back.
+	dropped bool
 }
 
 type option struct{ Value, Label string }
@@ -110,6 +113,8 @@ func (f form) Field(kind, name, label string, value any) field {
 	made.Checked = made.Value == "true"
 	if f.visit.Refused(f.Do) && kind != "password" && kind != "key" {
 		made.Value, made.Checked = f.visit.posted(name), f.visit.ticked(name)
+	} else if f.visit.Refused(f.Do) {
+		made.dropped = plain.Trim(f.visit.posted(name)) != ""
 	}
 	return made
 }
@@ -160,12 +165,14 @@ func placeholder(text string, f field) field { f.Placeholder = text; return f }
 func complete(what string, f field) field    { f.Complete = what; return f }
 func required(f field) field                 { f.Required = true; return f }
 func stored(secret org.Secret, f field) field {
-	if secret != "" {
+	if f.dropped { // or the next save would quietly keep the old one
+		f.Placeholder, f.Required = "Not saved. Enter it again.", true
+	} else if secret != "" {
 		f.Placeholder = "Stored. Leave this empty to keep it."
 	}
 	return f
 }
-func requiredIf(so bool, f field) field { f.Required = so; return f }
+func requiredIf(so bool, f field) field { f.Required = f.Required || so; return f }
 func focused(f field) field             { f.Focus = true; return f }
 func among(all []option, f field) field { f.Options = append(f.Options, all...); return f }
 func unset(label string, f field) field { return among(options("", label), f) }

@@ -53,9 +53,11 @@ func (*visit) Steps(current int) (steps []step) {
 	return steps
 }
 
+const passed = "passed its test."
+
 // tested ends the form of something that is saved and then tested. If the test
 // fails it stays saved, so that its secret need not be typed again, and its own page says what is wrong.
-func (v *visit) tested(name, list string, failure error) error {
+func (v *visit) tested(name, list, result string, failure error) error {
 	if failure != nil {
 		v.setCookie(failureCookie, plain.CutBytes("Saved, but the test failed. "+fault.Public(v.console.Log, failure).Message, 1000), noticeLife)
 		return v.redirect(v.guided(list + address(name)))
@@ -63,5 +65,5 @@ func (v *visit) tested(name, list string, failure error) error {
 	if v.Guided() {
 		list = "/guide"
 	}
-	return v.done(nil, list, name+" is saved, and passed its test.")
+	return v.done(nil, list, name+" is saved, and "+result)
 }

@@ -71,6 +71,10 @@ type jobPage struct {
 	Proposals      []proposal
 	// All decides on every pending proposal at once.
 	All decision
+	// Unpushed are the repositories that lack their part of a change which others have.
+	Unpushed []decision
+	// Updates reports whether an update to the latest base can work.
+	Updates bool
 	// Changes are nil while the agent works, and when a script asks only for the status.
 	Changes  *changes
 	Question *changes
@@ -110,7 +114,10 @@ func (p onJob) Continues() bool {
 
 // Retries reports whether sending the failed request again, as a follow-up, says all that it said.
 func (p jobPage) Retries() bool {
-	turn := p.Job.Turn()
+	turn, failure := p.Job.Turn(), p.Job.Error
+	if failure != nil && (failure.Code == fault.SpendLimit || failure.Reason == "no_branch") {
+		return false // it would fail the same way
+	}
 	return p.Continues() && (turn.Kind == change.Ask || turn.Kind == change.FollowUp) && len(turn.Comments)+len(turn.Drop) == 0
 }
 
@@ -131,7 +138,7 @@ func (p jobPage) InReview() bool {
 
 // Conflicted reports whether an update is the next step.
 func (p jobPage) Conflicted() bool {
-	return p.Problem != nil && p.Problem.Code == fault.Conflict ||
+	return p.Problem != nil && p.Problem.Code == fault.Conflict || p.Job.Error != nil && p.Job.Error.Code == fault.Conflict ||
 		slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal.Pending() && len(t.Proposal.Conflicts) > 0 })
 }
 

@@ -240,3 +240,40 @@ func BenchmarkJobPage(b *testing.B) {
 		})
 	}
 }
+
+func TestARepositoryThatRefusedItsPartIsDiscardedAlone(t *testing.T) {
+	t.Parallel()
+	s, app := newShop(t)
+	s.Repo("site", gittest.Files{"a.txt": "one\n"}).Hook("exit 1")
+	job := asked(s, body{"repositories": []string{"app", "site"}}, change.Failed,
+		servertest.WriteIn("app", "b.txt", "b\n"), servertest.WriteIn("site", "b.txt", "b\n"), servertest.Finish())
+	page := consoletest.SignIn(t, s.Replica, owner).Get(pathOf(job)).Shows("Not pushed to site")
+	if flaws := flawsOf(page); flaws != nil {
+		t.Error(flaws)
+	}
+	page.Press("Discard").Press("Apply to main")
+	requireFile(t, app, "b.txt", "b\n")
+}
+
+func TestAStoppedFollowUpSaysSo(t *testing.T) {
+	t.Parallel()
+	s, _ := newShop(t)
+	job := s.Ask(change.Proposed, editA())
+	s.Model.Then(llmtest.Hold(servertest.Finish()).Step)
+	s.Owner.Settle(s.Owner.Act(s.Owner.Act(job, "follow-up", body{"request": "More"}), "stop", nil), change.Proposed)
+	consoletest.SignIn(t, s.Replica, owner).Get(pathOf(job)).Shows("This request was stopped")
+}
+
+func TestUpdateIsOfferedWhereItIsTheNextStep(t *testing.T) {
+	t.Parallel()
+	s, repo := newShop(t)
+	v := consoletest.SignIn(t, s.Replica, owner)
+	shared := s.Ask(change.Proposed, servertest.Write("b.txt", "b\n"))
+	repo.Commit(shared.Proposals[0].Branch, gittest.Files{"theirs.txt": "x"})
+	v.Get(pathOf(shared)).Press("Apply to main").Shows("Merge it by hand").Lacks("Update to the latest base")
+	repo.Git("branch", "-f", "main", shared.Proposals[0].Branch)
+	v.Get(pathOf(shared)).Press("Apply to main").Shows("Merged into main")
+
+	repo.Commit("main", gittest.Files{"b.txt": "later"})
+	v.Get(pathOf(s.Owner.Settle(s.Owner.Act(shared, "revert", nil), change.Failed))).Shows("Update to the latest base")
+}

@@ -145,7 +145,7 @@ func (c *Console) repositoryPage(v *visit) error {
 func (c *Console) saveRepository(v *visit) error {
 	_, err := c.Admin.UpdateRepository(v.ctx, v.Actor, v.param("project"), v.param("name"), admin.RepositoryFields{
 		Connection: v.given("connection"), URL: v.given("url"), Name: v.given("name"), BaseBranch: v.given("base_branch"),
-		ApplyBranches: new(strings.Fields(v.posted("apply_branches"))),
+		ApplyBranches: new(strings.Fields(strings.ReplaceAll(v.posted("apply_branches"), ",", " "))),
 	})
 	return v.toRepositories(err, "The repository is saved.")
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"slices"
+	"strconv"
 
 	"flightroom/internal/admin"
 	"flightroom/internal/fault"
@@ -60,7 +61,9 @@ func (c *Console) saveProject(v *visit) error {
 
 func (c *Console) setProjectAIs(v *visit) error {
 	var list admin.ProjectAIs
-	if v.posted("which") != "all" {
+	// On a page that began with every AI ticked, taking a tick away says as much as the other choice.
+	offered, _ := strconv.Atoi(v.posted("ticked"))
+	if v.posted("which") != "all" || len(v.form["ai"]) < offered {
 		list.AIs = append([]string{}, v.form["ai"]...)
 	}
 	return v.back(c.Admin.SetProjectAIs(v.ctx, v.Actor, v.param("project"), list), "The project's AIs are saved.")

@@ -18,6 +18,7 @@ import (
 	"flightroom/internal/llm/llmtest"
 	"flightroom/internal/maestro"
 	"flightroom/internal/org"
+	"flightroom/internal/providers/hosttest"
 	st "flightroom/internal/server/servertest"
 	"flightroom/internal/store"
 	"flightroom/internal/view"
@@ -100,7 +101,10 @@ func TestACardWorksOnceAcrossReplicas(t *testing.T) {
 }
 
 func TestACardIsForTheChangeThatItShowed(t *testing.T) {
-	s, repo, job := proposed(t)
+	t.Parallel()
+	s := st.New(t)
+	repo := s.HostedRepo(hosttest.GitHub(t), "app", gittest.Files{"hr/pay.txt": "salary 100\n"}).View()
+	job := s.Ask(change.Proposed, st.Edit("hr/pay.txt", "100", "200"))
 	var cards []maestro.Card
 	for _, action := range []string{"apply", "open_pull_request", "discard"} {
 		cards = append(cards, card(t, s, s.Owner, action, args{"job": job.ID, "fingerprint": ""}))
@@ -183,4 +187,19 @@ func TestADeclinedOrExpiredCardDoesNothing(t *testing.T) {
 	s.Owner.Settle(job, change.Proposed)
 	const no, lapsed = "discard wrong_state card_declined", "discard wrong_state card_expired"
 	recorded(t, s, no, no, lapsed, lapsed)
+}
+
+func TestNoCardPromisesWhatWouldBeRefused(t *testing.T) {
+	s, _, job := proposed(t)
+	noCard := func(action string, arguments args) {
+		t.Helper()
+		if _, e := ask(s, s.Owner, "", llmtest.Call(action, arguments)); len(e.Cards) > 0 {
+			t.Errorf("a card for %s", action)
+		}
+	}
+	s.Owner.OK("PUT /policy", st.Body{"second_person": true})
+	noCard("apply", args{"job": job.ID, "fingerprint": job.Fingerprint})
+	noCard("open_pull_request", args{"job": job.ID})
+	s.Owner.Act(job, "discard", nil)
+	noCard("follow_up", args{"job": job.ID, "request": "More"})
 }

@@ -90,7 +90,11 @@ func tryOutside(ctx context.Context, s *admin.Service, yield func(string, error)
 		return
 	}
 	for _, c := range connections {
-		if !yield("connection "+c.Name, s.TestConnection(ctx, org.Operator(), c.Name)) {
+		step := "connection " + c.Name
+		if s.Untestable(ctx, org.Operator(), c.Name) {
+			step += " (not tried: it has no repository yet)"
+		}
+		if !yield(step, s.TestConnection(ctx, org.Operator(), c.Name)) {
 			return
 		}
 	}

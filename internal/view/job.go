@@ -51,6 +51,7 @@ type Turn struct {
 	Answer  string          `json:"answer,omitempty"`
 	Pushed  bool            `json:"pushed,omitempty" doc:"Its work is in the proposal"`
 	Stopped bool            `json:"stopped,omitempty"`
+	Failed  bool            `json:"failed,omitempty"`
 }
 
 // Question is what a waiting job asks.
@@ -135,7 +136,8 @@ func NewJob(j *change.Job, publicURL string, obstacles map[string]*fault.Error) 
 	}
 	for _, turn := range j.Turns {
 		job.Turns = append(job.Turns, Turn{
-			Kind: turn.Kind, User: turn.By.Email, At: turn.At, Request: turn.Request, Answer: turn.Answer, Pushed: turn.Pushed, Stopped: turn.Stopped,
+			Kind: turn.Kind, User: turn.By.Email, At: turn.At, Request: turn.Request, Answer: turn.Answer,
+			Pushed: turn.Pushed, Stopped: turn.Stopped, Failed: turn.Failed,
 		})
 	}
 	for _, t := range j.Targets {

@@ -16,7 +16,7 @@ function count(field) {
 
 // A request outlives a reload, or a sign-in that has run out, until the server has taken it.
 const draft = `draft ${location.pathname}`;
-if (location.pathname !== "/sign-in") sessionStorage.removeItem(sessionStorage.getItem("sent") ?? "");
+if (location.pathname !== "/sign-in" && document.getElementById("problem") === null) sessionStorage.removeItem(sessionStorage.getItem("sent") ?? "");
 sessionStorage.removeItem("sent");
 
 on("input", "textarea[data-limit]", (element) => {
@@ -27,6 +27,12 @@ on("input", "textarea[data-limit]", (element) => {
 
 on("submit", "form:has(textarea[data-limit])", () => sessionStorage.setItem("sent", draft));
 on("submit", "form[action='/sign-out']", () => sessionStorage.clear());
+
+// Other long texts, such as rules and comments on lines, are not left behind without a question.
+addEventListener("beforeunload", (event) => {
+  const unsent = (/** @type {HTMLTextAreaElement} */ field) => field.value !== field.defaultValue && !field.form?.dataset.sent;
+  if ([...document.querySelectorAll(/** @type {"textarea"} */ ("main textarea:not([data-limit])"))].some(unsent)) event.preventDefault();
+});
 
 on("keydown", "textarea[data-sends]", (field, event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing) return;

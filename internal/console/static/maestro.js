@@ -19,9 +19,12 @@ async function show(address, request) {
   if (chat === null) throw new Error("The server did not answer.");
   chat.querySelector("[data-close]")?.removeAttribute("hidden");
   sessionStorage.setItem(memory, chat.dataset.conversation ?? "");
+  const field = chat.querySelector("textarea");
+  // What was typed meanwhile is the next question.
+  if (field !== null) field.value = [field.value, panel.querySelector("textarea")?.value].filter(Boolean).join("\n");
   panel.replaceChildren(chat);
   [...chat.querySelectorAll(".said, #problem")].at(-1)?.scrollIntoView({ block: "start" });
-  chat.querySelector("textarea")?.focus({ preventScroll: true });
+  field?.focus({ preventScroll: true });
 }
 
 /** @param {string} className @param {string} textContent */
@@ -71,10 +74,13 @@ panel.addEventListener("submit", async (event) => {
   const body = new URLSearchParams(/** @type {string[][]} */ ([...new FormData(form, event.submitter)]));
   const question = body.get("question");
   const waiting = question === null ? [] : [say("said typed", question), say("muted", "Maestro is looking into it…")];
+  const field = form.querySelector("textarea");
+  if (field !== null) field.value = "";
   try {
     await show(form.action, { method: "POST", body });
   } catch (error) {
     for (const line of waiting) line.remove();
+    if (field !== null) field.value ||= question ?? "";
     delete form.dataset.sent;
     event.submitter?.removeAttribute("aria-busy");
     return complain(/** @type {Error} */ (error));

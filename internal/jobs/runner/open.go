@@ -133,7 +133,7 @@ func (p *place) needOursAlone(ctx context.Context) error {
 	refs, err := p.remote.Refs(ctx)
 	if tip, there := refs.Branches[proposal.Branch]; there && (proposal.Shared || tip != proposal.Commit) {
 		return fault.New(fault.BranchChanged, "Somebody else has committed to %s, and an update would leave their work behind. "+
-			"Merge %s into that branch by hand, and land it by pull request.", proposal.Branch, p.target.Base)
+			"Merge %s into that branch by hand, and land it by pull request or with git.", proposal.Branch, p.target.Base)
 	}
 	return err
 }
