@@ -34,6 +34,8 @@ type Draft struct {
 	Redo Files `json:"redo,omitempty"`
 	// Restated are the proposal's files that other people have changed since, as they stand at Parent.
 	Restated Files `json:"restated,omitempty"`
+	// Unasked marks work that passed no tool call, such as a revert's, until it is pushed.
+	Unasked bool `json:"unasked,omitempty"`
 	// Unfinished marks work that the agent has not called done.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Replaces marks an update: it lands on a fresh branch, in place of the proposal.

@@ -187,7 +187,7 @@ func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (*chan
 		}
 		job.Targets = append(job.Targets, change.Target{
 			RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase,
-			Draft: &change.Draft{Files: t.Proposal.Files.Inverse()},
+			Draft: &change.Draft{Files: t.Proposal.Files.Inverse(), Unasked: true},
 		})
 	}
 	if len(job.Targets) == 0 {

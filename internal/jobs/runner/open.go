@@ -87,7 +87,7 @@ func (p *place) open(ctx context.Context, turn change.Turn, fresh, hasAI bool) e
 		if err := p.needOursAlone(ctx); err != nil {
 			return err
 		}
-		draft = change.Draft{Files: t.Whole(), Replaces: t.Proposal != nil}
+		draft = change.Draft{Files: t.Whole(), Replaces: t.Proposal != nil, Unasked: draft.Unasked}
 	}
 	t.Draft = &draft
 	if err := p.pin(ctx, fresh); err != nil {

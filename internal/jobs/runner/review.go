@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"flightroom/internal/agent"
 	"flightroom/internal/change"
@@ -42,7 +43,7 @@ func (r *run) clearPush(ctx context.Context) error {
 	if err := r.recheck(ctx); err != nil {
 		return err
 	}
-	push := gate.Push{Unasked: r.state.Modelless && r.job.Turn().Kind != change.Update}
+	push := gate.Push{Unasked: slices.ContainsFunc(r.places, func(p *place) bool { return p.target.HasDraft() && p.target.Draft.Unasked })}
 	if r.terms.Mode == policy.Smart && len(r.terms.Policy.JudgeSentences) > 0 {
 		if err := r.judge(ctx); err != nil {
 			return err

@@ -51,7 +51,7 @@ func (p *place) restate() error {
 func (p *place) drop(places []change.Place) error {
 	t := p.target
 	dropped, _ := t.Pushed().Then(t.Draft.Files).Split(t.PathsAmong(places))
-	t.Draft.Files = t.Draft.Files.Then(dropped.Inverse())
+	t.Draft.Files, t.Draft.Unasked = t.Draft.Files.Then(dropped.Inverse()), t.Draft.Unasked || len(dropped) > 0
 	conflicts, err := p.work.Conflicts(t.Draft.Files)
 	for _, f := range dropped {
 		if f.Mixed || slices.Contains(conflicts, f.Path) {

@@ -204,3 +204,17 @@ func TestDroppingADraftDropsItsVerdict(t *testing.T) {
 	w.followUp(job, change.Proposed, append([]step{write("n.txt", "x"), finish(), verdict(false)}, searches(37)...)...)
 	equal(t, *w.drop(job, "n.txt").Review, *job.Review)
 }
+
+func TestARevertIsCheckedWhicheverTurnPushesIt(t *testing.T) {
+	w := start(t, files{"a.txt": "one\n", "key.ini": "token = " + newKey(1) + "\n"})
+	unkeyed := w.Owner.Act(w.Ask(change.Proposed, remove("key.ini")), "apply", nil)
+	edited := w.Owner.Act(w.Ask(change.Proposed, edit("a.txt", "one", "two")), "apply", nil)
+	undo := w.Owner.Settle(w.Owner.Act(unkeyed, "revert", nil), change.Failed)
+	failedWith(t, w.Owner.Settle(w.Owner.Act(undo, "update", nil), change.Failed), fault.BlockedByPolicy)
+	failedWith(t, w.followUp(undo, change.Failed, finish()), fault.BlockedByPolicy)
+
+	w.policy(body{"rules": "ask edit a.txt"})
+	undo = w.answer(w.Owner.Settle(w.Owner.Act(edited, "revert", nil), change.Waiting), change.AboutPush, false, change.Stopped)
+	w.Owner.Settle(w.Owner.Act(undo, "update", nil), change.Waiting)
+	w.nothingPushed()
+}
