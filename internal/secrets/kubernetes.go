@@ -38,7 +38,7 @@ type mapping struct {
 
 // kubernetesValues finds the base64 values under a Secret's data.
 func kubernetesValues(text []byte) []Span {
-	if !bytes.Contains(text, []byte("Secret")) || !bytes.Contains(text, []byte("kind")) || !secretKind.Match(text) {
+	if !declaresSecret(text) {
 		return nil
 	}
 	spans := indentedValues(text)
@@ -50,6 +50,21 @@ func kubernetesValues(text []byte) []Span {
 		}
 	}
 	return spans
+}
+
+// declaresSecret runs the pattern only beside the word, as every file that a search hits passes here.
+func declaresSecret(text []byte) bool {
+	const word, before = "Secret", 32
+	for {
+		at := bytes.Index(text, []byte(word))
+		if at < 0 {
+			return false
+		}
+		if near := text[max(0, at-before):min(len(text), at+len(word)+1)]; bytes.Contains(near, []byte("kind")) && secretKind.Match(near) {
+			return true
+		}
+		text = text[at+len(word):]
+	}
 }
 
 func indentedValues(text []byte) (spans []Span) {
