@@ -58,7 +58,7 @@ func (r *run) pushed(t *change.Target, shared bool) {
 	proposal.Files, proposal.Revision, proposal.CI = whole, slices.Clone(draft.Files), change.CI{State: change.CINone}
 	t.Proposal, t.Draft, r.job.Pushed = &proposal, nil, r.job.Latest
 	for i, turn := range slices.Backward(r.job.Turns) {
-		onlyAnswered := turn.Title == "" && turn.Answer != ""
+		onlyAnswered := turn.Title == "" && (turn.Answer != "" || turn.Finished)
 		if r.job.Turns[i].Pushed = !onlyAnswered; !turn.OnDraft {
 			break
 		}
