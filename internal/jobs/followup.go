@@ -113,7 +113,8 @@ func (s *Service) reviewComments(ctx context.Context, job *change.Job) ([]change
 				c.Path = strings.TrimSuffix(t.Repository+": "+c.Path, ": ")
 			}
 			// A comment on no line often cannot be resolved on the host.
-			handled := func(turn change.Turn) bool { return turn.Pushed && slices.Contains(turn.Comments, clean(c)) }
+			stored := clean(c)
+			handled := func(turn change.Turn) bool { return turn.Pushed && slices.Contains(turn.Comments, stored) }
 			if !general || !slices.ContainsFunc(job.Turns, handled) {
 				comments = append(comments, c)
 			}

@@ -36,8 +36,10 @@ func (r *run) open(ctx context.Context, fresh bool) error {
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, t := range targets {
-		if _, err := r.Remotes.Stored(ctx, t); remote.IsRemoved(err) && len(targets) > 1 && !t.Proposal.Pending() && !t.HasDraft() {
-			continue // the job can do without it
+		if dispensable := len(targets) > 1 && !t.Proposal.Pending() && !t.HasDraft(); dispensable {
+			if _, err := r.Remotes.Stored(ctx, t); remote.IsRemoved(err) {
+				continue
+			}
 		}
 		p := &place{target: &targets[i]}
 		r.places = append(r.places, p)
@@ -186,13 +188,13 @@ func (p *place) fetchBranch(ctx context.Context) error {
 
 // noteOwn remembers which of the versions that are being sent are the job's own work.
 func (p *place) noteOwn(sending []change.Excerpt) {
-	t := p.target
+	t, base, proposed := p.target, p.work.Base(), p.target.Pushed()
 	for _, e := range sending {
 		if e.Repository != t.Repository {
 			continue
 		}
-		committed, err := p.work.Base().Stat(e.Path)
-		pushed, _ := t.Pushed().Find(e.Path)
+		committed, err := base.Stat(e.Path)
+		pushed, _ := proposed.Find(e.Path)
 		if e = e.Version(); err == nil && (committed.Hash != e.Hash || pushed.New.Hash == e.Hash) && !slices.Contains(t.Own, e) {
 			t.Own = append(t.Own, e)
 		}

@@ -142,6 +142,7 @@ func (r *run) send(ctx context.Context, p *place) error {
 	if !t.HasDraft() {
 		if t.Proposal.State, t.Draft = change.Merged, nil; len(t.Proposal.Files) == 0 {
 			t.Proposal.State = change.Discarded
+			return nil
 		}
 		r.tell(change.EventHost, fmt.Sprintf("%s of %s holds all of the change already.", t.Base, t.Repository))
 		return nil
