@@ -4,7 +4,6 @@
 package admin
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -28,16 +27,6 @@ type Service struct {
 	Log     *slog.Logger
 	// Warm clones a repository in the background.
 	Warm func(org.Repository)
-}
-
-// change runs a write together with its audit entry.
-func (s *Service) change(ctx context.Context, entry org.AuditEntry, write func(context.Context, *store.Tx) error) error {
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := write(ctx, tx); err != nil {
-			return err
-		}
-		return tx.Audit(ctx, entry)
-	})
 }
 
 // set replaces a field with a value that was given, and leaves it otherwise.

@@ -118,7 +118,7 @@ func (s *Service) saveAI(ctx context.Context, actor org.Actor, action string, wa
 		return org.AI{}, err
 	}
 	detail := renamed(was.Name, ai.Name) + fmt.Sprintf("%s %s %s, key changed: %t", ai.Provider, ai.BaseURL, ai.Model, ai.Key != was.Key)
-	return ai, s.change(ctx, actor.Did(action, "", ai.Name, detail), func(ctx context.Context, tx *store.Tx) error {
+	return ai, s.DB.Audited(ctx, actor.Did(action, "", ai.Name, detail), func(ctx context.Context, tx *store.Tx) error {
 		if err := tx.SaveAI(ctx, ai); err != nil || was.Name == "" || was.Name == ai.Name {
 			return err
 		}
@@ -132,7 +132,7 @@ func (s *Service) DeleteAI(ctx context.Context, actor org.Actor, name string) er
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, actor.Did("ai.delete", "", ai.Name, ""), func(ctx context.Context, tx *store.Tx) error { return tx.DeleteAI(ctx, ai.ID) })
+	return s.DB.Audited(ctx, actor.Did("ai.delete", "", ai.Name, ""), func(ctx context.Context, tx *store.Tx) error { return tx.DeleteAI(ctx, ai.ID) })
 }
 
 // TestAI makes one real tool call there and back. It sends nothing of any repository.
@@ -187,7 +187,7 @@ func (s *Service) SetProjectAIs(ctx context.Context, actor org.Actor, projectNam
 	if list.AIs == nil {
 		detail = "all"
 	}
-	return s.change(ctx, actor.Did("project.ais", project.Name, project.Name, detail), func(ctx context.Context, tx *store.Tx) error {
+	return s.DB.Audited(ctx, actor.Did("project.ais", project.Name, project.Name, detail), func(ctx context.Context, tx *store.Tx) error {
 		return tx.SetProjectAIs(ctx, project.ID, list.AIs == nil, ids)
 	})
 }

@@ -27,6 +27,7 @@ type ConnectionFields struct {
 	CommitterEmail *string         `json:"committer_email,omitempty"`
 	SigningKey     *string         `json:"signing_key,omitempty" doc:"An OpenSSH private key to sign commits with"`
 	SignOff        *bool           `json:"sign_off,omitempty"`
+	CISecrets      *org.CISecrets  `json:"ci_secrets,omitempty" doc:"Whether CI on unprotected branches gets secrets: auto (the default), none or present"`
 }
 
 func (f ConnectionFields) onto(was org.Connection) (org.Connection, error) {
@@ -41,8 +42,9 @@ func (f ConnectionFields) onto(was org.Connection) (org.Connection, error) {
 	set(&c.CommitterEmail, f.CommitterEmail)
 	set((*string)(&c.SigningKey), f.SigningKey)
 	set(&c.SignOff, f.SignOff)
+	set(&c.CISecrets, f.CISecrets)
 
-	var errs [8]error
+	var errs [9]error
 	c.Name, errs[0] = org.CleanName("connection's name", c.Name)
 	c.Provider, errs[1] = plain.OneOf("provider", c.Provider, providers.Kinds()...)
 	c.URL, errs[2] = providers.CleanHostURL(c.Provider, c.URL)
@@ -54,6 +56,8 @@ func (f ConnectionFields) onto(was org.Connection) (org.Connection, error) {
 	if c.CommitterEmail = plain.Trim(c.CommitterEmail); c.CommitterEmail != "" {
 		c.CommitterEmail, errs[7] = org.CleanEmail(c.CommitterEmail)
 	}
+	c.CISecrets, errs[8] = org.CleanCISecrets(c.CISecrets)
+	c.CISecrets = cmp.Or(c.CISecrets, org.CISecretsAuto)
 	switch err := cmp.Or(errs[:]...); {
 	case err != nil:
 		return c, err
@@ -113,8 +117,8 @@ func (s *Service) saveConnection(ctx context.Context, actor org.Actor, action st
 		return org.Connection{}, err
 	}
 	changed := c.Token != was.Token || c.AppKey != was.AppKey || c.SigningKey != was.SigningKey
-	detail := renamed(was.Name, c.Name) + fmt.Sprintf("%s %s, secrets changed: %t", c.Provider, c.URL, changed)
-	return c, s.change(ctx, actor.Did(action, "", c.Name, detail), func(ctx context.Context, tx *store.Tx) error {
+	detail := renamed(was.Name, c.Name) + fmt.Sprintf("%s %s, ci_secrets: %s, secrets changed: %t", c.Provider, c.URL, c.CISecrets, changed)
+	return c, s.DB.Audited(ctx, actor.Did(action, "", c.Name, detail), func(ctx context.Context, tx *store.Tx) error {
 		repositories, err := tx.RepositoriesOn(ctx, c.ID)
 		if err != nil {
 			return err
@@ -134,7 +138,7 @@ func (s *Service) DeleteConnection(ctx context.Context, actor org.Actor, name st
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, actor.Did("connection.delete", "", c.Name, ""), func(ctx context.Context, tx *store.Tx) error {
+	return s.DB.Audited(ctx, actor.Did("connection.delete", "", c.Name, ""), func(ctx context.Context, tx *store.Tx) error {
 		if users, err := tx.RepositoriesOn(ctx, c.ID); err != nil {
 			return err
 		} else if len(users) > 0 {

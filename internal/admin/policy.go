@@ -58,7 +58,7 @@ func (s *Service) SetPolicy(ctx context.Context, actor org.Actor, level policy.L
 	if err != nil {
 		return policy.Policy{}, err
 	}
-	return p, s.change(ctx, actor.Did("policy.set", project.Name, string(level), string(detail)), func(ctx context.Context, tx *store.Tx) error {
+	return p, s.DB.Audited(ctx, actor.Did("policy.set", project.Name, string(level), string(detail)), func(ctx context.Context, tx *store.Tx) error {
 		return tx.SavePolicy(ctx, level, owner, p)
 	})
 }

@@ -78,7 +78,7 @@ func (s *Service) UpdateProject(ctx context.Context, actor org.Actor, name strin
 
 func (s *Service) saveProject(ctx context.Context, actor org.Actor, action, formerName string, p org.Project) error {
 	detail := renamed(formerName, p.Name) + fmt.Sprintf("auto_fix_ci: %t, notes: %q", p.AutoFixCI, p.Notes)
-	return s.change(ctx, actor.Did(action, p.Name, p.Name, detail), func(ctx context.Context, tx *store.Tx) error { return tx.SaveProject(ctx, p) })
+	return s.DB.Audited(ctx, actor.Did(action, p.Name, p.Name, detail), func(ctx context.Context, tx *store.Tx) error { return tx.SaveProject(ctx, p) })
 }
 
 // DeleteProject removes a project with its jobs and clones. Branches on the hosts stay.
@@ -87,7 +87,7 @@ func (s *Service) DeleteProject(ctx context.Context, actor org.Actor, name strin
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, actor.Did("project.delete", project.Name, project.Name, ""), func(ctx context.Context, tx *store.Tx) error {
+	return s.DB.Audited(ctx, actor.Did("project.delete", project.Name, project.Name, ""), func(ctx context.Context, tx *store.Tx) error {
 		repositories, err := tx.Repositories(ctx, project.ID)
 		if err != nil {
 			return err
@@ -117,7 +117,7 @@ func (s *Service) SetMember(ctx context.Context, actor org.Actor, projectName, e
 	if err != nil {
 		return org.Membership{}, err
 	}
-	return org.Membership{Email: user.Email, Name: user.Name, Role: role}, s.change(ctx, actor.Did("member.set", project.Name, user.Email, string(role)),
+	return org.Membership{Email: user.Email, Name: user.Name, Role: role}, s.DB.Audited(ctx, actor.Did("member.set", project.Name, user.Email, string(role)),
 		func(ctx context.Context, tx *store.Tx) error { return tx.SetMember(ctx, project.ID, user.ID, role) })
 }
 
@@ -127,7 +127,7 @@ func (s *Service) RemoveMember(ctx context.Context, actor org.Actor, projectName
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, actor.Did("member.remove", project.Name, user.Email, ""),
+	return s.DB.Audited(ctx, actor.Did("member.remove", project.Name, user.Email, ""),
 		func(ctx context.Context, tx *store.Tx) error { return tx.SetMember(ctx, project.ID, user.ID, "") })
 }
 

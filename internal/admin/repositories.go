@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -24,11 +25,13 @@ import (
 
 // RepositoryFields are what can be set on a repository. A nil one is left as it is.
 type RepositoryFields struct {
-	Connection    *string   `json:"connection,omitempty"`
-	URL           *string   `json:"url,omitempty" doc:"A clone, browser or SSH address under the connection's"`
-	Name          *string   `json:"name,omitempty" doc:"By default the last part of the address, or the last two if that name is taken"`
-	BaseBranch    *string   `json:"base_branch,omitempty" doc:"By default the host's default branch, looked up for each job"`
-	ApplyBranches *[]string `json:"apply_branches,omitempty" doc:"Other bases that Apply may write"`
+	Connection    *string        `json:"connection,omitempty"`
+	URL           *string        `json:"url,omitempty" doc:"A clone, browser or SSH address under the connection's"`
+	Name          *string        `json:"name,omitempty" doc:"By default the last part of the address, or the last two if that name is taken"`
+	BaseBranch    *string        `json:"base_branch,omitempty" doc:"By default the host's default branch, looked up for each job"`
+	ApplyBranches *[]string      `json:"apply_branches,omitempty" doc:"Other bases that Apply may write"`
+	Folder        *string        `json:"folder,omitempty" doc:"Confines jobs' edits to this folder. The address of a folder's page, here or as the url, sets it"`
+	CISecrets     *org.CISecrets `json:"ci_secrets,omitempty" doc:"auto, none or present; empty leaves it to the connection"`
 }
 
 // Repositories lists a project's repositories.
@@ -128,7 +131,8 @@ func (s *Service) saveRepository(ctx context.Context, tx *store.Tx, r org.Reposi
 		return err
 	}
 	tx.AfterCommit(func() { s.Warm(r) })
-	entry.Detail += fmt.Sprintf("%s, base: %s, apply branches: %v", r.URL, cmp.Or(r.BaseBranch, "default"), r.ApplyBranches)
+	entry.Detail += fmt.Sprintf("%s, base: %s, apply branches: %v, folder: %s, ci_secrets: %s",
+		r.URL, cmp.Or(r.BaseBranch, "default"), r.ApplyBranches, cmp.Or(r.Folder, "all"), r.CISecretsInForce())
 	return tx.Audit(ctx, entry)
 }
 
@@ -139,6 +143,7 @@ func (s *Service) checked(ctx context.Context, r org.Repository, f RepositoryFie
 	set(&r.Name, f.Name)
 	set(&r.BaseBranch, f.BaseBranch)
 	set(&r.ApplyBranches, f.ApplyBranches)
+	set(&r.CISecrets, f.CISecrets)
 	connection, err := s.DB.ConnectionByName(ctx, plain.Trim(r.Connection))
 	if fault.Is(err, fault.NotFound) {
 		return r, fault.New(fault.Invalid, "%v Give the name of a connection to the repository's host.", err)
@@ -150,17 +155,23 @@ func (s *Service) checked(ctx context.Context, r org.Repository, f RepositoryFie
 		return r, err
 	}
 	r.ConnectionID, r.Connection, r.URL = connection.ID, connection.Name, address.CloneURL
-	var errs [3]error
+	var errs [4]error
 	r.Name, errs[0] = org.CleanName("repository's name", cmp.Or(plain.Trim(r.Name), address.Name))
 	r.BaseBranch, errs[1] = org.CleanBranch(r.BaseBranch)
 	r.ApplyBranches, errs[2] = cleanBranches(r.ApplyBranches)
+	r.CISecrets, errs[3] = org.CleanCISecrets(r.CISecrets)
+	r.ConnectionCISecrets = connection.CISecrets
 	if err := cmp.Or(errs[:]...); err != nil {
 		return r, err
 	}
 	refs, err := s.reach(ctx, r)
-	if _, there := refs.Branches[r.BaseBranch]; err == nil && r.BaseBranch != "" && len(refs.Branches) > 0 && !there {
+	if err != nil {
+		return r, err
+	}
+	if _, there := refs.Branches[r.BaseBranch]; r.BaseBranch != "" && len(refs.Branches) > 0 && !there {
 		return r, fault.New(fault.Invalid, "%s", remote.NoBranch(r.Name, r.BaseBranch, refs))
 	}
+	r.Folder, err = f.folder(s.Remotes.Account(connection), r, slices.Collect(maps.Keys(refs.Branches)))
 	return r, err
 }
 
@@ -202,7 +213,7 @@ func (s *Service) RemoveRepository(ctx context.Context, actor org.Actor, project
 	if err != nil {
 		return err
 	}
-	return s.change(ctx, actor.Did("repository.remove", project.Name, r.Name, r.URL), func(ctx context.Context, tx *store.Tx) error {
+	return s.DB.Audited(ctx, actor.Did("repository.remove", project.Name, r.Name, r.URL), func(ctx context.Context, tx *store.Tx) error {
 		tx.AfterCommit(func() { s.Remotes.Forget(r.ID) })
 		return tx.DeleteRepository(ctx, r.ID)
 	})

@@ -66,7 +66,7 @@ func (s *Service) CreateUser(ctx context.Context, actor org.Actor, f UserFields)
 	if err := cmp.Or(MayManage(actor, user.Role), err); err != nil {
 		return org.User{}, err
 	}
-	return user, s.change(ctx, actor.Did("user.create", "", user.Email, string(user.Role)), func(ctx context.Context, tx *store.Tx) error {
+	return user, s.DB.Audited(ctx, actor.Did("user.create", "", user.Email, string(user.Role)), func(ctx context.Context, tx *store.Tx) error {
 		return tx.SaveUser(ctx, user)
 	})
 }

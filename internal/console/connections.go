@@ -87,6 +87,7 @@ func (c *Console) saveConnection(v *visit) (err error) {
 		Name: v.given("name"), Provider: (*providers.Kind)(v.given("provider")), URL: v.given("url"), Token: v.secret("token"),
 		AllowHTTP: new(v.ticked("allow_http")), AppID: cmp.Or(number[int64](&n, "app_id", "the App's id"), new(int64(0))), AppKey: v.secret("app_key"),
 		CommitterEmail: v.given("committer_email"), SigningKey: v.secret("signing_key"), SignOff: new(v.ticked("sign_off")),
+		CISecrets: (*org.CISecrets)(v.given("ci_secrets")),
 	}
 	var saved org.Connection
 	switch name := v.param("name"); {

@@ -146,6 +146,7 @@ func (c *Console) saveRepository(v *visit) error {
 	_, err := c.Admin.UpdateRepository(v.ctx, v.Actor, v.param("project"), v.param("name"), admin.RepositoryFields{
 		Connection: v.given("connection"), URL: v.given("url"), Name: v.given("name"), BaseBranch: v.given("base_branch"),
 		ApplyBranches: new(strings.Fields(strings.ReplaceAll(v.posted("apply_branches"), ",", " "))),
+		Folder:        v.given("folder"), CISecrets: (*org.CISecrets)(v.given("ci_secrets")),
 	})
 	return v.toRepositories(err, "The repository is saved.")
 }

@@ -48,6 +48,7 @@ type Connection struct {
 	// CommitterEmail is empty for Flightroom's own address.
 	CommitterEmail string    `json:"committer_email,omitempty"`
 	SignOff        bool      `json:"sign_off"`
+	CISecrets      CISecrets `json:"ci_secrets"`
 	CreatedAt      time.Time `json:"created_at"`
 
 	Token      Secret `json:"-"`
@@ -66,8 +67,13 @@ type Repository struct {
 	// BaseBranch is empty for the host's default branch.
 	BaseBranch string `json:"base_branch"`
 	// ApplyBranches are the other bases that Apply may write.
-	ApplyBranches []string  `json:"apply_branches"`
-	CreatedAt     time.Time `json:"created_at"`
+	ApplyBranches []string `json:"apply_branches"`
+	// Folder confines jobs' edits. It is a clean path from the repository's root, or empty for all of it.
+	Folder string `json:"folder"`
+	// CISecrets is empty to leave it to the connection. CISecretsInForce joins the two.
+	CISecrets           CISecrets `json:"ci_secrets"`
+	ConnectionCISecrets CISecrets `json:"-"`
+	CreatedAt           time.Time `json:"created_at"`
 }
 
 // AI is a model at an endpoint.

@@ -7,6 +7,22 @@ import (
 	"flightroom/internal/org"
 )
 
+// Audited is Write for a change that belongs in the audit log: both the change
+// and its entry are committed, or neither is.
+func (db *DB) Audited(ctx context.Context, entry org.AuditEntry, write func(ctx context.Context, tx *Tx) error) error {
+	return db.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if err := write(ctx, tx); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, entry)
+	})
+}
+
+// Record adds an entry to the audit log for something that changes nothing else, such as a refusal.
+func (db *DB) Record(ctx context.Context, entry org.AuditEntry) error {
+	return db.Write(ctx, func(ctx context.Context, tx *Tx) error { return tx.Audit(ctx, entry) })
+}
+
 // Audit records entries in the transaction of what they describe.
 func (tx *Tx) Audit(ctx context.Context, entries ...org.AuditEntry) error {
 	tx.tally(func(t Tally) { t.Audited(entries) })

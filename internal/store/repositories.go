@@ -7,11 +7,11 @@ import (
 )
 
 const selectConnections = `
-	SELECT id, name, provider, url, allow_http, app_id, committer_email, sign_off, token, app_key, signing_key, created_at FROM connections `
+	SELECT id, name, provider, url, allow_http, app_id, committer_email, sign_off, ci_secrets, token, app_key, signing_key, created_at FROM connections `
 
 func (q Queries) connectionFields(c *org.Connection) []any {
 	return []any{
-		&c.ID, &c.Name, &c.Provider, &c.URL, &c.AllowHTTP, &c.AppID, &c.CommitterEmail, &c.SignOff,
+		&c.ID, &c.Name, &c.Provider, &c.URL, &c.AllowHTTP, &c.AppID, &c.CommitterEmail, &c.SignOff, &c.CISecrets,
 		q.secretInto(&c.Token, &c.ID), q.secretInto(&c.AppKey, &c.ID), q.secretInto(&c.SigningKey, &c.ID), timeInto(&c.CreatedAt),
 	}
 }
@@ -34,12 +34,12 @@ func (q Queries) ConnectionByName(ctx context.Context, name string) (org.Connect
 // SaveConnection creates or replaces a connection.
 func (tx *Tx) SaveConnection(ctx context.Context, c org.Connection) error {
 	return taken(tx.exec(ctx, `
-		INSERT INTO connections (id, name, provider, url, allow_http, app_id, committer_email, sign_off, token, app_key, signing_key, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+		INSERT INTO connections (id, name, provider, url, allow_http, app_id, committer_email, sign_off, token, app_key, signing_key, created_at, ci_secrets)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 		ON CONFLICT (id) DO UPDATE SET name = $2, provider = $3, url = $4, allow_http = $5, app_id = $6, committer_email = $7,
-			sign_off = $8, token = $9, app_key = $10, signing_key = $11`,
+			sign_off = $8, token = $9, app_key = $10, signing_key = $11, ci_secrets = $13`,
 		c.ID, c.Name, c.Provider, c.URL, c.AllowHTTP, c.AppID, c.CommitterEmail, c.SignOff,
-		tx.sealed(c.Token, c.ID), tx.sealed(c.AppKey, c.ID), tx.sealed(c.SigningKey, c.ID), c.CreatedAt), "connection", c.Name)
+		tx.sealed(c.Token, c.ID), tx.sealed(c.AppKey, c.ID), tx.sealed(c.SigningKey, c.ID), c.CreatedAt, c.CISecrets), "connection", c.Name)
 }
 
 // DeleteConnection removes a connection that no repository uses.
@@ -48,11 +48,14 @@ func (tx *Tx) DeleteConnection(ctx context.Context, id string) error {
 }
 
 const selectRepositories = `
-	SELECT r.id, r.project_id, r.connection_id, c.name, r.name, r.url, r.base_branch, r.apply_branches, r.created_at
+	SELECT r.id, r.project_id, r.connection_id, c.name, r.name, r.url, r.base_branch, r.apply_branches, r.folder, r.ci_secrets, c.ci_secrets, r.created_at
 	FROM repositories r JOIN connections c ON c.id = r.connection_id `
 
 func repositoryFields(r *org.Repository) []any {
-	return []any{&r.ID, &r.ProjectID, &r.ConnectionID, &r.Connection, &r.Name, &r.URL, &r.BaseBranch, jsonInto(&r.ApplyBranches), timeInto(&r.CreatedAt)}
+	return []any{
+		&r.ID, &r.ProjectID, &r.ConnectionID, &r.Connection, &r.Name, &r.URL, &r.BaseBranch, jsonInto(&r.ApplyBranches),
+		&r.Folder, &r.CISecrets, &r.ConnectionCISecrets, timeInto(&r.CreatedAt),
+	}
 }
 
 // Repositories lists a project's repositories by name.
@@ -87,10 +90,10 @@ func (tx *Tx) SaveRepository(ctx context.Context, r org.Repository) error {
 		return err
 	}
 	return taken(tx.exec(ctx, `
-		INSERT INTO repositories (id, project_id, connection_id, name, url, base_branch, apply_branches, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (id) DO UPDATE SET connection_id = $3, name = $4, url = $5, base_branch = $6, apply_branches = $7`,
-		r.ID, r.ProjectID, r.ConnectionID, r.Name, r.URL, r.BaseBranch, asJSON{r.ApplyBranches}, r.CreatedAt), "repository", r.Name)
+		INSERT INTO repositories (id, project_id, connection_id, name, url, base_branch, apply_branches, created_at, folder, ci_secrets)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+		ON CONFLICT (id) DO UPDATE SET connection_id = $3, name = $4, url = $5, base_branch = $6, apply_branches = $7, folder = $9, ci_secrets = $10`,
+		r.ID, r.ProjectID, r.ConnectionID, r.Name, r.URL, r.BaseBranch, asJSON{r.ApplyBranches}, r.CreatedAt, r.Folder, r.CISecrets), "repository", r.Name)
 }
 
 // DeleteRepository removes a repository. Jobs that changed it stay.
