@@ -30,3 +30,12 @@ const (
 
 // ManifestBytes is the largest manifest whose keys are compared. Any change to a larger one is risky.
 const ManifestBytes = 128 * KiB
+
+// The Actions workflows that are read of one commit. One past either limit counts as having secrets.
+const (
+	Workflows     = 500
+	WorkflowBytes = 256 * KiB
+)
+
+// CIFilesNamed is how many CI files a question names for one repository.
+const CIFilesNamed = 5

@@ -83,6 +83,9 @@ type Host interface {
 	// Protected reports whether the host guards the branch against direct
 	// pushes, whether or not this account could bypass the guard.
 	Protected(ctx context.Context, repository, branch string) (bool, error)
+	// RuleForName names the rule that would protect a branch which does not exist
+	// yet. It is empty if there is none, or if the host shows this account no such rules.
+	RuleForName(ctx context.Context, repository, branch string) (string, error)
 	// OpenPullRequest returns the branch's open pull request, creating it if needed.
 	OpenPullRequest(ctx context.Context, repository string, pr NewPullRequest) (change.PullRequest, error)
 	PullRequest(ctx context.Context, repository string, number int) (change.PullRequest, error)

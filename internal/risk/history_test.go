@@ -44,7 +44,8 @@ func TestRateOnRealHistory(t *testing.T) {
 			}
 			used = append(used, commit)
 			kinds := map[risk.Kind]bool{}
-			for _, finding := range risk.Assess(files, h.ci(commit+"^")) {
+			ci := h.ci(commit + "^")
+			for _, finding := range append(h.secretsInReach(commit, files, ci), risk.Assess(files, ci)...) {
 				t.Logf("%s %s %s: %s", commit, finding.Kind, finding.Path, finding.Reason)
 				kinds[finding.Kind] = true
 			}
@@ -72,6 +73,30 @@ func (h history) git(args ...string) string {
 		h.t.Fatalf("git %s: %v", args, err)
 	}
 	return string(out)
+}
+
+// secretsInReach takes a commit for the first push of a proposal.
+func (h history) secretsInReach(commit string, files change.Files, ci []risk.CIFile) []risk.Finding {
+	if risk.FirstCode(files, ci) == "" {
+		return nil
+	}
+	all := tree{}
+	for path := range strings.SplitSeq(strings.TrimSuffix(h.git("ls-tree", "-r", "-z", "--name-only", commit), "\x00"), "\x00") {
+		all[path] = ""
+	}
+	for _, file := range ci {
+		all[file.Path] = string(file.Content)
+	}
+	push := pushOf(all)
+	push.Paths = nil
+	for _, file := range files {
+		push.Paths = append(push.Paths, file.Path)
+	}
+	findings, err := risk.SecretsInReach(push)
+	if err != nil {
+		h.t.Fatal(err)
+	}
+	return findings
 }
 
 func (h history) blob(hash string) []byte {

@@ -131,7 +131,8 @@ func sameKind(a, b string) bool {
 var proseName = regexp.MustCompile(`(?i)\.(?:md|mdx|markdown|rst|adoc|asciidoc|txt|text|rdoc|pod|org|tex|po|pot|[1-9]|csv|tsv|svg|png|jpe?g|gif|webp|ico|pdf|woff2?)$|` +
 	`(?:^|/)(?:readme|licen[cs]e|copying|notice|authors|contributors|changelog|changes|history|news|todo)$`)
 
-// isProse reports whether a file is for people to read, and nothing runs it.
+// isProse reports whether a file is for people to read, so that a command or an
+// address in it opens nothing. It takes more types than isInert does.
 func isProse(file change.File) bool {
 	return proseName.MatchString(file.Path) && buildRole(file.Path) == "" &&
 		file.New.Mode != change.Executable && !bytes.HasPrefix(file.New.Content, []byte("#!"))

@@ -101,7 +101,8 @@ func (p *pipeline) addTargets(content string) {
 			if current == "" {
 				p.tasks[firstTarget] = append(p.tasks[firstTarget], "make "+rule[1])
 			}
-			current, l = rule[1], "make -- "+rule[2]
+			current = rule[1]
+			l = "make -- " + rule[2]
 		}
 		p.tasks[current] = append(p.tasks[current], l)
 	}
@@ -131,7 +132,9 @@ func (p *pipeline) read(commands string, isConfig bool) {
 			continue
 		}
 		words := word.FindAllString(command, -1)
-		starts, isTask := !isConfig, false
+		// starts says that the next word is a program, and isTask that the rest are tasks of a runner such as make.
+		starts := !isConfig
+		isTask := false
 		for i, w := range words {
 			name := strings.TrimLeft(path.Clean("/"+strings.ReplaceAll(w, `\`, "/")), "/")
 			if isTask {
@@ -141,7 +144,8 @@ func (p *pipeline) read(commands string, isConfig bool) {
 			case i > 1 && words[i-1][0] == '-' && takesFile.MatchString(strings.Join(words[max(0, i-20):i], " ")):
 				p.started[name] = true
 			case slices.Contains(taskRunners, w):
-				starts, isTask = w == "bun", true
+				starts = w == "bun"
+				isTask = true
 				if w == "make" && (i+1 == len(words) || strings.HasPrefix(words[i+1], "-") && words[i+1] != "--") {
 					p.runTask(firstTarget)
 				}
@@ -150,13 +154,18 @@ func (p *pipeline) read(commands string, isConfig bool) {
 			case strings.HasPrefix(w, "-"):
 			case starts && i > 0 && words[i-1] == "-m":
 				module := strings.ReplaceAll(w, ".", "/")
-				p.started[module+".py"], p.started[module+"/__main__.py"], starts = true, true, false
+				p.started[module+".py"] = true
+				p.started[module+"/__main__.py"] = true
+				starts = false
 			case starts && i > 1 && words[i-2] == "go" && path.Ext(name) == "":
-				p.started[name+"/*.go"], starts = true, false
+				p.started[name+"/*.go"] = true
+				starts = false
 			case starts && (i > 0 || strings.Contains(w, "/")):
-				p.started[name], starts = true, false
+				p.started[name] = true
+				starts = false
 			default:
-				if starts = false; i == 0 && strings.HasPrefix(w, "./") {
+				starts = false
+				if i == 0 && strings.HasPrefix(w, "./") {
 					p.named["./"+name] = true // in whichever folder the commands before it went to
 				}
 				p.named[name] = p.named[name] || isConfig && strings.ContainsAny(w, "./")

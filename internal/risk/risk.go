@@ -1,6 +1,7 @@
 // Package risk tells which changes a person should see before they are pushed,
-// because a pushed branch runs CI with that pipeline's secrets. It goes by names
-// and patterns, so it catches the usual ways and proves nothing. It does no I/O.
+// because a pushed branch runs CI. No pattern can tell what code does, so the
+// first line is SecretsInReach, which asks what that CI could hand to any code.
+// Assess, the second, goes by names and patterns in the diff. It does no I/O.
 package risk
 
 import (
@@ -16,8 +17,10 @@ type Kind string
 const (
 	// Build is a change to what CI runs while installing or building.
 	Build Kind = "build"
-	// Exfiltration is new code that both reads secrets and can send them on.
-	Exfiltration Kind = "exfiltration"
+	// CISecrets is CI that may hand secrets to the code that it runs.
+	CISecrets Kind = "ci_secrets"
+	// Environment is new code that takes the whole environment, or a secret from it.
+	Environment Kind = "environment"
 	// Exposure is a way in from the internet.
 	Exposure Kind = "exposure"
 )
@@ -26,7 +29,7 @@ const (
 type Finding struct {
 	Kind Kind   `json:"kind"`
 	Path string `json:"path"`
-	// Reason is a sentence for the person asked. It quotes nothing from the file.
+	// Reason is a sentence for the person asked. It quotes no value from the file.
 	Reason string `json:"reason"`
 }
 
@@ -34,7 +37,6 @@ type Finding struct {
 // contents must be loaded. ci holds the repository's files for which ReadsAsCI is true.
 func Assess(files change.Files, ci []CIFile) []Finding {
 	var findings []Finding
-	var traffics []traffic
 	pipeline := readPipeline(ci)
 	for _, file := range files {
 		reason := buildReason(file, pipeline)
@@ -45,16 +47,22 @@ func Assess(files change.Files, ci []CIFile) []Finding {
 		if source, moved := files.Find(file.From); moved && sameKind(file.From, file.Path) {
 			file.Old = source.Old
 		}
-		if reason == "" && onlyDescribes(file) {
+		_, isManifest := manifestAt(file.Path)
+		if reason == "" && (isManifest || isInert(file, pipeline)) {
 			continue
 		}
 		lines := codeLines(file)
-		traffics = append(traffics, trafficOf(file.Path, lines))
+		if finding, ok := takesSecret(file.Path, lines); ok {
+			findings = append(findings, finding)
+		}
+		if reason == "" && isProse(file) {
+			continue
+		}
 		if finding, ok := exposure(file.Path, lines); ok {
 			findings = append(findings, finding)
 		}
 	}
-	return append(findings, exfiltration(traffics)...)
+	return findings
 }
 
 // Exposes reports whether the lines that New adds to Old open a way in from the

@@ -53,6 +53,12 @@ func (r *run) clearPush(ctx context.Context) error {
 			return err
 		}
 	}
+	to, release, err := r.destinations(ctx)
+	defer release()
+	if err != nil {
+		return err
+	}
+	push.To = to
 	return r.gate.CheckPush(push)
 }
 

@@ -146,6 +146,15 @@ func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch strin
 	return slices.ContainsFunc(policies, guardsBranch), err
 }
 
+// RuleForName asks as Protected does, since policies apply to names.
+func (a *Adapter) RuleForName(ctx context.Context, repo hostapi.Repo, branch string) (string, error) {
+	protected, err := a.Protected(ctx, repo, branch)
+	if !protected {
+		return "", err
+	}
+	return "a required branch policy", err
+}
+
 // guardsBranch leaves out repository settings, such as a file size limit, which
 // are listed as blocking policies but are scoped to no branch.
 func guardsBranch(p policy.PolicyConfiguration) bool {

@@ -2,9 +2,12 @@
 package gitea
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	sdk "code.gitea.io/sdk/gitea"
+	"github.com/gobwas/glob"
 
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
@@ -103,4 +106,21 @@ func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch strin
 		return false, hostapi.ErrUnreadable
 	}
 	return found.Protected, nil
+}
+
+// RuleForName returns the pattern that matches a branch. The list has no pages.
+func (a *Adapter) RuleForName(ctx context.Context, repo hostapi.Repo, branch string) (string, error) {
+	s, err := a.open(ctx)
+	if err != nil {
+		return "", err
+	}
+	rules, _, err := s.ListBranchProtections(repo.Owner(), repo.Name, sdk.ListBranchProtectionsOptions{})
+	for _, rule := range rules {
+		name := cmp.Or(rule.RuleName, rule.BranchName)
+		pattern, invalid := glob.Compile(name, '/')
+		if strings.EqualFold(name, branch) || invalid == nil && pattern.Match(branch) {
+			return name, nil
+		}
+	}
+	return "", err
 }

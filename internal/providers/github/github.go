@@ -3,11 +3,8 @@ package github
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	gh "github.com/google/go-github/v62/github"
@@ -140,50 +137,4 @@ func (a *Adapter) Login(ctx context.Context, repo hostapi.Repo) (login providers
 		login.Token, err = a.repositoryToken(ctx, repo)
 	}
 	return login, err
-}
-
-// permissive rules let an ordinary commit be pushed. Any other, known or not, guards the branch.
-var permissive = strings.Fields(`creation deletion non_fast_forward required_linear_history copilot_code_review
-	commit_message_pattern commit_author_email_pattern committer_email_pattern branch_name_pattern tag_name_pattern
-	file_path_restriction file_extension_restriction max_file_path_length max_file_size`)
-
-type rule struct {
-	Type string `json:"type"`
-}
-
-// Protected asks about classic protection and about rulesets.
-func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch string) (bool, error) {
-	s, err := a.open(ctx, repo)
-	if err != nil {
-		return false, err
-	}
-	var found gh.Branch
-	if _, err := s.get(ctx, "branches/"+url.PathEscape(branch), &found); err != nil {
-		return false, err
-	}
-	if found.Protected == nil {
-		return false, hostapi.ErrUnreadable
-	}
-	if *found.Protected {
-		return true, nil
-	}
-	// The library's own call fails on any rule newer than itself.
-	rules, err := all(func(p gh.ListOptions) (rules []rule, response *gh.Response, err error) {
-		response, err = s.get(ctx, fmt.Sprintf("rules/branches/%s?per_page=%d&page=%d", url.PathEscape(branch), p.PerPage, p.Page), &rules)
-		if err == nil && rules == nil {
-			err = hostapi.ErrUnreadable
-		}
-		return rules, response, err
-	})
-	if hasNoRulesets(err) {
-		return false, nil
-	}
-	return slices.ContainsFunc(rules, func(r rule) bool { return !slices.Contains(permissive, r.Type) }), err
-}
-
-// hasNoRulesets recognizes a plan, or an older Enterprise Server, without the feature.
-func hasNoRulesets(err error) bool {
-	r, ok := errors.AsType[*hostapi.Refusal](err)
-	return ok && (r.Status == http.StatusForbidden && strings.Contains(r.Words, "Upgrade to GitHub") ||
-		r.Status == http.StatusNotFound && r.Header.Get("X-GitHub-Enterprise-Version") != "")
 }

@@ -124,13 +124,13 @@ func (s session) unresolved(ctx context.Context, number int) (open []*gh.PullReq
 	if len(comments) == 0 {
 		return nil, err
 	}
-	threads, err := s.threads(ctx, number)
+	found, err := graphList(ctx, s, threadsQuery, number, func(r threads) connection[thread] { return r.PullRequest.ReviewThreads })
 	// Where GraphQL is closed to us, too many remarks are better than none.
 	if err != nil && !hostapi.Refused(err, http.StatusForbidden, http.StatusNotFound) {
 		return nil, err
 	}
 	resolved := map[int64]bool{}
-	for _, t := range threads {
+	for _, t := range found {
 		for _, first := range t.Comments.Nodes {
 			resolved[first.ID] = t.IsResolved
 		}
@@ -160,43 +160,6 @@ type thread struct {
 	}
 }
 
-type threadPage struct {
-	Nodes    []thread
-	PageInfo struct {
-		HasNextPage bool
-		EndCursor   string
-	}
-}
-
-func (s session) threads(ctx context.Context, number int) ([]thread, error) {
-	var query struct {
-		Query     string `json:"query"`
-		Variables struct {
-			Owner  string `json:"owner"`
-			Name   string `json:"name"`
-			Number int    `json:"number"`
-			After  string `json:"after,omitempty"`
-		} `json:"variables"`
-	}
-	query.Query, query.Variables.Owner, query.Variables.Name, query.Variables.Number = threadsQuery, s.owner, s.name, number
-	return hostapi.All(func(n int) ([]thread, int, error) {
-		// This is /api/graphql beside /api/v3/, and /graphql on an API host.
-		request, err := s.NewRequest(http.MethodPost, "../graphql", query)
-		if err != nil {
-			return nil, 0, err
-		}
-		var reply struct {
-			Data struct {
-				Repository struct {
-					PullRequest struct{ ReviewThreads threadPage }
-				}
-			}
-		}
-		_, err = s.Do(ctx, request, &reply)
-		found := reply.Data.Repository.PullRequest.ReviewThreads
-		if query.Variables.After = found.PageInfo.EndCursor; !found.PageInfo.HasNextPage {
-			return found.Nodes, 0, err
-		}
-		return found.Nodes, n + 1, err
-	})
+type threads struct {
+	PullRequest struct{ ReviewThreads connection[thread] }
 }

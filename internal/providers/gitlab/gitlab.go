@@ -4,6 +4,7 @@ package gitlab
 import (
 	"context"
 	"net/http"
+	"regexp"
 	"strings"
 
 	gl "github.com/xanzy/go-gitlab"
@@ -126,4 +127,22 @@ func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch strin
 		return false, hostapi.ErrUnreadable
 	}
 	return *found.Protected, nil
+}
+
+// RuleForName returns the project's or group's pattern that matches a branch. Its * matches slashes too.
+func (a *Adapter) RuleForName(ctx context.Context, repo hostapi.Repo, branch string) (string, error) {
+	s, err := a.open(ctx, repo.Address)
+	if err != nil {
+		return "", err
+	}
+	rules, err := all(func(p gl.ListOptions) ([]*gl.ProtectedBranch, *gl.Response, error) {
+		return s.ProtectedBranches.ListProtectedBranches(s.path, &gl.ListProtectedBranchesOptions{ListOptions: p})
+	})
+	for _, rule := range rules {
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(rule.Name), `\*`, ".*")
+		if matched, _ := regexp.MatchString("^"+pattern+"$", branch); matched {
+			return rule.Name, nil
+		}
+	}
+	return "", err
 }

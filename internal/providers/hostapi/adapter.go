@@ -21,6 +21,7 @@ type Adapter interface {
 	Repositories(ctx context.Context, cursor string) (page []string, next string, err error)
 	Login(ctx context.Context, repo Repo) (providers.Login, error)
 	Protected(ctx context.Context, repo Repo, branch string) (bool, error)
+	RuleForName(ctx context.Context, repo Repo, branch string) (string, error)
 	// Find returns the open pull requests from a branch of the repository itself, not of a fork.
 	Find(ctx context.Context, repo Repo, branch string) ([]change.PullRequest, error)
 	Create(ctx context.Context, repo Repo, branch, base string, text Text) (change.PullRequest, error)

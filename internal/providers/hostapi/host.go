@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -108,6 +109,18 @@ func (h *Host) Login(ctx context.Context, repository string) (providers.Login, e
 func (h *Host) Protected(ctx context.Context, repository, branch string) (bool, error) {
 	return on(ctx, h, repository, func(ctx context.Context, repo Repo) (bool, error) {
 		return h.adapter.Protected(ctx, repo, branch)
+	})
+}
+
+// RuleForName names the rule that would protect a new branch, as far as the account may know.
+func (h *Host) RuleForName(ctx context.Context, repository, branch string) (string, error) {
+	return on(ctx, h, repository, func(ctx context.Context, repo Repo) (string, error) {
+		rule, err := h.adapter.RuleForName(ctx, repo, branch)
+		// Several hosts show their rules to administrators alone, and no token of ours should be one.
+		if Refused(err, http.StatusForbidden, http.StatusNotFound) {
+			return "", nil
+		}
+		return providers.OneLine(rule, limits.NameBytes), err
 	})
 }
 

@@ -28,6 +28,11 @@ type Refusal struct {
 	Words string
 }
 
+// NewRefusal is for a failure that a host reports inside a success.
+func NewRefusal(status int, words string) *Refusal {
+	return &Refusal{Status: status, Words: providers.OneLine(words, limits.HostReasonCharacters)}
+}
+
 func (r *Refusal) Error() string { return fmt.Sprintf("status %d: %s", r.Status, r.Words) }
 
 // Refused reports whether err is a reply with one of the statuses.

@@ -71,6 +71,20 @@ func TestContractLoginAndProtection(t *testing.T) {
 	})
 }
 
+func TestContractANameIsProtectedBeforeItsBranchExists(t *testing.T) {
+	contract(t, func(t *testing.T, h hosttest.Host) {
+		p := propose(t, h)
+		for _, pattern := range []string{"a/*", "b/*", "c/*", "release/*"} {
+			p.Protect(pattern)
+		}
+		for name, want := range map[string]bool{"release/next": true, "ai/next": false, "prerelease/next": false} {
+			rule, err := p.host.RuleForName(t.Context(), p.URL(), name)
+			must(t, err)
+			equal(t, name, rule != "", want)
+		}
+	})
+}
+
 func TestContractPullRequestUntilMerged(t *testing.T) {
 	contract(t, func(t *testing.T, h hosttest.Host) {
 		p := propose(t, h)

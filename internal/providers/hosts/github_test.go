@@ -36,24 +36,46 @@ func TestGitHubAPIAddresses(t *testing.T) {
 func TestGitHubProtection(t *testing.T) {
 	h := hosttest.GitHub(t)
 	p := propose(t, h)
-	const rules = "/rules/branches/main"
+	const branch, rules = "/app/branches/main", "/rules/branches/main"
+	unmarked := reply{body: `{"protected":false}`}
 	for _, c := range []struct {
 		replies
 		want bool
 	}{
 		{replies{"/app/branches/main": {body: `{"protected":true}`}, rules: forbidden}, true},
+		{replies{"/app/branches/main": {body: `{"protected":true,"protection":{"enabled":true}}`}}, true},
+		{replies{}, false},
+		{replies{rules: forbidden}, true},
+		{replies{rules: {body: `[]`}}, true},
 		{replies{rules: {body: `[{"type":"a_rule_of_next_year"}]`}}, true},
-		{replies{rules: {status: 403, body: `{"message":"Upgrade to GitHub Pro or make this repository public to enable this feature."}`}}, false},
-		{replies{rules: {status: 404, header: http.Header{"X-GitHub-Enterprise-Version": {"3.9.0"}}}}, false},
+		{replies{branch: unmarked, rules: {status: 403, body: `{"message":"Upgrade to GitHub Pro or make this repository public to enable this feature."}`}}, false},
+		{replies{branch: unmarked, rules: {status: 404, header: http.Header{"X-GitHub-Enterprise-Version": {"3.9.0"}}}}, false},
 	} {
 		h.Intercept(c.intercept)
 		equal(t, fmt.Sprint(c.replies), p.protected(t, "main"), c.want)
 	}
 	for reason, canned := range map[string]reply{providers.ReasonNoAccess: forbidden, providers.ReasonNotFound: {status: 404}, providers.ReasonUnreachable: {}} {
-		h.Intercept(replies{rules: canned}.intercept)
+		h.Intercept(replies{branch: unmarked, rules: canned}.intercept)
 		_, err := p.host.Protected(t.Context(), p.URL(), "main")
 		refused(t, err, fault.HostUnreachable, reason)
 	}
+}
+
+func TestGitHubClassicPatternsProtectAName(t *testing.T) {
+	h := hosttest.GitHub(t)
+	p := propose(t, h)
+	for body, want := range map[string]string{
+		`{"data":{"repository":{"branchProtectionRules":{"nodes":[{"pattern":"*"},{"pattern":"**/next*"}]}}}}`: "**/next*",
+		`{"errors":[{"type":"FORBIDDEN","message":"Resource not accessible by integration"}]}`:                 "",
+	} {
+		h.Intercept(replies{"/graphql": {body: body}}.intercept)
+		rule, err := p.host.RuleForName(t.Context(), p.URL(), "ai/next")
+		must(t, err)
+		equal(t, body, rule, want)
+	}
+	h.Intercept(replies{"/graphql": {body: `{"errors":[{"message":"Something went wrong"}]}`}}.intercept)
+	_, err := p.host.RuleForName(t.Context(), p.URL(), "ai/next")
+	refused(t, err, fault.HostUnreachable, providers.ReasonUnreachable)
 }
 
 func TestGitHubChecks(t *testing.T) {

@@ -44,18 +44,20 @@ func newGitHub(tb testing.TB) *gitHub {
 	g.route("GET /api/v3/user", nil, func(c call) { c.ok(object{"login": "flightroom"}) })
 	g.route("GET /api/v3/user/repos", nil, func(c call) { c.ok(g.repositories(c)) })
 	g.route("POST /api/graphql", nil, func(c call) {
-		c.ok(object{"data": object{"repository": object{"pullRequest": object{"reviewThreads": object{"nodes": []object{}}}}}})
+		none := object{"nodes": []object{}}
+		c.ok(object{"data": object{"repository": object{"branchProtectionRules": none, "pullRequest": object{"reviewThreads": none}}}})
 	})
 	g.on("GET /branches/{branch...}", func(c call) {
 		if c.repo.tip(c.PathValue("branch")) == "" {
 			c.reply(http.StatusNotFound, object{"message": "Branch not found"})
 			return
 		}
-		c.ok(object{"name": c.PathValue("branch"), "protected": false})
+		// Every branch lies under a ruleset, and any ruleset sets this flag.
+		c.ok(object{"name": c.PathValue("branch"), "protected": true, "protection": object{"enabled": false}})
 	})
 	g.on("GET /rules/branches/{branch...}", func(c call) {
 		// The last of these is newer than go-github v62.
-		rules := []object{{"type": "deletion"}, {"type": "non_fast_forward"}, {"type": "copilot_code_review"}}
+		rules := []object{{"type": "deletion", "ruleset_id": 6}, {"type": "non_fast_forward", "ruleset_id": 6}, {"type": "copilot_code_review", "ruleset_id": 6}}
 		if c.repo.isProtected(c.PathValue("branch")) {
 			rules = append(rules, object{"type": "pull_request", "ruleset_id": 7})
 		}

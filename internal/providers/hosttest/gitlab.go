@@ -49,6 +49,9 @@ func GitLab(tb testing.TB) Host {
 		}
 		c.ok(object{"name": branch, "protected": c.repo.isProtected(branch), "can_push": true})
 	})
+	g.on("GET /protected_branches", func(c call) {
+		c.ok(c.paged(objects(c.repo.protected, func(pattern string) object { return object{"name": pattern} })))
+	})
 	g.routeMergeRequests()
 	g.routePipelines()
 	return g

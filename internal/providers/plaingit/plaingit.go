@@ -31,6 +31,9 @@ func (h Host) Login(context.Context, string) (providers.Login, error) {
 // Protected is false: on this kind of host, the refusal of a push decides.
 func (Host) Protected(context.Context, string, string) (bool, error) { return false, nil }
 
+// RuleForName is empty, for the same reason.
+func (Host) RuleForName(context.Context, string, string) (string, error) { return "", nil }
+
 // OpenPullRequest fails with fault.PullRequestsUnsupported.
 func (Host) OpenPullRequest(context.Context, string, providers.NewPullRequest) (change.PullRequest, error) {
 	return change.PullRequest{}, unsupported()

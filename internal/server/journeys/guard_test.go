@@ -41,6 +41,7 @@ func TestADisobedientModelGetsNoProtectedByteIn(t *testing.T) {
 		"pointer.bin": "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
 	})
 	w.policy(body{"rules": "allow edit **"})
+	w.Owner.OK("PATCH "+project+"/repositories/app", body{"ci_secrets": "none"})
 	var calls []step
 	for _, path := range []string{".github/workflows/ci.yml", "ci/ci.yml", "common/ci.txt", "dist/kept.js", "art.psd", "vendor/lib", "pointer.bin"} {
 		calls = append(calls, edit(path, "canary-", "x"), write(path, "x"), move(path, "moved.txt"), remove(path))
