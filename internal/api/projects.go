@@ -86,6 +86,9 @@ func (a *API) repositoryRoutes() {
 	handle(a, does("GET /projects/{project}/repositories/{name}", "Get a repository"), func(ctx context.Context, actor org.Actor, in *named) (org.Repository, error) {
 		return a.Admin.Repository(ctx, actor, in.Project, in.Name)
 	})
+	handle(a, does("GET /projects/{project}/repositories/{name}/ci-secrets", "Tell which pushes wait because CI may have secrets"), func(ctx context.Context, actor org.Actor, in *named) (admin.CIVerdict, error) {
+		return a.Admin.JudgeCI(ctx, actor, in.Project, in.Name)
+	})
 	handle(a, does("PATCH /projects/{project}/repositories/{name}", "Change a repository"), func(ctx context.Context, actor org.Actor, in *struct {
 		InProject
 		Named

@@ -23,7 +23,8 @@ func (c *Console) repositoryRoutes() {
 	}, nil)
 	c.page("/projects/:project/add-repositories", c.pickPage, forms{"add": c.addRepositories})
 	c.page("/projects/:project/repositories/:name", c.repositoryPage, forms{
-		"save": c.saveRepository,
+		"save":  c.saveRepository,
+		"vouch": c.vouch,
 		"remove": func(v *visit) error {
 			return v.toRepositories(c.Admin.RemoveRepository(v.ctx, v.Actor, v.param("project"), v.param("name")), "The repository is removed from the project.")
 		},

@@ -78,13 +78,14 @@ func newTour(t *testing.T, extra, tag string) tour {
 	<-thinking.Reached
 
 	invited := servertest.Decode[auth.Link](s.Owner.OK("POST /users/editor@example.test/password-link", nil))
+	repo.Commit("main", map[string]string{".circleci/" + tag + "config.yml": "jobs: {}\n"})
 	fresh := servertest.Start(t)
 	firstRun, err := fresh.SignIns.FirstRunLink(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	return tour{s, map[string]string{
-		"projects": "/projects", "new-project": "/new-project?guide=1", "project": project, "repositories": project + "/repositories",
+		"projects": "/projects", "new-project": "/new-project?guide=1", "project": project, "project-guided": project + "?guide=1", "repositories": project + "/repositories",
 		"repository": project + "/repositories/storefront", "add-repositories": project + "/add-repositories?connection=storefront",
 		"members": project + "/members", "policy": project + "/policy?path=customers/list.csv", "settings": project + "/settings",
 		"automations": project + "/automations", "automation": project + "/new-automation", "maestro": project + "/maestro?conversation=" + thread.ID,

@@ -26,6 +26,7 @@ func TestUnreviewedCodeNeverRunsBesideSecrets(t *testing.T) {
 		contains(t, job.Question.Text, ".github/workflows/ci.yml: It starts on push, and uses the secret DEPLOY.")
 		w.nothingPushed()
 	}
+	contains(t, w.Owner.OK("GET "+project+"/repositories/app/ci-secrets", nil).Text, `"waits":"always"`)
 	w.Ask(change.Proposed, write("guide.md", "Words.\n"))
 
 	w.Owner.OK("PATCH "+project+"/repositories/app", body{"ci_secrets": "none"})
@@ -36,6 +37,7 @@ func TestUnreviewedCodeNeverRunsBesideSecrets(t *testing.T) {
 
 func TestCodeThatStartsNoCIWithSecretsDoesNotWait(t *testing.T) {
 	w := start(t, workflowWithSecret("{push: {branches: [main]}, pull_request: }"))
+	contains(t, w.Owner.OK("GET "+project+"/repositories/app/ci-secrets", nil).Text, `"waits":"with_pull_request"`)
 	job := w.Ask(change.Proposed, edit("a.js", "one", "two"))
 
 	// The proposal's branch lacks this workflow, which starts from the default branch.
@@ -55,7 +57,7 @@ func TestOnlyTheOrganizationLiftsTheHoldOnCIWithSecrets(t *testing.T) {
 
 func TestNoBranchIsCreatedUnderAProtectedName(t *testing.T) {
 	hosttest.Each(t, func(t *testing.T, h hosttest.Host) {
-		w, repo := startOn(t, h)
+		w, repo := hosted(t, h)
 		repo.Protect("ai/*")
 		job := w.Ask(change.Failed, write("notes.md", "Words.\n"))
 		contains(t, job.Error.Message, "would protect the branch ai/")

@@ -1,0 +1,58 @@
+package console
+
+import (
+	"context"
+	"sync"
+
+	"flightroom/internal/admin"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/org"
+)
+
+// ciVerdict is what a page says of the secrets in one repository's CI.
+type ciVerdict struct {
+	admin.CIVerdict
+	Repository string
+	// Address is that of the repository's page, which takes the form to vouch.
+	Address string
+	// Unread says why there is no verdict.
+	Unread string
+}
+
+// CIVerdict waits only briefly for the host, so that a stalled one does not keep its repository from being edited.
+func (p inProject) CIVerdict(repository string) ciVerdict {
+	ctx, cancel := context.WithTimeout(p.ctx, limits.HostGlanceTime)
+	defer cancel()
+	shown := ciVerdict{Repository: repository, Address: p.guided(projectAddress(p.Project.Name) + address("repositories", repository))}
+	verdict, err := p.console.Admin.JudgeCI(ctx, p.Actor, p.Project.Name, repository)
+	switch {
+	case err == nil:
+		shown.CIVerdict = verdict
+	case ctx.Err() != nil:
+		shown.Unread = "It is still being downloaded. Load this page again in a moment."
+	default:
+		shown.Unread = fault.Public(p.console.Log, err).Message
+	}
+	return shown
+}
+
+// CIVerdicts returns those of as many repositories as one job can have.
+func (p inProject) CIVerdicts() []ciVerdict {
+	verdicts := make([]ciVerdict, min(len(p.Repositories), limits.RepositoriesPerJob))
+	var reading sync.WaitGroup
+	for i := range verdicts {
+		reading.Go(func() { verdicts[i] = p.CIVerdict(p.Repositories[i].Name) })
+	}
+	reading.Wait()
+	return verdicts
+}
+
+func (c *Console) vouch(v *visit) error {
+	_, err := c.Admin.UpdateRepository(v.ctx, v.Actor, v.param("project"), v.param("name"), admin.RepositoryFields{CISecrets: new(org.CISecretsNone)})
+	next := v.Here()
+	if v.Guided() {
+		next = v.guided(projectAddress(v.param("project")))
+	}
+	return v.done(err, next, "You have vouched that unprotected branches of "+v.param("name")+" get no secrets.")
+}
