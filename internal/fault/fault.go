@@ -27,6 +27,8 @@ const (
 	Paused                  Code = "paused"
 	BlockedByPolicy         Code = "blocked_by_policy"
 	PullRequestsUnsupported Code = "pull_requests_unsupported"
+	NeedsConfirmation       Code = "needs_confirmation"
+	Stale                   Code = "stale"
 	TooLarge                Code = "too_large"
 	Invalid                 Code = "invalid"
 	RateLimited             Code = "rate_limited"

@@ -36,6 +36,8 @@ func (c Code) Status() int {
 		return 403
 	case NotFound:
 		return 404
+	case Stale:
+		return 412
 	case TooLarge, RepositoryTooLarge:
 		return 413
 	case Invalid:
