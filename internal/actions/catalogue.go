@@ -34,8 +34,8 @@ type Catalogue struct {
 // Caller is a user, and the assistant that acts for them.
 type Caller struct {
 	org.Actor
-	// Reader names who receives the results, on receipts.
-	Reader string
+	// Reader is who receives the results, on receipts.
+	Reader org.AI
 	// Within is the id of the only project that exists for the caller, or empty for no such bound.
 	Within string
 }

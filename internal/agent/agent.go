@@ -134,7 +134,7 @@ func (a *Agent) act(ctx context.Context) error {
 			out.text = a.refuse(out.label, err)
 		}
 		// The gate has masked the files' contents; a name can hold a secret too.
-		t.answer(call, plain.CutBytes(secrets.Mask(strings.ToValidUTF8(out.text, "\uFFFD")), limits.ToolResultBytes), out.excerpts)
+		t.answer(call, plain.CutBytes(secrets.MaskForms(strings.ToValidUTF8(out.text, "\uFFFD")), limits.ToolResultBytes), out.excerpts)
 	}
 	a.settle()
 	return nil

@@ -89,4 +89,14 @@ type Receipt struct {
 	Job     string    `json:"job"`
 	Project string    `json:"project"`
 	AI      string    `json:"ai"`
+	// Endpoint and Model are the AI's as they were then. An MCP client's are not known.
+	Endpoint string `json:"endpoint,omitempty"`
+	Model    string `json:"model,omitempty"`
+}
+
+// Move records that a job gave a file another path.
+type Move struct {
+	Repository string `json:"repository"`
+	From       string `json:"from"`
+	To         string `json:"to"`
 }

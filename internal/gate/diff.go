@@ -55,8 +55,8 @@ func showFile(repository string, f change.File) (string, []change.Excerpt) {
 			excerpts = append(excerpts, change.Excerpt{Repository: repository, Path: path, Hash: hash, FirstLine: start + 1, LastLine: start + lines})
 		}
 	}
-	before := mask(f.Old.Content)
-	for _, h := range patch.Hunks([]byte(before.text()), []byte(mask(f.New.Content).numberedAs(before).text())) {
+	before := mask(cmp.Or(f.From, f.Path), f.Old.Content)
+	for _, h := range patch.Hunks([]byte(before.text()), []byte(mask(f.Path, f.New.Content).numberedAs(before).text())) {
 		fmt.Fprintln(&out, h.Header())
 		for _, line := range h.Lines {
 			fmt.Fprintf(&out, "%c%s\n", line.Op, strings.TrimRight(line.Text, "\r\n"))

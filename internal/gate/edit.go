@@ -70,7 +70,7 @@ func (r *Repository) rewrite(at place, edit func(File) (Rewrite, error)) (Writte
 			return Written{}, err
 		}
 	} else if deleted, ok := r.Whole().Find(at.Path); ok && deleted.Old.Mode.IsFile() {
-		mode, removed = deleted.Old.Mode, mask(deleted.Old.Content).text()
+		mode, removed = deleted.Old.Mode, mask(at.Path, deleted.Old.Content).text()
 	}
 	before := r.mask(at.Path, old.Content)
 	rewrite, err := edit(File{Entry: at.Entry, Text: before.text(), Placeholder: before.placeholder(), Deleted: removed})
@@ -85,11 +85,11 @@ func (r *Repository) rewrite(at place, edit func(File) (Rewrite, error)) (Writte
 	if err := written.Check(r.Name(), at.Path, count); err != nil {
 		return Written{}, guarded("%v", err)
 	}
-	content, err := before.restore(rewrite.Text)
+	after, err := before.restore(rewrite.Text)
 	if err != nil {
 		return Written{}, err
 	}
-	version := change.NewVersion(cmp.Or(mode, change.Regular), content)
+	version := change.NewVersion(cmp.Or(mode, change.Regular), after.content)
 	verb := map[bool]string{true: "change", false: "create"}[old.Exists()]
 	if err := r.permit(verb+" "+at.Path, change.Files{{Path: at.Path, Old: old, New: version}}, at); err != nil {
 		return Written{}, err
@@ -98,6 +98,7 @@ func (r *Repository) rewrite(at place, edit func(File) (Rewrite, error)) (Writte
 		return Written{}, err
 	}
 	written.Set(r.Name(), at.Path, count)
+	r.gate.ledger.setNumbers(r.key(at.Path), after.numbers)
 	return Written{change.Entry{Path: at.Path, Mode: version.Mode, Hash: version.Hash}, r.syntaxOf(at.Path)}, nil
 }
 
@@ -134,6 +135,10 @@ func (r *Repository) Move(typed, typedTo string) (from, to string, err error) {
 	if err := cmp.Or(r.needFree(to, from), r.askToRead(source, "move")); err != nil {
 		return "", "", err
 	}
+	moving := r.mask(from, version.Content)
+	if !moving.staysMaskedAs(to) {
+		return "", "", guarded("%s holds a masked secret that would not be known for one under the name %s", from, to)
+	}
 	step := change.Files{}.Then(change.Files{{Path: from, Old: version}, {Path: to, From: from, New: version}})
 	if err := r.permit(fmt.Sprintf("move %s to %s", from, to), step, source, target); err != nil {
 		return "", "", err
@@ -142,6 +147,8 @@ func (r *Repository) Move(typed, typedTo string) (from, to string, err error) {
 		return "", "", err
 	}
 	r.learnOrigins()
+	r.gate.ledger.setNumbers(r.key(to), moving.numbers)
+	r.gate.ledger.Moves = append(r.gate.ledger.Moves, change.Move{Repository: r.Name(), From: from, To: to})
 	written := r.gate.ledger.Written
 	written.Set(r.Name(), to, written[r.Name()][from])
 	written.Set(r.Name(), from, 0)
@@ -189,7 +196,7 @@ func (r *Repository) locateWhole(typed string) (place, change.Version, error) {
 
 // needFree checks that a file can be created at a path, once leaving has moved away.
 func (r *Repository) needFree(name, leaving string) error {
-	if secrets.Mask(name) != name || strings.Contains(name, maskWords) {
+	if secrets.MaskForms(name) != name || strings.Contains(name, maskWords) {
 		return guarded("the path holds what looks like a secret, and a proposal never adds one")
 	}
 	for ; name != ""; name = pathguard.Parent(name) {

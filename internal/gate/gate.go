@@ -56,6 +56,17 @@ type Ledger struct {
 	// Last is the latest call, which has been made Repeats times in a row.
 	Last    string `json:"last,omitempty"`
 	Repeats int    `json:"repeats,omitempty"`
+	// Numbers holds the numbers of the placeholders in each edited file, by repository and path.
+	Numbers map[string][]int `json:"numbers,omitempty"`
+	// Moves lists every move, also one that was undone, so that receipts can follow a file.
+	Moves []change.Move `json:"moves,omitempty"`
+}
+
+func (l *Ledger) setNumbers(key string, numbers []int) {
+	if l.Numbers == nil {
+		l.Numbers = map[string][]int{}
+	}
+	l.Numbers[key] = numbers
 }
 
 // Gate guards one job. It is not safe for concurrent use.

@@ -2,13 +2,13 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"flightroom/internal/change"
 	"flightroom/internal/secrets"
 )
 
@@ -16,6 +16,7 @@ const maskWords = "[masked secret"
 
 // masked is a file with a numbered placeholder for each secret.
 type masked struct {
+	path    string
 	content []byte
 	pieces  []piece
 	// numbers holds each piece's number.
@@ -25,15 +26,18 @@ type masked struct {
 }
 
 // piece is the part of a secret on one line, so that masking keeps line numbers.
-type piece struct{ start, end int }
+type piece struct {
+	start, end int
+	byPlace    bool
+}
 
-func pieces(content []byte) []piece {
+func pieces(path string, content []byte) []piece {
 	var found []piece
-	for _, span := range secrets.Find(content) {
+	for _, span := range secrets.Find(path, content) {
 		start := span.Start
 		for line := range bytes.Lines(content[span.Start:span.End]) {
 			if text := bytes.TrimRight(line, "\r\n"); len(text) > 0 {
-				found = append(found, piece{start, start + len(text)})
+				found = append(found, piece{start, start + len(text), span.ByPlace})
 			}
 			start += len(line)
 		}
@@ -41,8 +45,8 @@ func pieces(content []byte) []piece {
 	return found
 }
 
-func mask(content []byte) masked {
-	m := masked{content: content, pieces: pieces(content), prefix: maskWords + " "}
+func mask(path string, content []byte) masked {
+	m := masked{path: path, content: content, pieces: pieces(path, content), prefix: maskWords + " "}
 	for i := range m.pieces {
 		m.numbers = append(m.numbers, i+1)
 	}
@@ -52,20 +56,25 @@ func mask(content []byte) masked {
 	return m
 }
 
-// mask masks the present content of a file in the work copy.
+// mask masks the present content of a file in the work copy. Each secret keeps
+// its number: were the rest to move up when one is removed, the model's next
+// edit would hit the wrong one.
 func (r *Repository) mask(path string, content []byte) masked {
-	m := mask(content)
+	m := mask(path, content)
 	if len(m.pieces) == 0 {
 		return m
 	}
-	if f, changed := change.Files(r.Whole().Joined()).Find(path); changed {
-		return m.numberedAs(mask(f.Old.Content))
+	if numbers := r.gate.ledger.Numbers[r.key(path)]; len(numbers) == len(m.pieces) {
+		m.numbers = numbers
+	} else if f, changed := r.changeTo(path); changed {
+		m = m.numberedAs(mask(cmp.Or(f.From, path), f.Old.Content))
 	}
 	return m
 }
 
-// numberedAs gives each secret the number that it has in the original. Were the
-// rest to move up when one is removed, the model's next edit would hit the wrong one.
+// numberedAs gives each secret the number that it has in the original. It is
+// for versions that this run's model did not write, since it goes by value: a
+// guess that the model wrote itself would show whether it was right.
 func (m masked) numberedAs(original masked) masked {
 	known := map[string][]int{}
 	for i, number := range original.numbers {
@@ -76,7 +85,8 @@ func (m masked) numberedAs(original masked) masked {
 	for i := range m.numbers {
 		m.numbers[i] = len(original.pieces) + i + 1
 		if secret := string(m.secret(i)); len(known[secret]) > 0 {
-			m.numbers[i], known[secret] = known[secret][0], known[secret][1:]
+			m.numbers[i] = known[secret][0]
+			known[secret] = known[secret][1:]
 		}
 	}
 	return m
@@ -114,43 +124,69 @@ func (m masked) placeholder() *regexp.Regexp {
 // remnant matches what is left of a placeholder that was altered.
 var remnant = regexp.MustCompile(`(?i)\[\s*masked|secret[\s_#]*\d+\s*\]`)
 
-// restore puts the secrets back into an edited text. The secrets in the result
-// must be exactly those put back: one more was written by the model, and one
-// fewer would show in the next read.
-func (m masked) restore(edited string) ([]byte, error) {
-	var (
-		content  = make([]byte, 0, len(edited))
-		restored []piece
-		unused   = map[string][]byte{}
-		from     int
-	)
-	for i, number := range m.numbers {
-		unused[strconv.Itoa(number)] = m.secret(i)
-	}
-	if placeholder := m.placeholder(); placeholder != nil {
-		for _, at := range placeholder.FindAllStringSubmatchIndex(edited, -1) {
-			number := edited[at[2]:at[3]]
-			secret, ok := unused[number]
-			if !ok {
-				continue
-			}
-			delete(unused, number)
-			content = append(content, edited[from:at[0]]...)
-			restored = append(restored, piece{len(content), len(content) + len(secret)})
-			content, from = append(content, secret...), at[1]
-		}
-	}
-	content = append(content, edited[from:]...)
-	altered := len(unused) > 0 && len(remnant.FindAllIndex(content, -1)) > len(remnant.FindAllIndex(m.content, -1))
+// restore puts the secrets back into an edited text. Each must still be found,
+// or the next read would show it. Of new ones, only a secret that is known by
+// its place is let through, as it may be an example or a test's.
+func (m masked) restore(edited string) (masked, error) {
+	content, restored, unused := m.fill(edited)
+	altered := unused > 0 && len(remnant.FindAllIndex(content, -1)) > len(remnant.FindAllIndex(m.content, -1))
 	if altered || bytes.Count(content, []byte(maskWords)) > bytes.Count(m.content, []byte(maskWords)) {
-		return nil, guarded("a masked secret cannot be copied, altered or brought in from elsewhere; keep its placeholder exactly once, or remove it whole")
+		return masked{}, guarded("a masked secret cannot be copied, altered or brought in from elsewhere; keep its placeholder exactly once, or remove it whole")
 	}
-	switch found := pieces(content); {
-	case slices.Equal(found, restored):
-		return content, nil
-	case len(found) > len(restored):
-		return nil, guarded("the new text holds what looks like a secret, and a proposal never adds one; read it from configuration instead")
-	default:
-		return nil, guarded("this edit would alter a masked secret or the text that marks it as one; leave that part as it is, or remove the secret whole")
+	after := mask(m.path, content)
+	highest := slices.Max(append([]int{0}, m.numbers...))
+	for i, p := range after.pieces {
+		number, isOld := restored[[2]int{p.start, p.end}]
+		delete(restored, [2]int{p.start, p.end})
+		if !isOld && !p.byPlace {
+			return masked{}, guarded("the new text holds what looks like a secret, and a proposal never adds one; read it from configuration instead")
+		}
+		if !isOld {
+			highest++
+			number = highest
+		}
+		after.numbers[i] = number
 	}
+	if len(restored) > 0 {
+		return masked{}, guarded("this edit would alter a masked secret or the text that marks it as one; leave that part as it is, or remove the secret whole")
+	}
+	return after, nil
+}
+
+// fill replaces the first use of each placeholder. It returns the number that
+// went to each range of the content, and how many secrets were left out.
+func (m masked) fill(edited string) (content []byte, restored map[[2]int]int, unused int) {
+	placeholder := m.placeholder()
+	if placeholder == nil {
+		return []byte(edited), nil, 0
+	}
+	left := map[string]int{}
+	for i, number := range m.numbers {
+		left[strconv.Itoa(number)] = i
+	}
+	restored = map[[2]int]int{}
+	from := 0
+	for _, at := range placeholder.FindAllStringSubmatchIndex(edited, -1) {
+		number := edited[at[2]:at[3]]
+		i, ok := left[number]
+		if !ok {
+			continue
+		}
+		delete(left, number)
+		content = append(content, edited[from:at[0]]...)
+		restored[[2]int{len(content), len(content) + len(m.secret(i))}] = m.numbers[i]
+		content = append(content, m.secret(i)...)
+		from = at[1]
+	}
+	return append(content, edited[from:]...), restored, len(left)
+}
+
+// staysMaskedAs reports whether every secret would still be masked under another
+// name. What is a password in settings.ini would be a variable in settings.py.
+func (m masked) staysMaskedAs(path string) bool {
+	moved := masked{pieces: pieces(path, m.content)}
+	return !slices.ContainsFunc(m.pieces, func(p piece) bool {
+		i := moved.firstPieceAt(p.start+1) - 1
+		return i < 0 || moved.pieces[i].end < p.end
+	})
 }

@@ -96,10 +96,10 @@ func (r *Repository) pushReasons(push Push) (reasons []string, err error) {
 
 func addsSecret(f change.File) bool {
 	known := map[string]bool{}
-	for _, span := range secrets.Find(f.Old.Content) {
+	for _, span := range secrets.FindForms(f.Old.Content) {
 		known[string(f.Old.Content[span.Start:span.End])] = true
 	}
-	return slices.ContainsFunc(secrets.Find(f.New.Content), func(span secrets.Span) bool {
+	return slices.ContainsFunc(secrets.FindForms(f.New.Content), func(span secrets.Span) bool {
 		return !known[string(f.New.Content[span.Start:span.End])]
 	})
 }

@@ -60,7 +60,7 @@ func (r *Repository) Instructions() (File, bool) {
 			continue
 		}
 		if content, err := r.text(r.source.Base, route.Path); err == nil {
-			return File{Entry: route.Entry, Text: mask(content).text()}, true
+			return File{Entry: route.Entry, Text: mask(route.Path, content).text()}, true
 		}
 	}
 	return File{}, false

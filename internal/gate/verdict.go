@@ -44,6 +44,14 @@ func (r *Repository) Draft() change.Files {
 // Whole returns what all runs together have changed.
 func (r *Repository) Whole() change.Files { return r.source.Pushed.Then(r.Draft()) }
 
+// changeTo returns what all runs have done to the file that is now at a path.
+func (r *Repository) changeTo(path string) (change.File, bool) {
+	return change.Files(r.Whole().Joined()).Find(path)
+}
+
+// key names a path among all of the job's repositories.
+func (r *Repository) key(path string) string { return r.Name() + "/" + path }
+
 // Verdict is what may be done with a path, and why.
 type Verdict struct {
 	Action policy.Action `json:"action"`
@@ -62,7 +70,8 @@ func (v *Verdict) raise(to Verdict) {
 // to links, ignore rules or the job's mode.
 func Judge(rules policy.Effective, access policy.Access, path string) Verdict {
 	guard := pathguard.Check(path)
-	if guard.Guard == pathguard.Sealed {
+	isOpened := guard.Guard == pathguard.Sealed && pathguard.IsTemplate(path) && rules.OrganizationNames(path)
+	if guard.Guard == pathguard.Sealed && !isOpened {
 		return Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is %s, so it is never read or changed", path, guard.What)}
 	}
 	if guard.Guard == pathguard.ReadOnly && access == policy.Edit {

@@ -8,6 +8,9 @@ const (
 	// arguments between curl and its -H, is followed for. An unbroken token is
 	// followed to its end.
 	SecretStretch = KiB
+	// SecretReach is how far from a name its value is looked for, and how much
+	// of a value is judged. One that is a secret is masked to its end.
+	SecretReach = 320
 	// PrivateKeyBytes is how far a private key's END line may be from its BEGIN line.
 	PrivateKeyBytes = 64 * KiB
 )

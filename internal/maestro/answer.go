@@ -138,7 +138,7 @@ func (a *answer) use(ctx context.Context, call llm.Call, cutOff bool) string {
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	caller := actions.Caller{Actor: a.actor, Reader: a.meter.AI.Name, Within: a.thread.ProjectID}
+	caller := actions.Caller{Actor: a.actor, Reader: a.meter.AI, Within: a.thread.ProjectID}
 	var text string
 	refusal := a.admit(action, cutOff)
 	switch {

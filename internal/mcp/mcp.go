@@ -87,7 +87,7 @@ func handler(catalogue *actions.Catalogue, action actions.Action, log *slog.Logg
 		if !known {
 			return refuse(fault.New(fault.Unauthenticated, "Send a valid API token."))
 		}
-		value, refusal := catalogue.Run(ctx, actions.Caller{Actor: actor, Reader: Reader}, action, request.Params.Arguments)
+		value, refusal := catalogue.Run(ctx, actions.Caller{Actor: actor, Reader: org.AI{Name: Reader}}, action, request.Params.Arguments)
 		if refusal != nil {
 			return refuse(refusal)
 		}

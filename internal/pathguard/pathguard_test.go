@@ -56,7 +56,8 @@ func (t tree) aliases(tb testing.TB) *Aliases {
 func TestNamesAreGuardedAtAnyDepthInAnyCase(t *testing.T) {
 	for guard, names := range map[Guard]string{
 		Sealed: ".env .env.local .envrc .npmrc .netrc .git-credentials .pypirc id_rsa id_rsa.pub id_ed25519 id_ecdsa_sk id_dsa " +
-			"a.pem a.key a.p12 a.pfx a.keystore a.jks .env/inside a.pem. .e\u200cnv a.\u212Aey a.pem::$DATA",
+			"a.pem a.key a.p12 a.pfx a.keystore a.jks .env/inside a.pem. .e\u200cnv a.\u212Aey a.pem::$DATA " +
+			"prod.env .aws/credentials .kube/config .docker/config.json .pgpass .htpasswd a.tfstate a.tfstate.backup a.ppk .cargo/credentials.toml",
 		ReadOnly: ".github/workflows/a.yml .github/actions/x/y .gitlab-ci.yml .gitlab-ci.yaml .gitlab/a azure-pipelines.yml azure-pipelines-x.yaml " +
 			".azure-pipelines/a .circleci/config.yml bitbucket-pipelines.yml Jenkinsfile Jenkinsfile.x .husky/pre-commit .gitea/workflows/a " +
 			".forgejo/workflows/a .woodpecker.yml .woodpecker/a.yml .drone.yml .travis.yaml .buildkite/a pnpm-lock.yaml package-lock.json " +
@@ -64,7 +65,7 @@ func TestNamesAreGuardedAtAnyDepthInAnyCase(t *testing.T) {
 		AsksFirst: "AGENTS.md CLAUDE.md GEMINI.md .cursorrules .windsurfrules .github/copilot-instructions.md .mcp.json .claude/a .codex/a " +
 			".gemini/a .cursor/rules/a .github/instructions/a .letthemchat/a .flightroom/a CODEOWNERS .gitmodules go.sum Cargo.lock " +
 			"poetry.lock uv.lock Gemfile.lock composer.lock",
-		Open: "environment.md keyboard.go a.keys workflows/a.yml .github/README.md .gitignore go.mod my-agents.md .cursor/other monkey",
+		Open: "environment.md keyboard.go a.keys workflows/a.yml .github/README.md .gitignore go.mod my-agents.md .cursor/other monkey env.go .aws/config credentials.go",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			for _, path := range []string{name, "deep/er/" + name, strings.ToUpper(name)} {

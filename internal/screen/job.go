@@ -7,7 +7,6 @@ import (
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
-	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/plain"
 	"flightroom/internal/secrets"
@@ -40,7 +39,7 @@ func (s Screen) Job(ctx context.Context, j *change.Job, obstacles map[string]*fa
 	v, sending := view.NewJob(j, s.PublicURL, obstacles), logs{room: logBytes}
 	for i := range v.Proposals {
 		p := &v.Proposals[i]
-		p.Files, p.CI.Checks = visible(p.Files), s.checks(*p, &sending)
+		p.Files, p.CI.Checks = visible(p.Files), s.checks(ctx, j, *p, &sending)
 	}
 	for i := range v.Drafts {
 		v.Drafts[i].Files = visible(v.Drafts[i].Files)
@@ -103,7 +102,7 @@ type logs struct {
 }
 
 // checks returns a proposal's checks with as much of their logs as may be seen and fits.
-func (s Screen) checks(p view.Proposal, sending *logs) []change.Check {
+func (s Screen) checks(ctx context.Context, j *change.Job, p view.Proposal, sending *logs) []change.Check {
 	if s.noAI {
 		return nil
 	}
@@ -113,7 +112,7 @@ func (s Screen) checks(p view.Proposal, sending *logs) []change.Check {
 		if check.Log == "" || sending.room == 0 {
 			continue
 		}
-		log := gate.ScreenLog(s.rules, check.Log)
+		log := s.log(ctx, j, p, check.Log)
 		if len(log) > sending.room {
 			checks[i].Log = "(There is no room for this log. It is in the console.)"
 			continue

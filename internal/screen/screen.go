@@ -16,6 +16,7 @@ import (
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
 	"flightroom/internal/policy"
+	"flightroom/internal/remote"
 	"flightroom/internal/store"
 )
 
@@ -25,6 +26,7 @@ const withheld = "(Policy withholds this from assistants. It is in the console.)
 // Screens makes screens.
 type Screens struct {
 	DB        *store.DB
+	Remotes   *remote.Remotes
 	PublicURL string
 }
 
@@ -38,7 +40,7 @@ type Screen struct {
 }
 
 // For returns the screen in front of a reader, whom receipts will name.
-func (s Screens) For(ctx context.Context, actor org.Actor, project org.Project, reader string) (Screen, error) {
+func (s Screens) For(ctx context.Context, actor org.Actor, project org.Project, reader org.AI) (Screen, error) {
 	rules, rulesErr := s.DB.Policy(ctx, project.ID, actor.ID)
 	ais, aisErr := s.DB.ProjectAIs(ctx, project.ID)
 	// The receipts name no job, as a job's own are what its agent saw.

@@ -75,7 +75,7 @@ func slotOf(four []byte) uint32 {
 }
 
 func (ix *index) find(text []byte) []Span {
-	spans := append(privateKeys(text), kubernetesValues(text)...)
+	spans := append(privateKeys(text), encodedKeys(text)...)
 	for r, stretches := range ix.candidates(text) {
 		for _, s := range stretches {
 			spans = r.find(spans, text, s)

@@ -18,7 +18,7 @@ import (
 
 // findSlowly runs each rule over the whole text if that holds one of its keywords, as gitleaks does.
 func findSlowly(rules []*rule, text []byte) []Span {
-	spans := append(privateKeys(text), kubernetesValues(text)...)
+	spans := append(privateKeys(text), encodedKeys(text)...)
 	lower := bytes.ToLower(text)
 	for _, r := range rules {
 		if slices.ContainsFunc(r.keywords, func(word string) bool { return bytes.Contains(lower, []byte(word)) }) {
@@ -81,7 +81,7 @@ func TestTheIndexAgreesWithRunningEveryRuleOverTheWholeText(t *testing.T) {
 				text.WriteString([]string{"", "\n", " " + r.keywords[0] + " "}[source.IntN(3)])
 			}
 			plain := bytes.ReplaceAll(text.Bytes(), []byte("\r"), []byte(" "))
-			got, want := Find(plain), findSlowly(rules, plain)
+			got, want := onPlainView(plain, loaded().find), findSlowly(rules, plain)
 			if !slices.Equal(got, want) {
 				t.Errorf("%s in %q:\ngot  %v\nwant %v", r.id, plain, got, want)
 			}
@@ -129,20 +129,23 @@ func hostile(size int) map[string][]byte {
 	for name, piece := range map[string]string{
 		"keywords": keywords.String(), "curl": "curl -u '", "kind": "kind: secret data: ", "jwt": ".ey" + strings.Repeat("a", 40),
 		"begin": armor("BEGIN", ""), "dashes": "-----b", "tokens": "ghp_" + random(alphanumeric, 36) + "\r\n",
+		"names": "password=", "calls": "key(", "lists": `tokens:["` + random(alphanumeric, 20) + `",`, "pairs": `name="secret" `, "urls": "://a:b",
+		"quotes": `token:'\\`, "base64": random(alphanumeric, 64), "minified": `function(e){return e.key==="a"?t.token:{password:n,auth:r(1)}};`,
 	} {
 		texts[name] = bytes.Repeat([]byte(piece), size/len(piece))
 	}
 	return texts
 }
 
+// BenchmarkHostile shows that time is linear: a line of 10 MiB is read at the rate of one of 1 MiB.
 func BenchmarkHostile(b *testing.B) {
 	Warm()
-	for size, label := range map[int]string{64 << 10: "64K", 512 << 10: "512K"} {
+	for size, label := range map[int]string{1 << 20: "1M", 10 << 20: "10M"} {
 		for name, text := range hostile(size) {
 			b.Run(name+"/"+label, func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
-					Find(text)
+					Find("", text)
 				}
 			})
 		}
@@ -174,7 +177,7 @@ func BenchmarkGoSource(b *testing.B) {
 	for b.Loop() {
 		found = 0
 		for _, file := range files {
-			found += len(Find(file))
+			found += len(Find("a.go", file))
 		}
 	}
 	b.ReportMetric(float64(found), "secrets")

@@ -5,29 +5,19 @@ import (
 	"regexp"
 )
 
-// gitleaks' rule finds only the first entry of a Kubernetes Secret, which is
-// enough for a report. Masking needs them all.
+// In a Kubernetes Secret every value is secret, whatever its key. gitleaks'
+// rule of this name finds only the first.
 const kubernetesRule = "kubernetes-secret-yaml"
 
 var (
-	secretKind   = regexp.MustCompile(`(?i)\bkind[\\"']*[ \t]*:[ \t\\"']*secret\b`)
-	dataKey      = regexp.MustCompile(`^["']?data["']?[ \t]*:\s*(?:#|$)`)
-	encodedValue = regexp.MustCompile(`^(?:\S+[ \t]*:[ \t]+)?(?:[&!]\S+[ \t]+)*["']?([A-Za-z0-9+/]{6,}={0,2})["']?\s*(?:#|$)`)
+	secretKind = regexp.MustCompile(`(?i)\bkind[\\"']*[ \t]*:[ \t\\"']*secret\b`)
+	dataKey    = regexp.MustCompile(`^["']?(?:data|stringData)["']?[ \t]*:\s*(?:#|$)`)
+	// entryValue matches a line below such a key. One of its groups is the value.
+	entryValue = regexp.MustCompile(`^(?:\S+[ \t]*:[ \t]+)?(?:(?:&|!!)\S+[ \t]+)*(?:"(.*)"|'(.*)'|(\S.*?))(?:[ \t]+#.*)?\s*$`)
 	// JSON, also inside an annotation, and YAML's flow style.
-	bracedData  = regexp.MustCompile(`\bdata[\\"']*\s*:\s*\{[^{}]*\}`)
-	bracedValue = regexp.MustCompile(`:[\s\\"']*([A-Za-z0-9+/]{6,}={0,2})[\s\\"']*[,}]`)
-	// Examples hold a word such as CHANGEME.
-	oneWord    = regexp.MustCompile(`^(?:[A-Z]+|[a-z]+)$`)
-	entryValue = regexp.MustCompile(`([A-Za-z0-9+/]+=*)["']?$`)
+	bracedData  = regexp.MustCompile(`\b(?:data|stringData)[\\"']*\s*:\s*\{[^{}]*\}`)
+	bracedValue = regexp.MustCompile(`:\s*(?:\\"(.*?)\\"|"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s,{}"']+))\s*[,}]`)
 )
-
-// valueOfEntry narrows gitleaks' "key: value" to the value.
-func valueOfEntry(text []byte, entry Span) Span {
-	if at := entryValue.FindSubmatchIndex(text[entry.Start:entry.End]); at != nil {
-		return Span{entry.Start + at[2], entry.Start + at[3], entry.Rule}
-	}
-	return entry
-}
 
 // mapping is a YAML mapping whose end has not been reached. Its kind may come after its data.
 type mapping struct {
@@ -36,20 +26,28 @@ type mapping struct {
 	values           []Span
 }
 
-// kubernetesValues finds the base64 values under a Secret's data.
+// kubernetesValues finds the values under a Secret's data and stringData.
 func kubernetesValues(text []byte) []Span {
 	if !declaresSecret(text) {
 		return nil
 	}
 	spans := indentedValues(text)
 	for _, block := range bracedData.FindAllIndex(text, -1) {
-		for _, at := range bracedValue.FindAllSubmatchIndex(text[block[0]:block[1]], -1) {
-			if value := (Span{block[0] + at[2], block[0] + at[3], kubernetesRule}); isBase64(text[value.Start:value.End]) {
-				spans = append(spans, value)
-			}
+		for _, groups := range bracedValue.FindAllSubmatchIndex(text[block[0]:block[1]], -1) {
+			spans = appendEntry(spans, text, block[0], groups)
 		}
 	}
 	return spans
+}
+
+// appendEntry adds the value that a match at an offset holds, unless it is a reference or a placeholder.
+func appendEntry(spans []Span, text []byte, offset int, groups []int) []Span {
+	start, end := firstFilled(groups)
+	value := text[offset+start : offset+end]
+	if bytes.HasSuffix(value, []byte(":")) || lookOf(value, nil) == harmless {
+		return spans
+	}
+	return append(spans, Span{Start: offset + start, End: offset + end, Rule: kubernetesRule, ByPlace: true})
 }
 
 // declaresSecret runs the pattern only beside the word, as every file that a search hits passes here.
@@ -60,7 +58,8 @@ func declaresSecret(text []byte) bool {
 		if at < 0 {
 			return false
 		}
-		if near := text[max(0, at-before):min(len(text), at+len(word)+1)]; bytes.Contains(near, []byte("kind")) && secretKind.Match(near) {
+		near := text[max(0, at-before):min(len(text), at+len(word)+1)]
+		if bytes.Contains(near, []byte("kind")) && secretKind.Match(near) {
 			return true
 		}
 		text = text[at+len(word):]
@@ -82,9 +81,9 @@ func indentedValues(text []byte) (spans []Span) {
 		column := len(line) - len(rest)
 		start := next + column
 		next += len(line)
-		if dash := bytes.IndexByte(line[:column], '-'); bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(rest, []byte("```")) {
+		if bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(rest, []byte("```")) {
 			closeFrom(0)
-		} else if dash >= 0 {
+		} else if dash := bytes.IndexByte(line[:column], '-'); dash >= 0 {
 			closeFrom(dash + 1)
 		}
 		if len(bytes.TrimSpace(rest)) == 0 || rest[0] == '#' || bytes.HasPrefix(rest, []byte("{{")) {
@@ -96,16 +95,12 @@ func indentedValues(text []byte) (spans []Span) {
 		}
 		m := &open[len(open)-1]
 		if m.column == column {
-			m.isSecret, m.inData = m.isSecret || bytes.HasPrefix(bytes.TrimLeft(rest, `"'`), []byte("kind")) && secretKind.Match(rest), dataKey.Match(rest)
-		} else if at := encodedValue.FindSubmatchIndex(rest); at != nil && isBase64(rest[at[2]:at[3]]) {
-			m.values = append(m.values, Span{start + at[2], start + at[3], kubernetesRule})
+			m.isSecret = m.isSecret || bytes.HasPrefix(bytes.TrimLeft(rest, `"'`), []byte("kind")) && secretKind.Match(rest)
+			m.inData = dataKey.Match(rest)
+		} else if groups := entryValue.FindSubmatchIndex(rest); groups != nil {
+			m.values = appendEntry(m.values, text, start, groups)
 		}
 	}
 	closeFrom(0)
 	return spans
-}
-
-// isBase64 takes a short value only if its length is right, and a longer one as gitleaks does.
-func isBase64(value []byte) bool {
-	return (len(value)%4 == 0 || len(value) >= 10) && !oneWord.Match(value)
 }

@@ -48,9 +48,9 @@ func privateKeys(text []byte) []Span {
 		material := keyMaterial(body)
 		closed := !next.begins && len(body) <= limits.PrivateKeyBytes
 		if closed && (material > 0 || bareKeyBody.Match(body)) {
-			spans = append(spans, Span{m.start, next.end, privateKeyRule})
+			spans = append(spans, Span{Start: m.start, End: next.end, Rule: privateKeyRule})
 		} else if material > 0 {
-			spans = append(spans, Span{m.start, m.end + material, privateKeyRule})
+			spans = append(spans, Span{Start: m.start, End: m.end + material, Rule: privateKeyRule})
 		}
 	}
 	return spans

@@ -22,6 +22,8 @@ type rule struct {
 	allowed []allowance
 	// anywhere says that a keyword need not be near the secret, only in the same text.
 	anywhere bool
+	// byName says that the rule goes by a vendor's name beside the value.
+	byName bool
 }
 
 const firstGroup = -1
@@ -37,17 +39,17 @@ type allowance struct {
 // in a named file, and ours must cover a secret in any text.
 var (
 	leftOut = []string{
-		"generic-api-key",
-		"hashicorp-tf-password", // As generic as the above, once its file name is unknown.
-		"pkcs12-file",           // Goes by file name alone.
-		privateKeyRule,
+		"pkcs12-file", // Goes by file name alone.
+		// The rest have better counterparts in this package.
+		"generic-api-key", "hashicorp-tf-password", "curl-auth-header", "curl-auth-user", "nuget-config-password",
+		kubernetesRule, privateKeyRule,
 	}
 	// Their first group is only a piece of the secret.
 	wholeMatch = []string{"jwt-base64", "microsoft-teams-webhook"}
 	// Their patterns match text that holds none of their keywords.
 	keywordAnywhere = []string{"airtable-personnal-access-token", "facebook-access-token", "sourcegraph-access-token"}
 	// Every match holds these too, and ordinary source holds them less often.
-	rarerKeywords = map[string][]string{"jwt": {".ey"}, kubernetesRule: {"kind:"}}
+	rarerKeywords = map[string][]string{"jwt": {".ey"}}
 	// Ordinary names, hashes and base64 data look like these, so only gitleaks' own endings count.
 	easilyMistaken = []string{"vault-service-token", "sourcegraph-access-token", "square-access-token"}
 )
@@ -109,7 +111,8 @@ func (list gitleaksAllowlist) compile() []allowance {
 
 func (source gitleaksRule) compile(placeholders []allowance) *rule {
 	pattern := strings.ReplaceAll(source.Regex, namePrefix, "")
-	if knownByItsForm := pattern == source.Regex; knownByItsForm && !slices.Contains(easilyMistaken, source.ID) {
+	byName := pattern != source.Regex
+	if !byName && !slices.Contains(easilyMistaken, source.ID) {
 		pattern = strings.ReplaceAll(pattern, codeEnding, anyEnding)
 	}
 	r := &rule{
@@ -120,15 +123,13 @@ func (source gitleaksRule) compile(placeholders []allowance) *rule {
 		entropy:  source.Entropy,
 		allowed:  slices.Clone(placeholders),
 		anywhere: slices.Contains(keywordAnywhere, source.ID),
+		byName:   byName,
 	}
 	if keywords, ok := rarerKeywords[r.id]; ok {
 		r.keywords = keywords
 	}
 	if source.SecretGroup > 0 || slices.Contains(wholeMatch, r.id) {
 		r.group = source.SecretGroup
-	}
-	if r.id == kubernetesRule {
-		r.allowed = append(r.allowed, allowance{regexp.MustCompile("\n```"), true}) // two examples in one page
 	}
 	for _, list := range source.Allowlists {
 		r.allowed = append(r.allowed, list.compile()...)
@@ -143,11 +144,7 @@ func (r *rule) find(spans []Span, text []byte, in stretch) []Span {
 		start, end := r.secretOf(groups)
 		secret := bytes.TrimRight(part[start:end], "\r\n")
 		if entropy(secret) > r.entropy && !r.allows(secret, part[groups[0]:groups[1]]) {
-			span := Span{in.start + start, in.start + start + len(secret), r.id}
-			if r.id == kubernetesRule {
-				span = valueOfEntry(text, span)
-			}
-			spans = append(spans, span)
+			spans = append(spans, Span{Start: in.start + start, End: in.start + start + len(secret), Rule: r.id, ByPlace: r.byName})
 		}
 	}
 	return spans
@@ -157,6 +154,11 @@ func (r *rule) secretOf(groups []int) (start, end int) {
 	if r.group != firstGroup {
 		return groups[2*r.group], groups[2*r.group+1]
 	}
+	return firstFilled(groups)
+}
+
+// firstFilled returns the first group of a match that is not empty, or else the whole match.
+func firstFilled(groups []int) (start, end int) {
 	for i := 2; i < len(groups); i += 2 {
 		if groups[i] < groups[i+1] {
 			return groups[i], groups[i+1]

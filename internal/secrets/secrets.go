@@ -1,6 +1,7 @@
-// Package secrets finds keys and tokens in text by their content, with the
-// specific rules of gitleaks. Nothing in the text, such as an allow comment,
-// turns a rule off. Every function is safe for concurrent use.
+// Package secrets finds credentials in text: by their form, with the specific
+// rules of gitleaks, and by their place, such as a literal under the name
+// "password". Nothing in the text, such as an allow comment, turns a rule off.
+// Every function is safe for concurrent use, and takes linear time.
 package secrets
 
 import (
@@ -13,13 +14,17 @@ import (
 )
 
 // Masked stands where a secret was.
-const Masked = "[masked secret]"
+const Masked = maskedWords + "]"
+
+const maskedWords = "[masked secret"
 
 // Span is the place of one secret: text[Start:End].
 type Span struct {
 	Start, End int
-	// Rule is the id of the gitleaks rule that found it.
+	// Rule names what found it.
 	Rule string
+	// ByPlace reports that only its surroundings make it a secret. It could be an example.
+	ByPlace bool
 }
 
 var loaded = sync.OnceValue(func() *index { return newIndex(loadRules()) })
@@ -27,13 +32,29 @@ var loaded = sync.OnceValue(func() *index { return newIndex(loadRules()) })
 // Warm loads the rules, which the first Find would otherwise wait for.
 func Warm() { loaded() }
 
-// Find returns the secrets in text, in order and without overlap. It takes time
-// in proportion to the length of text.
-func Find(text []byte) []Span { return onPlainView(text, loaded().find) }
+// Find returns the secrets in a file, in order and without overlap. Its path
+// says whether a word without quotes is a literal or a variable; text that is no
+// file has the path "".
+func Find(path string, text []byte) []Span {
+	return onPlainView(text, func(view []byte) []Span {
+		return slices.Concat(loaded().find(view), kubernetesValues(view), placedSecrets(path, view))
+	})
+}
 
-// Mask returns text with each secret replaced by Masked.
-func Mask(text string) string {
-	spans := Find([]byte(text))
+// FindForms returns only the secrets that their own form gives away.
+func FindForms(text []byte) []Span {
+	return onPlainView(text, func(view []byte) []Span {
+		return slices.DeleteFunc(loaded().find(view), func(span Span) bool { return span.ByPlace })
+	})
+}
+
+// Mask returns text that is no file, such as a request or a log, with each secret replaced by Masked.
+func Mask(text string) string { return replace(text, Find("", []byte(text))) }
+
+// MaskForms is Mask for the secrets that FindForms returns.
+func MaskForms(text string) string { return replace(text, FindForms([]byte(text))) }
+
+func replace(text string, spans []Span) string {
 	if len(spans) == 0 {
 		return text
 	}
@@ -84,6 +105,7 @@ func joined(spans []Span) []Span {
 	for _, span := range spans {
 		if n := len(whole); n > 0 && span.Start < whole[n-1].End {
 			whole[n-1].End = max(whole[n-1].End, span.End)
+			whole[n-1].ByPlace = whole[n-1].ByPlace && span.ByPlace
 		} else {
 			whole = append(whole, span)
 		}

@@ -51,7 +51,7 @@ func TestOnlyTheSecretIsMasked(t *testing.T) {
 		"curl over lines":      {"curl https://api.test \\\n  -H \"Authorization: Bearer ", random(alphanumeric, 30), "\"\n"},
 		"a private key":        {"key: |\n", begin + "\n" + keyLines("\n") + "\n" + end, "\nport: 1\n"},
 		"an encrypted key":     {"", begin + "\nProc-Type: 4,ENCRYPTED\n\n" + keyLines("\n") + "\n" + end, "\n"},
-		"a key in JSON":        {`{"key": "`, begin + `\n` + keyLines(`\n`) + `\n` + end, `\n"}`},
+		"a key in JSON":        {`{"pem": "`, begin + `\n` + keyLines(`\n`) + `\n` + end, `\n"}`},
 		"a key in literals":    {`"`, begin + keyLines("\\n\" +\n\t\"") + end, `"`},
 		"a very short key":     {"", begin + "\n" + random(alphanumeric, 12) + "\n" + end, "\n"},
 		"no END line":          {"a\n", begin + "\n  " + keyLines("\n  "), "\nport: 1\n"},
@@ -95,7 +95,6 @@ func TestWhatIsNoSecretStays(t *testing.T) {
 		"-----",
 		"ghp_" + strings.Repeat("x", 36),
 		"AKIA" + "IOSFODNN7" + "EXAMPLE",
-		`password = "` + random(alphanumeric, 16) + `"`,
 		"commit " + random("0123456789abcdef", 40),
 		`curl -H "Authorization: Bearer YOUR_API_TOKEN" https://api.test`,
 		"kind: ConfigMap\ndata:\n  mode: longenough12\n",
@@ -103,7 +102,7 @@ func TestWhatIsNoSecretStays(t *testing.T) {
 		`curl -u "$USER:$PASSWORD" https://api.test`,
 		"if strings.HasPrefix(pem, \"" + armor("BEGIN", "") + "\") {\n\treturn parse(strings.TrimSpace(pem), options, logger, fallback)\n}\nconst last = \"" + armor("END", "") + "\"\n",
 	} {
-		if spans := Find([]byte(text)); len(spans) > 0 {
+		if spans := Find("", []byte(text)); len(spans) > 0 {
 			t.Errorf("%q: found %v", text, spans)
 		}
 	}
@@ -111,12 +110,12 @@ func TestWhatIsNoSecretStays(t *testing.T) {
 
 func TestFindIsSafeForConcurrentUse(t *testing.T) {
 	key := "ghp_" + random(alphanumeric, 36)
-	want := []Span{{0, 40, "github-pat"}, {41, 81, "github-pat"}}
+	want := []Span{{Start: 0, End: 40, Rule: "github-pat"}, {Start: 41, End: 81, Rule: "github-pat"}}
 	var group sync.WaitGroup
 	group.Go(Warm)
 	for range 8 {
 		group.Go(func() {
-			if got := Find([]byte(key + " " + key)); !slices.Equal(got, want) {
+			if got := Find("", []byte(key+" "+key)); !slices.Equal(got, want) {
 				t.Errorf("got %v", got)
 			}
 		})

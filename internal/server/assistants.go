@@ -19,7 +19,7 @@ import (
 func (s *Server) mountAssistants() {
 	db, log, perMinute := s.DB, s.log, s.config.RateLimit
 	catalogue := &actions.Catalogue{
-		Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Screens: screen.Screens{DB: db, PublicURL: s.URL}, Log: log,
+		Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Screens: screen.Screens{DB: db, Remotes: s.remotes, PublicURL: s.URL}, Log: log,
 		Audit: func(ctx context.Context, entry org.AuditEntry) error {
 			return db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.Audit(ctx, entry) })
 		},

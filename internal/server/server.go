@@ -94,7 +94,7 @@ func (s *Server) open(ctx context.Context) (err error) {
 	}
 	s.cache, err = workcopy.Open(workcopy.Options{
 		Folder: c.RepositoriesFolder, MaxCloneBytes: c.MaxCloneMB * limits.MiB, MaxTotalBytes: c.MaxCacheMB * limits.MiB,
-		EvictAfter: time.Duration(c.EvictAfterDays) * 24 * time.Hour, HTTP: s.client, Log: s.log, Unsearchable: pathguard.IsSealed,
+		EvictAfter: time.Duration(c.EvictAfterDays) * 24 * time.Hour, HTTP: s.client, Log: s.log, Unsearchable: pathguard.NeverOpens,
 	})
 	if err != nil {
 		return fmt.Errorf("REPOSITORIES_FOLDER: %w", err)

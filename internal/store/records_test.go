@@ -82,7 +82,7 @@ func TestReceipts(t *testing.T) {
 		head, tail := file, file
 		head.FirstLine, head.LastLine, tail.FirstLine, tail.LastLine = 1, 10, 11, 20
 		f.write(func(tx *store.Tx) error {
-			return errors.Join(tx.AddReceipts(f.ctx, store.Delivery{Job: "1", Project: "shop", AI: "big"}, []change.Excerpt{head, tail}),
+			return errors.Join(tx.AddReceipts(f.ctx, store.Delivery{Job: "1", Project: "shop", AI: org.AI{Name: "big"}}, []change.Excerpt{head, tail}),
 				tx.AddReceipts(f.ctx, store.Delivery{Job: "2", Project: "shop"}, []change.Excerpt{{Repository: "app", Path: "other"}}))
 		})
 		found, err := drain(1, func(page store.Page) ([]change.Receipt, string, error) {

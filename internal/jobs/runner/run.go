@@ -147,11 +147,7 @@ func (r *run) start() {
 	}
 	if turn.Kind == change.FixCI {
 		brief.Failures = r.job.FailedChecks()
-		for _, checks := range brief.Failures {
-			for i := range checks {
-				checks[i].Log = gate.ScreenLog(r.terms.Policy, checks[i].Log)
-			}
-		}
+		r.gate.ScreenLogs(brief.Failures)
 	}
 	brief.Changed = earlier.Seen != "" && (earlier.Seen != r.seen() || r.othersCommitted())
 	r.state.AI, r.state.Planned = r.job.AIID, brief.Plan

@@ -72,7 +72,7 @@ func (r *run) Checkpoint(ctx context.Context, sending []change.Excerpt) error {
 		if j.StopRequested {
 			return errStopped
 		}
-		return tx.AddReceipts(ctx, store.Delivery{Job: j.ID, Project: j.Project, AI: r.meter.AI.Name}, sending)
+		return tx.AddReceipts(ctx, store.Delivery{Job: j.ID, Project: j.Project, AI: r.meter.AI}, sending)
 	})
 }
 
@@ -124,6 +124,9 @@ func (r *run) save(ctx context.Context, then func(context.Context, *store.Tx, *c
 			err = tx.SaveCheckpoint(ctx, j.ID, state)
 		}
 		if err := cmp.Or(err, tx.AddEvents(ctx, j.ID, r.events...), tx.Audit(ctx, r.audit...)); err != nil {
+			return err
+		}
+		if err := tx.AddMoves(ctx, j.Project, r.state.Ledger.Moves); err != nil {
 			return err
 		}
 		return then(ctx, tx, j)
