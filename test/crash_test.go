@@ -48,7 +48,7 @@ func TestSIGTERMHandsAJobOn(t *testing.T) {
 		job, _ := s.interruptible(first)
 		first.terminate()
 		// With no server left, nothing but the hand-over can have queued it.
-		if stored, err := s.database().Job(t.Context(), job.ID); err != nil || stored.State != change.Queued || stored.LostLeases > 0 {
+		if stored, err := s.database().Job(t.Context(), job.ID); err != nil || stored.State != change.Queued || stored.Restarts > 0 {
 			t.Fatalf("after SIGTERM: %+v, %v", stored, err)
 		}
 		s.requireResumed(s.serve(), job)

@@ -66,7 +66,7 @@ func (k *call) screen(ctx context.Context) (screen.Screen, error) {
 
 // show returns one job with its outlook, and at most logBytes of CI logs.
 func (k *call) show(ctx context.Context, job *change.Job, logBytes int) (view.Job, error) {
-	obstacles, err := k.Apply.Outlook(ctx, k.Actor, job)
+	outlook, err := k.Jobs.Outlook(ctx, k.Actor, job)
 	if err != nil {
 		return view.Job{}, err
 	}
@@ -74,7 +74,7 @@ func (k *call) show(ctx context.Context, job *change.Job, logBytes int) (view.Jo
 	if err != nil {
 		return view.Job{}, err
 	}
-	return s.Job(ctx, job, obstacles, logBytes)
+	return s.Job(ctx, job, &outlook, logBytes)
 }
 
 // end returns what the caller may be told of an error, and records a write.

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
-	"flightroom/internal/apply"
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
@@ -53,11 +51,16 @@ func (k *call) describeAsk(ctx context.Context, in *askArguments) (said facts, e
 
 func (k *call) describeFollowUp(ctx context.Context, in *followUpArguments) (facts, error) {
 	job, said, err := k.describeJob(ctx, &in.OnJob, org.Propose)
-	if err == nil && job.State == change.Closed {
-		err = fault.New(fault.WrongState, "The job is closed. Ask for a new change.")
-	} else if err == nil {
-		in.Request, err = jobs.CleanRequest(in.Request)
+	if err != nil {
+		return nil, err
 	}
+	// A job that is at work will have come to rest by the time that the card is pressed.
+	if !job.State.Busy() {
+		if err := k.allowed(ctx, job, change.DoFollowUp, ""); err != nil {
+			return nil, err
+		}
+	}
+	in.Request, err = jobs.CleanRequest(in.Request)
 	said.add("Request", in.Request)
 	for _, choice := range []Fact{{"AI", in.AI}, {"Effort", string(in.Effort)}, {"Mode", string(in.Mode)}} {
 		if choice.Value != "" {
@@ -78,11 +81,7 @@ func (k *call) describeStop(ctx context.Context, in *OnJob) (facts, error) {
 }
 
 func (k *call) describePullRequest(ctx context.Context, in *pullRequestArguments) (facts, error) {
-	job, said, err := k.describeDecision(ctx, &in.OnJob, org.Propose, &in.Decision)
-	takes := func(t change.Target) bool { return t.Proposal.Pending() && k.Apply.TakesPullRequests(ctx, t) }
-	if err == nil && !slices.ContainsFunc(job.Targets, takes) {
-		return nil, fault.New(fault.WrongState, "The job has no proposal on a host that has pull requests.")
-	}
+	said, err := k.describeDecision(ctx, &in.Reviewed, change.DoPullRequest, in.Confirm)
 	kind := "a pull request"
 	if in.Draft {
 		kind = "a draft pull request"
@@ -91,23 +90,32 @@ func (k *call) describePullRequest(ctx context.Context, in *pullRequestArguments
 	return said, err
 }
 
-func (k *call) describeDiscard(ctx context.Context, in *discardArguments) (facts, error) {
-	d := apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint}
-	_, said, err := k.describeDecision(ctx, &in.OnJob, org.Decide, &d)
-	in.Fingerprint = d.Fingerprint
+func (k *call) describeDiscard(ctx context.Context, in *Reviewed) (facts, error) {
+	said, err := k.describeDecision(ctx, in, change.DoDiscard, false)
 	said.add("Effect", "Closes any pull request, deletes the branch and drops what has not been pushed. This cannot be undone.")
 	return said, err
 }
 
 func (k *call) describeApply(ctx context.Context, in *applyArguments) (facts, error) {
-	d := apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint, Confirm: in.Confirm}
-	job, said, err := k.describeDecision(ctx, &in.OnJob, org.Decide, &d)
-	if err != nil {
-		return nil, err
-	}
-	in.Fingerprint = d.Fingerprint
+	reviewed := Reviewed{Deciding: in.Deciding, Fingerprint: &in.Fingerprint}
+	said, err := k.describeDecision(ctx, &reviewed, change.DoApply, in.Confirm)
+	in.Deciding = reviewed.Deciding
+	in.Fingerprint = *reviewed.Fingerprint
 	said.add("Effect", "Commits these changes to their base branches, with no pull request. What has not been pushed is dropped.")
-	return said, k.Apply.Permits(ctx, k.Actor, job)
+	return said, err
+}
+
+// allowed returns the refusal that an action would meet whatever the hosts say.
+func (k *call) allowed(ctx context.Context, job *change.Job, action change.Action, repository string) error {
+	targets, err := job.Chosen(repository)
+	if err != nil {
+		return err
+	}
+	situation, err := k.Jobs.Situation(ctx, k.Actor, job)
+	if err != nil {
+		return err
+	}
+	return situation.Enforce(job, action, targets)
 }
 
 // describeJob checks beforehand what the operation will, so that nobody is shown a card that cannot work for them.
@@ -124,36 +132,32 @@ func (k *call) describeJob(ctx context.Context, in *OnJob, action org.Action) (j
 }
 
 // describeDecision ties a decision to the change as it is now.
-func (k *call) describeDecision(ctx context.Context, in *OnJob, action org.Action, d *apply.Decision) (*change.Job, facts, error) {
-	job, said, err := k.describeJob(ctx, in, action)
+func (k *call) describeDecision(ctx context.Context, in *Reviewed, action change.Action, confirm bool) (facts, error) {
+	job, said, err := k.describeJob(ctx, &in.OnJob, org.See)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	targets := job.Targets
-	if d.Repository != "" {
-		target, err := job.Target(d.Repository)
-		if err != nil {
-			return nil, nil, err
-		}
-		targets = []change.Target{*target}
+	if err := k.allowed(ctx, job, action, in.Repository); err != nil {
+		return nil, err
 	}
-	header := len(said)
+	switch fingerprint := job.Fingerprint(); {
+	case fingerprint == "":
+		return nil, fault.New(fault.WrongState, "The job is %s, and has no change to decide on.", job.State)
+	case in.Fingerprint != nil && plain.Trim(*in.Fingerprint) != "" && plain.Word(*in.Fingerprint) != fingerprint:
+		return nil, fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
+	}
+	in.Fingerprint = new(job.Fingerprint())
+	targets, _ := job.Chosen(in.Repository) // allowed has checked the name
 	for _, t := range targets {
-		if t.Proposal.Pending() || t.HasDraft() {
-			said.add("Change to "+t.Repository, describeChange(job, t))
+		if t.Pending() || t.HasDraft() {
+			said.add("Change to "+t.Repository, describeChange(job, *t))
 		}
 	}
-	switch given := plain.Word(d.Fingerprint); {
-	case job.State.Busy() || len(said) == header || job.Fingerprint() == "":
-		return nil, nil, fault.New(fault.WrongState, "The job is %s, and has no change to decide on.", job.State)
-	case given != "" && given != job.Fingerprint():
-		return nil, nil, fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
-	}
-	d.Fingerprint = job.Fingerprint()
-	if said.add("Fingerprint", d.Fingerprint); d.Confirm {
+	said.add("Fingerprint", *in.Fingerprint)
+	if confirm {
 		said.add("Review", "Goes on even if the AI reviewer has not agreed to this change.")
 	}
-	return job, said, nil
+	return said, nil
 }
 
 func describeChange(job *change.Job, t change.Target) string {

@@ -58,6 +58,9 @@ func schemaOf[T any]() *huma.Schema {
 		if s.Items != nil {
 			s.Items = inline(s.Items)
 		}
+		if values, isMap := s.AdditionalProperties.(*huma.Schema); isMap {
+			s.AdditionalProperties = inline(values)
+		}
 		for name, property := range s.Properties {
 			s.Properties[name] = inline(property)
 		}

@@ -5,10 +5,8 @@ import (
 
 	"flightroom/internal/apply"
 	"flightroom/internal/change"
-	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
 	"flightroom/internal/org"
-	"flightroom/internal/plain"
 	"flightroom/internal/view"
 )
 
@@ -36,13 +34,15 @@ type applyArguments struct {
 }
 
 type pullRequestArguments struct {
-	OnJob
-	apply.Decision
+	Reviewed
+	Confirm bool `json:"confirm,omitempty" doc:"Go on although the AI reviewer has not agreed to this fingerprint"`
+	Draft   bool `json:"draft,omitempty" doc:"Open the pull request as a draft"`
 }
 
-type discardArguments struct {
+// Reviewed names proposals, and perhaps the version of them that was read.
+type Reviewed struct {
 	Deciding
-	Fingerprint string `json:"fingerprint,omitempty" doc:"The job's fingerprint when it was reviewed"`
+	Fingerprint *string `json:"fingerprint,omitempty" doc:"The job's fingerprint when it was reviewed"`
 }
 
 func (k *call) ask(ctx context.Context, in askArguments) (view.Job, error) {
@@ -70,11 +70,11 @@ func (k *call) stop(ctx context.Context, in OnJob) (view.Job, error) {
 
 func (k *call) openPullRequest(ctx context.Context, in pullRequestArguments) (view.Job, error) {
 	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
-		return k.Apply.OpenPullRequest(ctx, actor, id, in.Decision)
+		return k.Apply.OpenPullRequest(ctx, actor, id, apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint, Confirm: in.Confirm, Draft: in.Draft})
 	})
 }
 
-func (k *call) discard(ctx context.Context, in discardArguments) (view.Job, error) {
+func (k *call) discard(ctx context.Context, in Reviewed) (view.Job, error) {
 	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
 		return k.Apply.Discard(ctx, actor, id, apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint})
 	})
@@ -82,11 +82,7 @@ func (k *call) discard(ctx context.Context, in discardArguments) (view.Job, erro
 
 func (k *call) apply(ctx context.Context, in applyArguments) (view.Job, error) {
 	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
-		// The operation takes a blank one for "whatever is there".
-		if plain.Trim(in.Fingerprint) == "" {
-			return nil, fault.New(fault.Invalid, "Give the fingerprint of the diff that was reviewed. get_diff returns it.")
-		}
-		return k.Apply.Apply(ctx, actor, id, apply.Decision{Repository: in.Repository, Fingerprint: in.Fingerprint, Confirm: in.Confirm})
+		return k.Apply.Apply(ctx, actor, id, apply.Decision{Repository: in.Repository, Fingerprint: &in.Fingerprint, Confirm: in.Confirm})
 	})
 }
 

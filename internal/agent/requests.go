@@ -16,6 +16,8 @@ type Brief struct {
 	Turn change.Turn
 	// Plan asks for a plan in place of edits; AfterPlan lifts that from an earlier run.
 	Plan, AfterPlan bool
+	// OnDraft reports that the agent has earlier edits in place, which have not been pushed.
+	OnDraft bool
 	// Changed reports that the files are not as the model left them.
 	Changed bool
 	// Redo is the part of the change that no longer fits the files.
@@ -32,7 +34,7 @@ func (t *Transcript) Start(b Brief) {
 	if b.Changed {
 		notes = append(notes, "The files are not as you left them: other people have committed, or your last edits were not kept. Read a file again before you rely on it, and keep other people's work.")
 	}
-	if b.Turn.OnDraft && !b.Plan {
+	if b.OnDraft && !b.Plan {
 		notes = append(notes, "Your earlier edits are in place, and have not been pushed. finish pushes them, so call it only when they are complete. To answer a question and push nothing, reply without a tool call.")
 	}
 	if b.Plan {

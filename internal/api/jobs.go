@@ -17,14 +17,27 @@ func handleJob[I any](a *API, r route, operation func(context.Context, org.Actor
 		if err != nil {
 			return view.Job{}, err
 		}
-		obstacles, err := a.Apply.Outlook(ctx, actor, job)
-		return view.NewJob(job, a.PublicURL, obstacles), err
+		outlook, err := a.Jobs.Outlook(ctx, actor, job)
+		return view.NewJob(job, a.PublicURL, &outlook), err
 	})
 }
 
 func (a *API) onJob(r route, operation func(context.Context, org.Actor, string) (*change.Job, error)) {
 	handleJob(a, r, func(ctx context.Context, actor org.Actor, in *WithID) (*change.Job, error) {
 		return operation(ctx, actor, in.ID)
+	})
+}
+
+// withOptions adds a route on a job whose body may be left out.
+func withOptions[B any](a *API, r route, operation func(context.Context, org.Actor, string, B) (*change.Job, error)) {
+	handleJob(a, r, func(ctx context.Context, actor org.Actor, in *struct {
+		WithID
+		Body *B
+	}) (*change.Job, error) {
+		if in.Body == nil {
+			in.Body = new(B)
+		}
+		return operation(ctx, actor, in.ID, *in.Body)
 	})
 }
 
@@ -39,7 +52,7 @@ func (a *API) jobRoutes() {
 	a.onJob(does("GET /jobs/{id}", "Get a job"), a.Jobs.Get)
 	a.onJob(does("POST /jobs/{id}/stop", "Stop a job"), a.Jobs.Stop)
 	a.onJob(does("POST /jobs/{id}/retry-push", "Push a refused change again"), a.Jobs.RetryPush)
-	a.onJob(queues("POST /jobs/{id}/update", "Carry the change onto the latest base"), a.Jobs.Update)
+	withOptions(a, queues("POST /jobs/{id}/update", "Merge the latest base into the branch"), a.Jobs.Update)
 	a.onJob(queues("POST /jobs/{id}/fix-ci", "Have the agent fix the failed checks"), a.Jobs.FixCI)
 	a.onJob(queues("POST /jobs/{id}/revert", "Propose the inverse as a new job"), a.Jobs.Revert)
 	handleJob(a, does("POST /jobs/{id}/answer", "Answer a job's question"), func(ctx context.Context, actor org.Actor, in *struct {
@@ -86,20 +99,16 @@ func (a *API) listJobs(ctx context.Context, actor org.Actor, in *struct {
 }
 
 func (a *API) decisionRoutes() {
-	decide := func(r route, operation func(context.Context, org.Actor, string, apply.Decision) (*change.Job, error)) {
-		handleJob(a, r, func(ctx context.Context, actor org.Actor, in *struct {
-			WithID
-			Body *apply.Decision
-		}) (*change.Job, error) {
-			if in.Body == nil {
-				in.Body = &apply.Decision{}
-			}
-			return operation(ctx, actor, in.ID, *in.Body)
-		})
-	}
-	decide(does("POST /jobs/{id}/apply", "Land the change on its base branch"), a.Apply.Apply)
-	decide(does("POST /jobs/{id}/pull-request", "Open a pull request"), a.Apply.OpenPullRequest)
-	decide(does("POST /jobs/{id}/discard", "Discard the change"), a.Apply.Discard)
+	withOptions(a, does("POST /jobs/{id}/apply", "Land the change on its base branch"), a.Apply.Apply)
+	withOptions(a, does("POST /jobs/{id}/pull-request", "Open a pull request"), a.Apply.OpenPullRequest)
+	withOptions(a, does("POST /jobs/{id}/discard", "Discard the change"), a.Apply.Discard)
+	withOptions(a, does("POST /jobs/{id}/adopt", "Take other people's commits into the proposal"), a.Apply.Adopt)
+	handle(a, does("GET /jobs/{id}/commits", "See what other people have added to the branch"), func(ctx context.Context, actor org.Actor, in *struct {
+		WithID
+		Repository string `query:"repository"`
+	}) (List[apply.Adoptable], error) {
+		return whole(a.Apply.Adoptable(ctx, actor, in.ID, in.Repository))
+	})
 	handle(a, does("GET /jobs/{id}/moved", "See what else has changed on the base"), func(ctx context.Context, actor org.Actor, in *WithID) (List[apply.Drift], error) {
 		return whole(a.Apply.Moved(ctx, actor, in.ID))
 	})

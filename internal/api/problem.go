@@ -19,19 +19,20 @@ const problemType = "application/problem+json"
 
 // Problem is an error, in the form of RFC 9457.
 type Problem struct {
-	Title  string     `json:"title"`
-	Status int        `json:"status"`
-	Code   fault.Code `json:"code" doc:"Stable"`
-	Reason string     `json:"reason,omitempty"`
-	Detail string     `json:"detail" doc:"What happened and what to do"`
-	Files  []string   `json:"files,omitempty" doc:"The paths of a conflict"`
+	Title   string     `json:"title"`
+	Status  int        `json:"status"`
+	Code    fault.Code `json:"code" doc:"Stable"`
+	Reason  string     `json:"reason,omitempty"`
+	Reasons []string   `json:"reasons,omitempty" doc:"All that need confirming; send them back as accept"`
+	Detail  string     `json:"detail" doc:"What happened and what to do"`
+	Files   []string   `json:"files,omitempty" doc:"The paths of a conflict"`
 
 	header http.Header
 }
 
 func newProblem(f *fault.Error) *Problem {
 	status := f.Code.Status()
-	p := &Problem{Title: http.StatusText(status), Status: status, Code: f.Code, Reason: f.Reason, Detail: f.Message, Files: f.Files, header: http.Header{}}
+	p := &Problem{Title: http.StatusText(status), Status: status, Code: f.Code, Reason: f.Reason, Reasons: f.Reasons, Detail: f.Message, Files: f.Files, header: http.Header{}}
 	if f.RetryAfter > 0 {
 		p.header.Set("Retry-After", strconv.Itoa(max(int(f.RetryAfter.Seconds()), 1)))
 	}

@@ -1,18 +1,21 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"flightroom/internal/access"
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
-	"flightroom/internal/providers"
+	"flightroom/internal/plain"
 	"flightroom/internal/remote"
+	"flightroom/internal/store"
 	"flightroom/internal/workcopy"
 )
 
@@ -20,51 +23,47 @@ import (
 // before any is pushed; if a push still fails, the others keep their state and
 // Apply can be pressed again.
 func (s *Service) Apply(ctx context.Context, actor org.Actor, id string, d Decision) (*change.Job, error) {
-	return s.hold(ctx, actor, id, org.Decide, d, func(ctx context.Context, h *held) error {
-		if err := h.recoverLandings(ctx); err != nil {
+	job, situation, err := s.begin(ctx, actor, id, change.DoApply, d)
+	if err != nil {
+		return nil, err
+	}
+	return s.decide(ctx, situation, job.ID, d, func(ctx context.Context, p *press) error {
+		landed := func(t *change.Target) bool { return t.Proposal.Landed() }
+		if len(p.pending()) == 0 && slices.ContainsFunc(p.targets, landed) {
+			return nil
+		}
+		if err := p.enforce(change.DoApply); err != nil {
 			return err
 		}
-		if err := h.applyPending(ctx, d); err != nil {
+		if err := needReview(p.Situation, p.job, d); err != nil {
 			return err
 		}
-		h.removeBranches(ctx)
-		return nil
+		return p.apply(ctx, d)
 	})
 }
 
-func (h *held) applyPending(ctx context.Context, d Decision) error {
-	pending := h.where((*change.Proposal).Pending)
-	if len(pending) == 0 && len(h.where((*change.Proposal).Landed)) > 0 {
+func (p *press) apply(ctx context.Context, d Decision) error {
+	var landings []*landing
+	for _, t := range p.pending() {
+		l := &landing{press: p, target: t}
+		defer l.close()
+		if err := l.check(ctx); err != nil {
+			return err
+		}
+		landings = append(landings, l)
+	}
+	if len(p.pending()) == 0 {
 		return nil
 	}
-	if refusal := halfPushed(h.job); refusal != nil {
-		return refusal
-	}
-	if len(pending) == 0 || h.job.State != change.Proposed {
-		return nothingPending(h.job, "apply")
-	}
-	if refusal := forbids(h.rules, h.job, h.actor); refusal != nil {
-		return refusal
-	}
-	if err := h.needReview(d); err != nil {
+	if err := p.needSeen(d); err != nil {
 		return err
 	}
-	var landings []*landing
-	defer func() {
-		for _, l := range landings {
-			l.close()
-		}
-	}()
-	for _, t := range pending {
-		l := &landing{held: h, target: t}
-		landings = append(landings, l)
-		if err := l.check(ctx); !l.mergedByHand(ctx, err) && err != nil {
-			return l.remember(ctx, err)
-		}
+	if err := p.needConfirmed(d); err != nil {
+		return err
 	}
 	for _, l := range landings {
 		if err := l.land(ctx); err != nil {
-			return l.remember(ctx, err)
+			return err
 		}
 	}
 	return nil
@@ -72,13 +71,11 @@ func (h *held) applyPending(ctx context.Context, d Decision) error {
 
 // landing is one proposal on its way to its base.
 type landing struct {
-	*held
+	*press
 	target *change.Target
 	remote *remote.Remote
 	// base is the tip that has been checked.
 	base *workcopy.Copy
-	// merged reports that people have brought the branch into the base themselves.
-	merged bool
 }
 
 func (l *landing) close() {
@@ -88,170 +85,184 @@ func (l *landing) close() {
 	}
 }
 
+// check asks the host afresh about all that bears on Apply, and records the
+// answers, so that the job shows a refusal beforehand next time. A proposal that people have merged passes, as decided.
 func (l *landing) check(ctx context.Context) (err error) {
-	t, p := l.target, l.target.Proposal
+	t := l.target
 	if l.remote, err = l.Remotes.Of(ctx, *t); err != nil {
 		return err
 	}
-	refs, err := l.remote.Refs(ctx)
+	s := change.Sighting{Commit: t.Proposal.Commit}
+	refusal, err := l.see(ctx, &s)
 	if err != nil {
 		return err
 	}
-	if _, there := refs.Branches[t.Base]; !there && t.DefaultBase {
-		t.Base = cmp.Or(refs.Default, t.Base)
-	}
-	open := l.remote.NeedOpen(ctx, p)
-	switch tip, there := refs.Branches[p.Branch]; {
-	case refs.Branches[t.Base] == p.Commit:
-		return nil // somebody has fast-forwarded the base themselves
-	case open != nil:
-		return open
-	case !there:
-		return branchGone(*t)
-	case t.Unsure() && tip == t.Draft.Commit.ID:
-		return fault.New(fault.WrongState, "The last follow-up reached %s although the host's answer did not. Retry the push to take it in, and review the change again.", t.Repository).Because("unconfirmed_push")
-	case p.Shared || tip != p.Commit:
-		return shared(*t, l.remote.HasAPI())
-	}
-	if refusal, err := l.remote.Guard(ctx, *t, refs.Default); err != nil {
+	if err := l.observe(ctx, t, s); err != nil {
 		return err
-	} else if refusal != nil {
+	}
+	switch {
+	case t.Proposal.Landed():
+		return nil
+	case !t.Pending():
+		return fault.New(fault.WrongState, "The pull request for %s has been closed, which discards the change. Ask for it again in a new job.", t.Repository)
+	case refusal != nil && !t.Proposal.HidesWork():
 		return refusal
 	}
-	if l.rules.ApplyNeedsGreen {
-		ci, err := l.remote.Host.Checks(ctx, l.remote.URL, Revision(p))
-		if err != nil {
-			return err
-		}
-		if refusal := notGreen(l.rules, *t, ci); refusal != nil {
-			return refusal
-		}
+	if obstacle := l.Obstacle(*t); obstacle != nil {
+		return obstacle
 	}
-	return l.fetchBase(ctx)
+	return nil
 }
 
-// mergedByHand reports whether the proposal has landed already. That may be the
-// cause of a refusal; without one it has been reverted since, and must not come back.
-func (l *landing) mergedByHand(ctx context.Context, refusal error) bool {
-	p := l.target.Proposal
-	baseMoved := refusal == nil && l.base != nil && l.base.Head() != p.BaseCommit
-	l.merged = (baseMoved || fault.Is(refusal, fault.Conflict) || fault.Is(refusal, fault.BranchChanged) || fault.Is(refusal, fault.ProtectedBranch)) &&
-		l.remote.Reaches(ctx, l.target.Base, p.Commit)
-	return l.merged
-}
-
-// Revision names the commit whose checks count for a proposal.
-func Revision(p *change.Proposal) providers.Revision {
-	revision := providers.Revision{Commit: p.Commit, Branch: p.Branch}
-	if p.PullRequest != nil {
-		revision.PullRequest = p.PullRequest.Number
+// see fills in a sighting, and returns the refusal that it has no room for, if there is one.
+func (l *landing) see(ctx context.Context, s *change.Sighting) (*fault.Error, error) {
+	t := *l.target
+	refs, err := l.remote.See(ctx, t, s)
+	if err != nil || s.Decides() && !t.Landing() {
+		return nil, err
 	}
-	return revision
+	t.Base = s.Base
+	if refs.Branches[t.Base] == "" {
+		return nil, fault.New(fault.RepositoryUnreachable, "%s", remote.NoBranch(t.Repository, t.Base, refs)).Because("no_branch")
+	}
+	if *s.Tip == "" {
+		return branchGone(t), nil
+	}
+	refusal, err := l.remote.Guard(ctx, t, refs.Default)
+	s.Protected = new(refusal != nil)
+	if err != nil || refusal != nil {
+		return refusal, err
+	}
+	s.CI = new(l.remote.CI(ctx, t.Proposal))
+	if t.Landing() {
+		return nil, nil // its commit is made, and fits the base or fails to move it
+	}
+	conflicts, err := l.fetchBase(ctx, refs.Branches[t.Base])
+	s.Conflicts = &conflicts
+	return nil, err
 }
 
-// fetchBase takes the base's tip, if every changed path is still as the agent saw it.
-func (l *landing) fetchBase(ctx context.Context) (err error) {
+// fetchBase takes the base's tip, and returns the changed paths that are no longer as the agent saw them.
+func (l *landing) fetchBase(ctx context.Context, tip string) (conflicts []string, err error) {
 	l.close()
-	if l.base, err = l.remote.FetchBase(ctx, change.Target{Base: l.target.Base}); err != nil {
-		return err
+	l.base, err = l.remote.At(ctx, tip)
+	if errors.Is(err, workcopy.ErrCommitGone) {
+		return nil, keptMoving(*l.target)
 	}
-	conflicts, err := l.base.Conflicts(l.target.Proposal.Files)
-	if err == nil && len(conflicts) == 0 {
-		conflicts, err = l.newlyGuarded()
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && len(conflicts) > 0 {
-		return conflict(*l.target, conflicts)
+	files := l.target.Proposal.Files
+	if conflicts, err = l.base.Conflicts(files); err != nil || len(conflicts) > 0 {
+		return conflicts, err
 	}
-	return err
-}
-
-// newlyGuarded finds files that the base has since linked to from a guarded
-// path. They count as changed, so that an update takes them through the gate again.
-func (l *landing) newlyGuarded() ([]string, error) {
+	// A file that the base has since linked to from a guarded path counts as
+	// changed, so that an update takes it through the gate again.
 	links, err := l.base.Links()
 	if err != nil {
 		return nil, err
 	}
-	return gate.NewlyGuarded(l.rules, l.base, links, l.target.Proposal.Files)
+	return gate.NewlyGuarded(l.Policy, l.base, links, files)
 }
 
 func (l *landing) land(ctx context.Context) error {
 	t := l.target
-	if l.merged {
-		return l.save(ctx, t, note{"job.merged", fmt.Sprintf("The branch had been merged into %s of %s already.", t.Base, t.Repository)}, func(t *change.Target) {
-			t.Proposal.State, t.Proposal.Conflicts, t.Draft = change.Merged, nil, nil
-		})
-	}
-	if l.base == nil || len(t.Proposal.Files) == 0 {
-		return l.landed(ctx, t, t.Proposal.Commit)
-	}
 	for range limits.ApplyAttempts {
+		if !t.Pending() {
+			return nil
+		}
 		commit, err := l.commit()
 		if err != nil {
 			return err
 		}
-		// On record first, so that after a crash we can find out what happened.
-		if err := l.setLanding(ctx, t, commit.ID); err != nil {
+		// On record first, so that after a crash or a lost answer we can find out what happened.
+		intent := change.Landing{Commit: commit, By: access.Person(l.Actor), Via: string(l.Actor.Via), At: store.Now()}
+		err = l.save(ctx, t, func(j *change.Job, t *change.Target) []entry {
+			j.BeginLanding(t, intent)
+			return nil
+		})
+		if err != nil {
 			return err
 		}
-		err = l.remote.MoveBase(ctx, t.Base, commit)
-		if err == nil {
-			return l.landed(ctx, t, commit.ID)
+		if err := l.send(ctx); err != nil || !t.Pending() {
+			return err
 		}
-		moved := errors.Is(err, workcopy.ErrMoved)
-		if !moved && !fault.Is(err, fault.PushRefused) && !fault.Is(err, fault.ProtectedBranch) {
-			return err // it may have got through, so the record stays
-		}
-		if moved {
-			err = l.fetchBase(ctx)
-		}
-		if moved && fault.Is(err, fault.Conflict) && (holds(l.base, t.Proposal) || l.remote.Reaches(ctx, t.Base, commit.ID)) {
-			return l.landed(ctx, t, commit.ID) // the reply was lost, and others have built on it since
-		}
-		if err := cmp.Or(l.setLanding(ctx, t, ""), err); err != nil {
+		if err := l.check(ctx); err != nil {
 			return err
 		}
 	}
-	return fault.New(fault.Conflict, "The branch %s of %s kept moving while Apply tried to land. Try again.", t.Base, t.Repository)
+	return keptMoving(*t)
 }
 
 // commit returns the very commit that CI tested if it sits on the tip.
-// Otherwise it makes one with the final files, so that what a later revision
-// dropped never enters the base's history.
+// Otherwise it makes one with the final files, so that neither a merge nor
+// what a later revision dropped ever enters the base's history.
 func (l *landing) commit() (change.Commit, error) {
 	p := l.target.Proposal
-	if p.Parent == p.BaseCommit && p.Parent == l.base.Head() {
+	switch {
+	case p.Landing != nil:
+		return p.Landing.Commit, nil
+	case p.Others == "" && p.Parent == p.BaseCommit && p.Parent == l.base.Head():
 		return change.Commit{ID: p.Commit, Parent: p.Parent}, nil
 	}
 	if err := l.base.Stage(p.Files); err != nil {
 		return change.Commit{}, err
 	}
-	return l.remote.Commit(l.base, remote.Message{Author: l.job.Asker(), Title: l.job.Title, Body: l.job.Summary, Link: l.job.Link(l.PublicURL)})
-}
-
-// remember keeps what a refusal taught us, so that the job shows it beforehand next time.
-func (l *landing) remember(ctx context.Context, err error) error {
-	refusal, ok := fault.As(err)
-	if !ok {
-		return err
-	}
-	return errors.Join(err, l.save(ctx, l.target, note{}, func(t *change.Target) {
-		t.Proposal.Protected = t.Proposal.Protected || refusal.Code == fault.ProtectedBranch
-		t.Proposal.Moved, t.Proposal.Conflicts = refusal.Reason == reasonShared, refusal.Files
-	}))
-}
-
-func (h *held) setLanding(ctx context.Context, t *change.Target, commit string) error {
-	base := t.Base
-	return h.save(ctx, t, note{}, func(t *change.Target) { t.Base, t.Proposal.Landing = base, commit })
-}
-
-func (h *held) landed(ctx context.Context, t *change.Target, commit string) error {
-	text := fmt.Sprintf("Applied to %s of %s as %.10s.", t.Base, t.Repository, commit)
-	if len(t.Proposal.Files) == 0 {
-		text = fmt.Sprintf("Nothing was left to apply to %s.", t.Repository)
-	}
-	return h.save(ctx, t, note{"job.apply", text}, func(t *change.Target) {
-		t.Proposal.State, t.Proposal.Landing, t.Proposal.Conflicts, t.Draft = change.Applied, commit, nil, nil
+	return l.remote.Commit(l.base, remote.Message{
+		Author: l.job.Asker(), CoAuthors: p.CoAuthors, Title: l.job.Title, Body: l.job.Summary, Link: l.job.Link(l.PublicURL),
 	})
+}
+
+// send pushes the commit on record. If the base has moved without it, it returns nil and leaves the proposal pending.
+func (l *landing) send(ctx context.Context) error {
+	t := l.target
+	err := l.remote.MoveBase(ctx, t.Base, t.Proposal.Landing.Commit)
+	switch {
+	case err == nil:
+		return l.save(ctx, t, landed)
+	case errors.Is(err, workcopy.ErrMoved):
+		take, err := findLanding(ctx, l.remote, *t)
+		if err != nil {
+			return unconfirmed(err)
+		}
+		return l.save(ctx, t, take)
+	case fault.Is(err, fault.PushRefused) || fault.Is(err, fault.ProtectedBranch):
+		protected := change.Sighting{Commit: t.Proposal.Commit, Protected: new(fault.Is(err, fault.ProtectedBranch))}
+		return errors.Join(err, l.save(ctx, t, func(j *change.Job, t *change.Target) []entry {
+			t.ForgetLanding()
+			j.Observe(t, protected)
+			return nil
+		}))
+	}
+	return unconfirmed(err)
+}
+
+// landed is the step of an Apply that has arrived. It goes on record under whoever pressed, however much later that is found out.
+func landed(j *change.Job, t *change.Target) []entry {
+	pressed := *t.Proposal.Landing
+	j.RecordLanding(t)
+	text := fmt.Sprintf("Applied to %s of %s as %.10s.", t.Base, t.Repository, pressed.Commit.ID)
+	detail := fmt.Sprintf("Applied to %s of %s as %s: %s", t.Base, t.Repository, pressed.Commit.ID, strings.Join(t.Proposal.Files.Paths(), ", "))
+	return []entry{{org.AuditEntry{
+		Actor: pressed.By.Email, Via: org.Via(pressed.Via), Action: "job.apply", Project: j.Project, Subject: j.ID,
+		Detail: plain.Line(detail, limits.AuditedFilesCharacters),
+	}, text}}
+}
+
+// unconfirmed tells the person that a failure may be none.
+func unconfirmed(err error) error {
+	told := fault.New(fault.HostUnreachable, "The host did not confirm the Apply, so it may still land. Flightroom keeps trying for a few minutes, and the job shows the outcome.")
+	if cause, ok := fault.As(err); ok {
+		told.Message += " " + cause.Message
+		told.Reason = cause.Reason
+	}
+	return told
+}
+
+func branchGone(t change.Target) *fault.Error {
+	return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again, or discard it.", t.Proposal.Branch, t.Repository)
+}
+
+func keptMoving(t change.Target) error {
+	return fault.New(fault.Conflict, "The branch %s of %s kept moving while Apply tried to land. Try again.", t.Base, t.Repository)
 }

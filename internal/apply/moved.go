@@ -55,7 +55,7 @@ func (s *Service) drift(ctx context.Context, t change.Target, sent []change.Exce
 	defer base.Close()
 	seen := map[string][]string{}
 	for _, e := range sent {
-		if _, changed := t.Proposal.Files.Find(e.Path); e.Repository == t.Repository && !changed && !slices.Contains(t.Own, e) {
+		if _, changed := t.Proposal.Files.Find(e.Path); e.Repository == t.Repository && !changed && !slices.Contains(t.OwnVersions, e) {
 			seen[e.Path] = append(seen[e.Path], e.Hash)
 		}
 	}
@@ -69,7 +69,7 @@ func (s *Service) drift(ctx context.Context, t change.Target, sent []change.Exce
 		}
 	}
 	slices.Sort(drift.Read)
-	if t.Proposal.Shared {
+	if t.Proposal.Others == change.OthersUnseen {
 		return drift, nil // its files build on other people's, so only the host can tell what conflicts
 	}
 	conflicts, err := base.Conflicts(t.Proposal.Files)

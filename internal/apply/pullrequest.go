@@ -2,11 +2,12 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"flightroom/internal/change"
+	"flightroom/internal/fault"
 	"flightroom/internal/org"
 	"flightroom/internal/providers"
 )
@@ -15,73 +16,82 @@ import (
 // one after a lost reply, finds the same pull requests. Beside hosts that have
 // them, a plain git host is passed over.
 func (s *Service) OpenPullRequest(ctx context.Context, actor org.Actor, id string, d Decision) (*change.Job, error) {
-	return s.hold(ctx, actor, id, org.Propose, d, func(ctx context.Context, h *held) error {
-		pending := h.where((*change.Proposal).Pending)
-		if len(pending) == 0 || h.job.State != change.Proposed {
-			return nothingPending(h.job, "open a pull request for")
-		}
-		if err := h.needReview(d); err != nil {
+	job, situation, err := s.begin(ctx, actor, id, change.DoPullRequest, d)
+	if err != nil {
+		return nil, err
+	}
+	return s.decide(ctx, situation, job.ID, d, func(ctx context.Context, p *press) error {
+		if err := p.enforce(change.DoPullRequest); err != nil {
 			return err
 		}
-		takes := func(t *change.Target) bool { return s.TakesPullRequests(ctx, *t) }
-		some := slices.ContainsFunc(pending, takes)
-		for _, t := range pending {
-			if t.Proposal.PullRequest != nil || some && !takes(t) {
+		if err := needReview(p.Situation, p.job, d); err != nil {
+			return err
+		}
+		for _, t := range p.pending() {
+			if t.Proposal.PullRequest != nil || !p.TakesPullRequest(t) {
 				continue
 			}
-			if err := h.open(ctx, t, d.Draft); err != nil {
+			if err := p.open(ctx, t, d.Draft); err != nil {
 				return err
 			}
 		}
-		// The earlier ones could not link to the later ones. If this fails, polling tries again.
-		for i := range h.job.Targets {
-			t := &h.job.Targets[i]
-			if described, err := s.Describe(ctx, h.job, *t); err == nil && described != "" {
-				if err := h.save(ctx, t, note{}, func(t *change.Target) { t.Proposal.Described = described }); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
+		return p.linkSiblings(ctx)
 	})
 }
 
-func (h *held) open(ctx context.Context, t *change.Target, draft bool) error {
-	repository, err := h.Remotes.Of(ctx, *t)
+func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
+	repository, err := p.Remotes.Of(ctx, *t)
 	if err != nil {
 		return err
 	}
-	base := t.Base
-	if repository.HasAPI() {
-		refs, err := repository.Refs(ctx)
-		if err != nil {
+	s := change.Sighting{Commit: t.Proposal.Commit}
+	if _, err := repository.SeeBranch(ctx, *t, &s); err != nil {
+		return err
+	}
+	if s.InBase || *s.Tip == "" {
+		return errors.Join(p.observe(ctx, t, s), cannotOpen(*t, s))
+	}
+	text, version := p.text(p.job, *t)
+	pr, err := repository.Host.OpenPullRequest(ctx, repository.URL, providers.NewPullRequest{Branch: t.Proposal.Branch, Base: s.Base, Text: text, Draft: draft})
+	if err != nil {
+		return err
+	}
+	return p.save(ctx, t, func(j *change.Job, t *change.Target) []entry {
+		j.Observe(t, s)
+		j.RecordPullRequest(t, pr, version)
+		return p.did("job.pull_request", fmt.Sprintf("Opened a pull request for %s: %s", t.Repository, pr.URL))
+	})
+}
+
+func cannotOpen(t change.Target, s change.Sighting) error {
+	if s.InBase {
+		return fault.New(fault.WrongState, "The branch has been merged into %s of %s already, so it needs no pull request.", s.Base, t.Repository)
+	}
+	return branchGone(t)
+}
+
+// linkSiblings lets the earlier pull requests link to the later ones. If a host fails, the next look tries again.
+func (p *press) linkSiblings(ctx context.Context) error {
+	for i, t := range p.job.Targets {
+		version, err := p.Describe(ctx, p.job, t)
+		if err != nil || version == "" {
+			continue
+		}
+		if err := p.observe(ctx, &p.job.Targets[i], change.Sighting{Commit: t.Proposal.Commit, BodyVersion: version}); err != nil {
 			return err
 		}
-		if _, there := refs.Branches[t.Proposal.Branch]; !there {
-			return branchGone(*t)
-		}
-		if _, there := refs.Branches[base]; !there && t.DefaultBase {
-			base = refs.Default
-		}
 	}
-	text, described := h.text(h.job, *t)
-	pr, err := repository.Host.OpenPullRequest(ctx, repository.URL, providers.NewPullRequest{Branch: t.Proposal.Branch, Base: base, Text: text, Draft: draft})
-	if err != nil {
-		return err
-	}
-	return h.save(ctx, t, note{"job.pull_request", fmt.Sprintf("Opened a pull request for %s: %s", t.Repository, pr.URL)}, func(t *change.Target) {
-		t.Base, t.Proposal.State, t.Proposal.PullRequest, t.Proposal.Described = base, change.InReview, new(pr), described
-	})
+	return nil
 }
 
 // Describe rewrites an open pull request's body if the job has moved on since.
-// It returns what to record as Proposal.Described, or "" if there was nothing to do.
+// It returns what to record as Proposal.BodyVersion, or "" if there was nothing to do.
 func (s *Service) Describe(ctx context.Context, j *change.Job, t change.Target) (string, error) {
 	if !t.Proposal.Pending() || t.Proposal.PullRequest == nil {
 		return "", nil
 	}
-	text, described := s.text(j, t)
-	if described == t.Proposal.Described {
+	text, version := s.text(j, t)
+	if version == t.Proposal.BodyVersion {
 		return "", nil
 	}
 	repository, err := s.Remotes.Of(ctx, t)
@@ -91,7 +101,10 @@ func (s *Service) Describe(ctx context.Context, j *change.Job, t change.Target) 
 	if err := repository.NeedOpen(ctx, t.Proposal); err != nil {
 		return "", err
 	}
-	return described, repository.Host.DescribePullRequest(ctx, repository.URL, t.Proposal.PullRequest.Number, text)
+	if err := repository.Host.DescribePullRequest(ctx, repository.URL, t.Proposal.PullRequest.Number, text); err != nil {
+		return "", err
+	}
+	return version, nil
 }
 
 // text returns what a pull request should say, and a name for that version of it.
@@ -101,9 +114,10 @@ func (s *Service) text(j *change.Job, t change.Target) (providers.PullRequestTex
 	for i, turn := range j.Turns {
 		heading := "Request"
 		if i > 0 {
-			if heading = "Follow-up"; !turn.Pushed {
-				continue
-			}
+			heading = "Follow-up"
+		}
+		if i > 0 && !j.TurnPushed(i+1) {
+			continue
 		}
 		fmt.Fprintf(&body, "\n\n**%s**\n\n> %s", heading, strings.Join(strings.FieldsFunc(turn.Request, func(r rune) bool { return r == '\n' || r == '\r' }), "\n> "))
 	}

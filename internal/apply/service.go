@@ -1,9 +1,9 @@
 // Package apply decides a proposal's fate: it applies it, hands it over as a
-// pull request, or discards it. No other code moves a base branch.
+// pull request, adopts other people's commits into it, or discards it. No other
+// code moves a base branch.
 package apply
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -13,10 +13,9 @@ import (
 	"flightroom/internal/access"
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
+	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
-	"flightroom/internal/plain"
-	"flightroom/internal/policy"
 	"flightroom/internal/remote"
 	"flightroom/internal/store"
 )
@@ -25,81 +24,72 @@ import (
 type Service struct {
 	DB        *store.DB
 	Remotes   *remote.Remotes
+	Jobs      *jobs.Service
 	Log       *slog.Logger
 	PublicURL string
 }
 
-// Decision says what is being decided on.
-type Decision struct {
-	Repository  string `json:"repository,omitempty" doc:"Only this repository; by default all of them"`
-	Fingerprint string `json:"fingerprint,omitempty" doc:"The job's fingerprint when it was reviewed"`
-	Confirm     bool   `json:"confirm,omitempty" doc:"Go on although the AI reviewer has not agreed to this fingerprint"`
-	Draft       bool   `json:"draft,omitempty" doc:"Open the pull request as a draft"`
-}
-
-// held is a job that nobody else can decide on or continue for the moment.
-type held struct {
+// press is one decision at work, on a job that nobody else can decide on or continue meanwhile.
+type press struct {
 	*Service
-	actor org.Actor
-	job   *change.Job
+	access.Situation
 	lease store.Lease
-	rules policy.Effective
-	// targets are those that the decision is about.
+	// job is our own copy, with contents, and targets are those of its repositories that the decision is about.
+	job     *change.Job
 	targets []*change.Target
 }
 
-var errHeld = errors.New("somebody else holds the job")
-
-// hold runs decide under the job's lease, waiting its turn behind another
-// press. Decide goes on if the caller hangs up, as half a decision helps nobody.
-func (s *Service) hold(ctx context.Context, actor org.Actor, id string, action org.Action, d Decision, decide func(context.Context, *held) error) (*change.Job, error) {
-	job, err := access.Job(ctx, s.DB.Queries, actor, id, action)
+// decide runs a decision under the job's lease, waiting its turn behind another
+// press. It goes on if the caller hangs up, as half a decision helps nobody.
+func (s *Service) decide(ctx context.Context, situation access.Situation, id string, d Decision, run func(context.Context, *press) error) (*change.Job, error) {
+	lease, err := s.takeLease(ctx, id)
 	if err != nil {
-		return nil, err
-	}
-	h := &held{Service: s, actor: actor}
-	if h.lease, err = s.takeLease(ctx, job.ID); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.RequestTime)
 	defer cancel()
-	leased, release := h.lease.Keep(ctx)
-	if err = h.load(leased, job.ID, d); err == nil {
-		err = decide(leased, h)
+	p := &press{Service: s, Situation: situation, lease: lease}
+	leased, release := lease.Keep(ctx)
+	outcome := p.load(leased, id, d)
+	if outcome == nil {
+		outcome = run(leased, p)
 	}
 	release()
-	job, endErr := h.lease.Update(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx, j *change.Job) error {
+	job, err := lease.Update(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		store.EndLease(j)
-		if refusal, ok := fault.As(err); ok {
-			j.PollAt = store.Now() // the host may know more than we do
-			return tx.Audit(ctx, actor.Did("job.decision_refused", j.Project, j.ID, string(refusal.Code)+": "+refusal.Message))
+		refusal, refused := fault.As(outcome)
+		if !refused {
+			return nil
 		}
-		return nil
+		j.LookSoon() // the host may know more than we do
+		return tx.Audit(ctx, p.Actor.Did("job.decision_refused", j.Project, j.ID, string(refusal.Code)+": "+refusal.Message))
 	})
-	if err = cmp.Or(err, endErr); err != nil {
-		return nil, asHostFault(err)
+	if outcome != nil {
+		return nil, asHostFault(outcome)
 	}
-	return job, nil
+	if err != nil {
+		return nil, err
+	}
+	return s.tidy(ctx, job), nil
 }
+
+var errLeased = errors.New("somebody else holds the job")
 
 func (s *Service) takeLease(ctx context.Context, id string) (lease store.Lease, err error) {
 	changed, unwatch := s.DB.Watch(id)
 	defer unwatch()
 	for {
-		err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-			_, err := tx.UpdateJob(ctx, id, func(j *change.Job) error {
-				if j.State.Busy() {
-					return fault.New(fault.WrongState, "The job is %s. Wait until it has finished, or stop it.", j.State)
-				}
-				if j.Held(store.Now()) {
-					return errHeld
-				}
-				lease = tx.TakeLease(j)
-				return nil
-			})
-			return err
+		_, err = s.DB.UpdateJob(ctx, id, func(_ context.Context, tx *store.Tx, j *change.Job) error {
+			if j.State.Busy() {
+				return fault.New(fault.WrongState, "The job is %s. Wait until it has finished, or stop it.", j.State)
+			}
+			if j.Leased(store.Now()) {
+				return errLeased
+			}
+			lease = tx.TakeLease(j)
+			return nil
 		})
-		if !errors.Is(err, errHeld) {
+		if !errors.Is(err, errLeased) {
 			return lease, err
 		}
 		select {
@@ -111,80 +101,110 @@ func (s *Service) takeLease(ctx context.Context, id string) (lease store.Lease, 
 	}
 }
 
-func (h *held) load(ctx context.Context, id string, d Decision) (err error) {
-	if h.job, err = h.DB.JobWithContents(ctx, id); err != nil {
+// load brings the record up to date with any push whose answer was lost, and checks that the job is still what was reviewed.
+func (p *press) load(ctx context.Context, id string, d Decision) (err error) {
+	if p.job, err = p.DB.JobWithContents(ctx, id); err != nil {
 		return err
 	}
-	if h.rules, err = h.DB.Policy(ctx, h.job.ProjectID, h.actor.ID); err != nil {
+	found := p.job.Fingerprint()
+	if p.job.HasLooseEnds() {
+		if err := p.settle(ctx, p.job, p.lease.Update); err != nil {
+			return err
+		}
+		if p.job, err = p.DB.JobWithContents(ctx, id); err != nil {
+			return err
+		}
+	}
+	if p.targets, err = p.job.Chosen(d.Repository); err != nil {
 		return err
 	}
-	if current := h.job.Fingerprint(); d.Fingerprint != "" && current != "" && plain.Word(d.Fingerprint) != current {
-		return fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
+	if d.Fingerprint == nil && p.job.HasPending() && p.job.Fingerprint() != found {
+		return fault.New(fault.NotWhatWasReviewed, "A push whose answer was lost has turned out to have arrived, and is part of the change now. Review it again.").Because("unconfirmed_push")
 	}
-	if d.Repository != "" {
-		target, err := h.job.Target(d.Repository)
-		h.targets = []*change.Target{target}
+	return d.matches(p.job)
+}
+
+// enforce refuses a handover that is not allowed. A push that waits has had its yes by now, or is a later one.
+func (p *press) enforce(action change.Action) error {
+	if p.job.State == change.Waiting {
+		return fault.New(fault.WrongState, "The job is waiting on a question. Read that first.")
+	}
+	return p.Enforce(p.job, action, p.targets)
+}
+
+// pending returns the decision's targets whose proposals await it.
+func (p *press) pending() []*change.Target {
+	return slices.DeleteFunc(slices.Clone(p.targets), func(t *change.Target) bool { return !t.Pending() })
+}
+
+// step changes one target, and returns what the timeline and the audit log are to say of that.
+type step func(j *change.Job, t *change.Target) []entry
+
+// entry is a line of the timeline. With an action, it is also one of the audit log.
+type entry struct {
+	org.AuditEntry
+	text string
+}
+
+func (p *press) did(action, text string) []entry {
+	return []entry{{p.Actor.Did(action, p.job.Project, p.job.ID, text), text}}
+}
+
+// save takes a step, both in the stored job and in our copy.
+func (p *press) save(ctx context.Context, t *change.Target, take step) error {
+	if _, err := p.lease.Update(ctx, recording(t.Repository, take)); err != nil {
 		return err
 	}
-	for i := range h.job.Targets {
-		h.targets = append(h.targets, &h.job.Targets[i])
-	}
+	take(p.job, t)
 	return nil
 }
 
-func (h *held) where(keep func(*change.Proposal) bool) []*change.Target {
-	return slices.DeleteFunc(slices.Clone(h.targets), func(t *change.Target) bool { return !keep(t.Proposal) })
+// observe is save for what a host has said.
+func (p *press) observe(ctx context.Context, t *change.Target, s change.Sighting) error {
+	_, err := p.lease.Update(ctx, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
+		return tx.Observe(ctx, j, t.Repository, s)
+	})
+	if err == nil {
+		p.job.Observe(t, s)
+	}
+	return err
 }
 
-// note is what a save adds to the timeline and the audit log.
-type note struct{ action, text string }
-
-// save edits one target, both as stored and in our copy of the job.
-func (h *held) save(ctx context.Context, t *change.Target, n note, edit func(*change.Target)) error {
-	_, err := h.lease.Update(ctx, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
-		stored, err := j.Target(t.Repository)
+func recording(repository string, take step) store.JobEdit {
+	return func(ctx context.Context, tx *store.Tx, j *change.Job) error {
+		t, err := j.Target(repository)
 		if err != nil {
 			return err
 		}
-		// Should we die now, polling finds out what became of the push.
-		j.PollAt = store.Now()
-		if edit(stored); n.text == "" {
-			return nil
+		for _, e := range take(j, t) {
+			j.ActiveAt = store.Now()
+			if err := tx.AddEvents(ctx, j.ID, change.Event{Kind: change.EventHost, Text: e.text}); err != nil {
+				return err
+			}
+			if e.Action == "" {
+				continue
+			}
+			if err := tx.Audit(ctx, e.AuditEntry); err != nil {
+				return err
+			}
 		}
-		j.ActiveAt = store.Now()
-		j.Decided()
-		if err := tx.AddEvents(ctx, j.ID, change.Event{Kind: change.EventHost, Text: n.text}); err != nil {
-			return err
-		}
-		return tx.Audit(ctx, h.actor.Did(n.action, j.Project, j.ID, n.text))
-	})
-	if err == nil {
-		edit(t)
+		return nil
 	}
-	return err
 }
 
 // asHostFault spells git's faults in the code that answers a request.
 func asHostFault(err error) error {
-	if f, ok := fault.As(err); ok && (f.Code == fault.RepositoryUnreachable || f.Code == fault.RepositoryEmpty) {
-		spelled := *f
-		if spelled.Code = fault.HostUnreachable; remote.IsRemoved(err) {
-			spelled.Code = fault.WrongState
-		}
-		return &spelled
-	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fault.New(fault.HostUnreachable, "The host took too long. Try again; nothing will be done twice.")
 	}
-	return err
-}
-
-func nothingPending(j *change.Job, verb string) error {
-	if j.State == change.Proposed || j.State == change.Closed {
-		return fault.New(fault.WrongState, "There is no open proposal to %s.", verb)
+	f, ok := fault.As(err)
+	if !ok || f.Code != fault.RepositoryUnreachable && f.Code != fault.RepositoryEmpty {
+		return err
 	}
-	if j.HasPending() {
-		return fault.New(fault.WrongState, "The job is not ready to %s. It stands at: %s", verb, j.Status())
+	spelled := *f
+	spelled.Code = fault.HostUnreachable
+	if remote.IsRemoved(err) {
+		spelled.Code = fault.WrongState
 	}
-	return fault.New(fault.WrongState, "There is no proposal to %s. The job stands at: %s", verb, j.Status())
+	return &spelled
 }

@@ -191,16 +191,17 @@ func TestNobodyIsThereToAskAndTheProfileTightens(t *testing.T) {
 func TestItMayOpenAPullRequest(t *testing.T) {
 	t.Parallel()
 	s := st.New(t)
-	s.HostedRepo(hosttest.GitHub(t), "app", gittest.Files{"a.txt": "a\n"})
+	repo := s.HostedRepo(hosttest.GitHub(t), "app", gittest.Files{"a.txt": "a\n"})
 	body := definition()
 	body["pull_request"] = true
 	s.Owner.OK("POST "+all, body)
 	s.Model.Then(st.Write("b.txt", "b\n"), st.Finish())
 	inReview := func(j view.Job) bool { return j.Proposals[0].State == change.InReview }
 	job := s.Owner.Until(s.Owner.Settle(view.Job{ID: turn(t, s).Job}, change.Proposed), inReview)
+	repo.Commit("main", gittest.Files{"c.txt": "c\n"})
 	updated := s.Owner.Until(s.Owner.Settle(s.Owner.Act(job, "update", nil), change.Proposed), inReview)
-	if updated.Proposals[0].PullRequest.URL == job.Proposals[0].PullRequest.URL {
-		t.Error("the update has no pull request of its own")
+	if updated.Proposals[0].PullRequest.URL != job.Proposals[0].PullRequest.URL || updated.Fingerprint == job.Fingerprint {
+		t.Error("the update lost its pull request, or merged nothing")
 	}
 	if run := turn(t, s); run.Job != "" {
 		t.Error("a second run beside an open pull request")

@@ -32,7 +32,7 @@ func (s *Service) RunNow(ctx context.Context, actor org.Actor, projectName, id s
 	if err != nil {
 		return nil, err
 	}
-	return s.run(ctx, a, store.Now(), time.Time{})
+	return s.run(ctx, a, store.Now(), time.Time{}, access.Person(actor))
 }
 
 // RunDue gives a turn to the automations whose time has come by now. Every
@@ -72,14 +72,15 @@ func (s *Service) hold(ctx context.Context, a Automation, now time.Time, admit f
 	return held, err
 }
 
-// run plays a held automation's turn and records it. Due is zero for a turn outside the schedule.
-func (s *Service) run(ctx context.Context, held Automation, now, due time.Time) (*change.Job, error) {
+// run plays a held automation's turn and records it. Due is zero for a turn outside
+// the schedule, and whoever started such a turn is an author of its job.
+func (s *Service) run(ctx context.Context, held Automation, now, due time.Time, starters ...change.Person) (*change.Job, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.AutomationLease/4)
 	defer cancel()
 	var job *change.Job
 	creator, outcome := access.Standing(ctx, s.DB.Queries, held.Creator, held.ProjectID, org.Manage)
 	if outcome == nil {
-		job, outcome = s.ask(ctx, creator, held, due)
+		job, outcome = s.ask(ctx, creator, held, due, starters)
 	}
 	refusal, refused := fault.As(outcome)
 	if outcome != nil && !refused {
@@ -87,7 +88,8 @@ func (s *Service) run(ctx context.Context, held Automation, now, due time.Time) 
 	}
 	err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		_, err := tx.UpdateAutomation(ctx, held.ProjectID, held.ID, func(a *Automation) error {
-			a.HeldUntil, a.LastRun = time.Time{}, &Run{At: now}
+			a.HeldUntil = time.Time{}
+			a.LastRun = &Run{At: now}
 			if !due.IsZero() && a.NextAt.Equal(due) {
 				schedule, err := ParseSchedule(a.Schedule, a.TimeZone)
 				if err != nil {
@@ -116,14 +118,15 @@ func (s *Service) run(ctx context.Context, held Automation, now, due time.Time) 
 // skip records why a turn started no job, and pauses an automation whose creator has lost their rights.
 func skip(ctx context.Context, tx *store.Tx, a *Automation, ranAs change.Person, refusal *fault.Error) error {
 	entry := org.AuditEntry{Via: org.ViaAutomation, Action: "automation.skip", Project: a.Project, Subject: a.Name, Detail: refusal.Message}
-	if a.LastRun.Skipped = refusal.Message; refusal.Code == fault.Forbidden && a.Creator.ID == ranAs.ID {
+	a.LastRun.Skipped = refusal.Message
+	if refusal.Code == fault.Forbidden && a.Creator.ID == ranAs.ID {
 		pause(a, "Its creator, "+ranAs.Email+", may no longer manage this project's automations. Whoever resumes it becomes its creator.")
 		entry.Action, entry.Detail = "automation.pause", a.PausedReason
 	}
 	return tx.Audit(ctx, entry)
 }
 
-func (s *Service) ask(ctx context.Context, creator org.Actor, a Automation, due time.Time) (*change.Job, error) {
+func (s *Service) ask(ctx context.Context, creator org.Actor, a Automation, due time.Time, starters []change.Person) (*change.Job, error) {
 	latest, _, err := s.DB.Jobs(ctx, a.ProjectID, store.JobFilter{Automation: a.ID}, store.Page{Limit: 1})
 	if err != nil {
 		return nil, err
@@ -138,9 +141,7 @@ func (s *Service) ask(ctx context.Context, creator org.Actor, a Automation, due 
 			return nil, fault.New(fault.WrongState, "The proposal of the automation's last job, %s, is unanswered. Apply, merge or discard it.", last.ID)
 		}
 	}
-	job, err := s.Jobs.Ask(ctx, creator, a.Project, request(a))
-	if err != nil {
-		return nil, err
-	}
-	return job, nil
+	r := request(a)
+	r.Authors = append(r.Authors, starters...)
+	return s.Jobs.Ask(ctx, creator, a.Project, r)
 }

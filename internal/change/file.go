@@ -65,8 +65,37 @@ type File struct {
 	New  Version `json:"new"`
 	// Aliases are the other names that links give the path. Read rules go by them too.
 	Aliases []string `json:"aliases,omitempty"`
-	// Mixed reports that the way from Old to New has somebody else's edit in it, which undoing would lose.
-	Mixed bool `json:"mixed,omitempty"`
+	Share   Share    `json:"share,omitempty"`
+}
+
+// Share is other people's part in the way from a file's Old to its New. It is empty if they have none.
+type Share string
+
+// The shares.
+const (
+	// Adopted is work that a person took into the proposal.
+	Adopted Share = "adopted"
+	// Guarded is adopted work that the agent could not have written with no question.
+	Guarded Share = "guarded"
+	// Mixed is work that nobody adopted and that cannot be told from ours, so undoing the file would lose it.
+	Mixed Share = "mixed"
+)
+
+// Adopted reports whether the share belongs to the proposal.
+func (s Share) Adopted() bool { return s == Adopted || s == Guarded }
+
+// and returns the share that calls for more care.
+func (s Share) and(other Share) Share {
+	order := []Share{"", Adopted, Guarded, Mixed}
+	return order[max(slices.Index(order, s), slices.Index(order, other))]
+}
+
+// after returns the share of a change that follows an earlier one. Whatever lies between the two is somebody else's.
+func (f File) after(earlier File) Share {
+	if !earlier.New.Same(f.Old) {
+		return Mixed
+	}
+	return f.Share.and(earlier.Share)
 }
 
 // Files is a set of changed paths, sorted by path.
@@ -92,10 +121,12 @@ func (files Files) Then(later Files) Files {
 	for _, f := range later {
 		if source, ok := files.Find(f.From); ok && !source.Old.Exists() {
 			left, _ := later.Find(f.From)
-			f.From, f.Mixed = source.From, source.Mixed || !source.New.Same(left.Old)
+			f.From = source.From
+			f.Share = left.after(source)
 		}
 		if earlier, ok := files.Find(f.Path); ok {
-			f.Old, f.Mixed = earlier.Old, f.Mixed || earlier.Mixed || !earlier.New.Same(f.Old)
+			f.Share = f.after(earlier)
+			f.Old = earlier.Old
 			if f.From == "" {
 				f.From = earlier.From
 			}
@@ -118,6 +149,14 @@ func (files Files) With(replacements Files) Files {
 	})
 	return kept.Then(replacements)
 }
+
+// Where returns the files that keep accepts.
+func (files Files) Where(keep func(File) bool) Files {
+	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !keep(f) })
+}
+
+// Sorted returns the files in order, with each move's two halves paired.
+func (files Files) Sorted() Files { return slices.Clone(files).tidy() }
 
 // Paths lists the paths.
 func (files Files) Paths() []string {
@@ -149,7 +188,7 @@ func (files Files) Inverse() Files {
 	}
 	inverse := make(Files, len(files))
 	for i, f := range files {
-		inverse[i] = File{Path: f.Path, From: movedTo[f.Path], Old: f.New, New: f.Old, Aliases: f.Aliases}
+		inverse[i] = File{Path: f.Path, From: movedTo[f.Path], Old: f.New, New: f.Old, Aliases: f.Aliases, Share: f.Share}
 	}
 	return inverse.tidy()
 }
@@ -159,6 +198,9 @@ func (files Files) tidy() Files {
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	paired := map[string]bool{}
 	for i, f := range files {
+		if f.From == "" {
+			continue
+		}
 		source, ok := files.Find(f.From)
 		if !ok || paired[f.From] || source.New.Exists() || f.Old.Exists() || !f.New.Exists() {
 			files[i].From = ""
@@ -179,7 +221,9 @@ func (files Files) Joined() []File {
 			continue
 		}
 		if source, ok := tidied.Find(f.From); ok {
-			f.Old, f.Aliases, f.Mixed = source.Old, slices.Concat(f.Aliases, source.Aliases), f.Mixed || source.Mixed
+			f.Old = source.Old
+			f.Aliases = slices.Concat(f.Aliases, source.Aliases)
+			f.Share = f.Share.and(source.Share)
 		}
 		joined = append(joined, f)
 	}
@@ -216,14 +260,4 @@ type Match struct {
 	Content []byte
 	// Lines are the offsets at which the first matching lines start, ascending.
 	Lines []int
-}
-
-// Commit is a commit that is ready to push. It is recorded before the push, so
-// that a retry sends the very same bytes.
-type Commit struct {
-	ID     string `json:"id"`
-	Parent string `json:"parent"`
-	// Pack holds the objects that Parent lacks. It is stored apart, and is nil
-	// for a commit that the host already has.
-	Pack []byte `json:"-"`
 }

@@ -2,9 +2,23 @@ package change
 
 // Findings are what the checks said about one version of a change.
 type Findings struct {
-	Review *Review `json:"review,omitempty"`
-	// Warnings are syntax errors that the change brought in and left.
-	Warnings []string `json:"warnings,omitempty"`
+	Review   *Review   `json:"review,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// WarningKind says which check found something.
+type WarningKind string
+
+// The kinds of warning that make Apply ask for a confirmation.
+const (
+	WarnSyntaxError = WarningKind(ConcernSyntaxError)
+	WarnIncomplete  = WarningKind(ConcernIncomplete)
+)
+
+// Warning is a flaw that the change brought in and left. Code writes it, never a model.
+type Warning struct {
+	Kind WarningKind `json:"kind"`
+	Text string      `json:"text"`
 }
 
 // Review is what the reviewing model said about one fingerprint.

@@ -1,5 +1,7 @@
 package change
 
+import "flightroom/internal/fault"
+
 // PullRequestState is where a pull request stands on its host.
 type PullRequestState string
 
@@ -32,6 +34,8 @@ const (
 	CIPending CIState = "pending"
 	CIPassed  CIState = "passed"
 	CIFailed  CIState = "failed"
+	// CIUnknown means that the host would not say.
+	CIUnknown CIState = "unknown"
 )
 
 // Check is one CI job or status.
@@ -49,6 +53,8 @@ type Check struct {
 type CI struct {
 	State  CIState `json:"state"`
 	Checks []Check `json:"checks,omitempty"`
+	// Error says why the state is unknown.
+	Error *fault.Error `json:"error,omitempty"`
 }
 
 // Verdict sums up checks: one failure fails, and a pass needs all of them done.

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"flightroom/internal/change"
-	"flightroom/internal/client"
 	"flightroom/internal/jobs"
 	"flightroom/internal/plain"
 	"flightroom/internal/view"
@@ -66,12 +65,12 @@ func (p Process) ask() *cobra.Command {
 		if r.Request, err = flags.request(p, args); err != nil {
 			return err
 		}
-		path, err := s.projectPath(ctx, project)
+		project, err := s.project(ctx, project)
 		if err != nil {
 			return err
 		}
 		r.Choices = flags.Choices
-		return s.start(ctx, "POST "+path+"/jobs", r, flags.detach)
+		return s.watching(ctx, flags.detach)(s.api.Ask(ctx, project, r))
 	})
 	cmd.Example = `  flightroom ask --project shop --repository storefront "Rename the Buy button to Add to cart"`
 	flags.add(cmd)
@@ -96,7 +95,7 @@ func (p Process) followUp() *cobra.Command {
 			f.Drop = append(f.Drop, change.Place{Repository: repository, Path: path})
 		}
 		f.Choices = flags.Choices
-		return s.start(ctx, "POST /jobs/"+jobID(args[0])+"/follow-up", f, flags.detach)
+		return s.watching(ctx, flags.detach)(s.api.FollowUp(ctx, jobID(args[0]), f))
 	})
 	flags.add(cmd)
 	cmd.Flags().StringArrayVar(&drop, "drop", nil, "a file to take out of the proposal")
@@ -111,12 +110,13 @@ func (p Process) answer() *cobra.Command {
 		detach   bool
 	)
 	cmd := p.remote("answer JOB [yes|no]", "Show a job's question, and answer it", cobra.RangeArgs(1, 2), func(ctx context.Context, s *session, args []string) error {
-		job, err := client.Call[view.Job](ctx, s.api, "GET /jobs/"+jobID(args[0]), nil)
+		job, err := s.api.Job(ctx, jobID(args[0]))
 		if err != nil {
 			return err
 		}
 		if question == "" && job.Question != nil {
-			if question = job.Question.ID; !s.json {
+			question = job.Question.ID
+			if !s.json {
 				if err := s.printQuestion(ctx, job); err != nil {
 					return err
 				}
@@ -131,24 +131,21 @@ func (p Process) answer() *cobra.Command {
 		if !known {
 			return errors.New("answer with yes or no")
 		}
-		job, err = client.Call[view.Job](ctx, s.api, "POST /jobs/"+job.ID+"/answer", jobs.Answer{Question: question, Allow: allow})
-		if err != nil {
-			return err
-		}
-		return s.watch(ctx, job, detach)
+		return s.watching(ctx, detach)(s.api.Answer(ctx, job.ID, jobs.Answer{Question: question, Allow: allow}))
 	})
 	cmd.Flags().StringVar(&question, "question", "", "the id of the question that you read, so that no later one is answered")
 	detachFlag(cmd, &detach)
 	return cmd
 }
 
-// start makes a call that queues a job, and follows it.
-func (s *session) start(ctx context.Context, route string, body any, detach bool) error {
-	job, err := client.Call[view.Job](ctx, s.api, route, body)
-	if err != nil {
-		return err
+// watching takes the result of a call that answers with a job, and shows or follows that job.
+func (s *session) watching(ctx context.Context, detach bool) func(view.Job, error) error {
+	return func(job view.Job, err error) error {
+		if err != nil {
+			return err
+		}
+		return s.watch(ctx, job, detach)
 	}
-	return s.watch(ctx, job, detach)
 }
 
 func (s *session) watch(ctx context.Context, job view.Job, detach bool) error {

@@ -3,37 +3,33 @@ package cli
 import (
 	"context"
 	"errors"
-	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"flightroom/internal/api"
 	"flightroom/internal/automation"
-	"flightroom/internal/client"
 	"flightroom/internal/plain"
 )
 
 func (p Process) automations() *cobra.Command {
 	var project string
 	cmd := p.remote("automations [run|pause|resume NAME]", "List a project's automations, or act on one", cobra.MaximumNArgs(2), func(ctx context.Context, s *session, args []string) error {
-		path, err := s.projectPath(ctx, project)
+		project, err := s.project(ctx, project)
 		if err != nil {
 			return err
 		}
-		if path += "/automations"; len(args) == 0 {
-			list, err := client.Call[api.List[automation.Automation]](ctx, s.api, "GET "+path, nil)
+		if len(args) == 0 {
+			list, err := s.api.Automations(ctx, project)
 			return s.printAutomations(list, err, list.Items...)
 		}
 		action, err := plain.OneOf("action", args[0], "run", "pause", "resume")
 		if err != nil || len(args) < 2 {
 			return errors.New("give run, pause or resume, and the automation's name")
 		}
-		route := "POST " + path + "/" + url.PathEscape(args[1]) + "/" + action
 		if action == "run" {
-			return s.start(ctx, route, nil, false)
+			return s.watching(ctx, false)(s.api.RunAutomation(ctx, project, args[1]))
 		}
-		changed, err := client.Call[automation.Automation](ctx, s.api, route, nil)
+		changed, err := s.api.PauseAutomation(ctx, project, args[1], action == "pause")
 		return s.printAutomations(changed, err, changed)
 	})
 	projectFlag(cmd, &project)

@@ -149,7 +149,7 @@ func TestAStoppedFollowUpFailsAndSaysSo(t *testing.T) {
 		s.Owner.Do("POST /jobs/"+job.ID+"/stop", nil)
 	})
 	sh.run(1, words("follow-up "+job.ID+" more"), "was stopped")
-	sh.run(1, []string{"apply", job.ID, "--fingerprint", ""}, "--fingerprint is empty")
+	sh.run(1, []string{"apply", job.ID, "--fingerprint", ""}, "it is empty")
 }
 
 func TestAdminCommandsWorkWithNoServer(t *testing.T) {

@@ -18,7 +18,6 @@ import (
 	"flightroom/internal/api"
 	"flightroom/internal/client"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 	"flightroom/internal/outbound"
 	"flightroom/internal/plain"
 )
@@ -86,19 +85,19 @@ func jobID(pasted string) string {
 	if end := strings.IndexAny(id, "/?#"); end > 0 {
 		id = id[:end]
 	}
-	return url.PathEscape(id)
+	return id
 }
 
 func projectFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVarP(name, "project", "p", "", "the project; by default FLIGHTROOM_PROJECT, or your only one")
 }
 
-// projectPath returns the API's path of the project that was named, or is meant.
-func (s *session) projectPath(ctx context.Context, name string) (string, error) {
-	if name = cmp.Or(plain.Trim(name), s.getenv("FLIGHTROOM_PROJECT")); name != "" {
-		return "/projects/" + url.PathEscape(name), nil
+// project returns the project that was named, or is meant.
+func (s *session) project(ctx context.Context, name string) (string, error) {
+	if named := cmp.Or(plain.Trim(name), s.getenv("FLIGHTROOM_PROJECT")); named != "" {
+		return named, nil
 	}
-	projects, err := client.Call[api.List[org.Project]](ctx, s.api, "GET /projects", nil)
+	projects, err := s.api.Projects(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -110,7 +109,7 @@ func (s *session) projectPath(ctx context.Context, name string) (string, error) 
 	case 0:
 		return "", errors.New("you are in no project yet; ask an administrator to add you to one")
 	case 1:
-		return s.projectPath(ctx, names[0])
+		return names[0], nil
 	}
 	return "", fmt.Errorf("choose a project with --project: %s", strings.Join(names, ", "))
 }

@@ -13,13 +13,11 @@ import (
 	"flightroom/internal/apply"
 	"flightroom/internal/auth"
 	"flightroom/internal/change"
-	"flightroom/internal/client"
 	"flightroom/internal/demo"
 	"flightroom/internal/jobs"
 	"flightroom/internal/org"
 	"flightroom/internal/sandbox"
 	"flightroom/internal/server"
-	"flightroom/internal/view"
 )
 
 func (p Process) demo() *cobra.Command {
@@ -94,7 +92,7 @@ func (p Process) demoJob(ctx context.Context, box *sandbox.Sandbox, thenApply bo
 		return err
 	}
 	s.say(s.Out, cyan, "\n> %s\n", demo.FirstRequest)
-	job, err := client.Call[view.Job](ctx, s.api, "POST /projects/"+demo.Project+"/jobs", jobs.Request{Request: demo.FirstRequest, Repositories: []string{demo.Repository}})
+	job, err := s.api.Ask(ctx, demo.Project, jobs.Request{Request: demo.FirstRequest, Repositories: []string{demo.Repository}})
 	if err == nil {
 		job, err = s.follow(ctx, job)
 	}
@@ -104,7 +102,7 @@ func (p Process) demoJob(ctx context.Context, box *sandbox.Sandbox, thenApply bo
 	if job.State != change.Proposed {
 		return fmt.Errorf("there is nothing to apply, as the job is %s", job.State)
 	}
-	if job, err = client.Call[view.Job](ctx, s.api, "POST /jobs/"+job.ID+"/apply", apply.Decision{Fingerprint: job.Fingerprint}); err != nil {
+	if job, err = s.api.Decide(ctx, job.ID, change.DoApply, apply.Decision{Fingerprint: &job.Fingerprint}); err != nil {
 		return err
 	}
 	s.say(s.Out, green, "\nApplied to %s as %.10s.", job.Proposals[0].Base, job.Proposals[0].AppliedCommit)

@@ -5,25 +5,22 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"flightroom/internal/admin"
 	"flightroom/internal/api"
-	"flightroom/internal/client"
 	"flightroom/internal/plain"
 	"flightroom/internal/policy"
 )
 
 func (p Process) pause(paused bool) *cobra.Command {
-	use, short, route, done := "resume", "Lift the pause", "DELETE /pause", "AI work may go on."
+	use, short, done := "resume", "Lift the pause", "AI work may go on."
 	if paused {
-		use, short, route, done = "pause", "Stop all running jobs and refuse new ones", "PUT /pause", "All AI work is paused."
+		use, short, done = "pause", "Stop all running jobs and refuse new ones", "All AI work is paused."
 	}
 	return p.remote(use, short, cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
-		state, err := client.Call[api.Pause](ctx, s.api, route, nil)
+		state, err := s.api.SetPaused(ctx, paused)
 		if err != nil {
 			return err
 		}
@@ -41,21 +38,21 @@ func (p Process) policy() *cobra.Command {
 		mine, organization   bool
 	)
 	cmd := p.remote("policy", "Show a policy, replace its rules, or test a path", cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
-		path, whose := "/policy", "The organization's policy"
+		level, whose := policy.Organization, "The organization's policy"
 		if !organization {
 			project = cmp.Or(plain.Trim(project), s.getenv("FLIGHTROOM_PROJECT"))
 		}
 		if mine {
-			path, whose = "/me/policy", "Your own policy"
+			level, whose = policy.Member, "Your own policy"
 		} else if project != "" {
-			path, whose = "/projects/"+url.PathEscape(project)+"/policy", "The policy of the project "+project
+			level, whose = policy.Project, "The policy of the project "+project
 		}
-		current, err := client.Call[policy.Policy](ctx, s.api, "GET "+path, nil)
+		current, err := s.api.Policy(ctx, level, project)
 		if err == nil && rules != "" {
 			if current.Rules, err = p.readInput(rules); err == nil && plain.Trim(current.Rules) == "" {
 				return errors.New(rules + " is empty; to remove every rule, give a file with only a # comment")
 			} else if err == nil {
-				current, err = client.Call[policy.Policy](ctx, s.api, "PUT "+path, current)
+				current, err = s.api.SetPolicy(ctx, level, project, current)
 			}
 		}
 		if err != nil {
@@ -78,7 +75,7 @@ func (p Process) policy() *cobra.Command {
 }
 
 func (s *session) testPath(ctx context.Context, project, path string) error {
-	verdict, err := client.Call[admin.PathVerdict](ctx, s.api, "GET /policy/test?"+url.Values{"project": {project}, "path": {path}}.Encode(), nil)
+	verdict, err := s.api.TestPath(ctx, project, path)
 	if err != nil {
 		return err
 	}
@@ -99,7 +96,7 @@ func (p Process) call() *cobra.Command {
 			return err
 		}
 		path := "/" + strings.TrimPrefix(strings.TrimPrefix(args[1], api.Prefix), "/")
-		answer, err := s.api.Raw(ctx, strings.ToUpper(args[0])+" "+path, body)
+		answer, err := s.api.Raw(ctx, strings.ToUpper(args[0]), path, body)
 		switch {
 		case err != nil || len(answer) == 0:
 			return err

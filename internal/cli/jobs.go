@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"flightroom/internal/api"
-	"flightroom/internal/client"
+	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 	"flightroom/internal/plain"
 	"flightroom/internal/view"
@@ -26,12 +26,12 @@ func (p Process) jobs() *cobra.Command {
 		limit                          int
 	)
 	cmd := p.remote("jobs", "List a project's jobs, newest first", cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
-		path, err := s.projectPath(ctx, project)
+		project, err := s.project(ctx, project)
 		if err != nil {
 			return err
 		}
 		query := url.Values{"state": {states}, "q": {words}, "cursor": {cursor}, "mine": {strconv.FormatBool(mine)}, "limit": {strconv.Itoa(limit)}}
-		list, err := client.Call[api.List[view.Job]](ctx, s.api, "GET "+path+"/jobs?"+query.Encode(), nil)
+		list, err := s.api.Jobs(ctx, project, query)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func age(d time.Duration) string {
 func (p Process) show() *cobra.Command {
 	var follow bool
 	cmd := p.remote("show JOB", "Show a job with its diff", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		job, err := client.Call[view.Job](ctx, s.api, "GET /jobs/"+jobID(args[0]), nil)
+		job, err := s.api.Job(ctx, jobID(args[0]))
 		if err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func (p Process) show() *cobra.Command {
 func (p Process) diff() *cobra.Command {
 	var repository, part string
 	cmd := p.remote("diff JOB", "Print a job's change as a patch that git apply takes", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		patch, err := s.patch(ctx, jobID(args[0]), repository, part)
+		patch, err := s.api.Diff(ctx, jobID(args[0]), repository, jobs.Part(part))
 		if err != nil {
 			return err
 		}
@@ -114,9 +114,4 @@ func (p Process) diff() *cobra.Command {
 	cmd.Flags().StringVarP(&repository, "repository", "r", "", "needed when the change spans several")
 	cmd.Flags().StringVar(&part, "part", "", "whole (the default), revision, draft or question")
 	return cmd
-}
-
-func (s *session) patch(ctx context.Context, id, repository, part string) (string, error) {
-	patch, err := s.api.Raw(ctx, "GET /jobs/"+id+"/diff?"+url.Values{"repository": {repository}, "part": {part}}.Encode(), nil)
-	return string(patch), err
 }

@@ -10,6 +10,8 @@ import (
 	"unicode/utf16"
 
 	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/jobs"
 	"flightroom/internal/plain"
 	"flightroom/internal/view"
 )
@@ -116,31 +118,35 @@ func (s *session) printChange(ctx context.Context, job view.Job) error {
 	if !strings.HasSuffix(job.Summary, job.Answer) {
 		s.say(s.Out, normal, "\n%s", job.Answer)
 	}
+	s.printCautions(job)
+	if job.Question != nil {
+		return s.printQuestion(ctx, job)
+	}
+	return s.printDiffs(ctx, job, jobs.Whole)
+}
+
+func (s *session) printCautions(job view.Job) {
 	for _, warning := range job.Warnings {
 		s.say(s.Out, yellow, "Warning: %s", warning)
 	}
 	if r := job.Review; r != nil && (!r.Agreed || r.Fingerprint != job.Fingerprint) {
 		s.say(s.Out, yellow, "The AI reviewer has not agreed to this version. %s", r.Objections)
 	}
-	if job.Question != nil {
-		return s.printQuestion(ctx, job)
-	}
-	return s.printDiffs(ctx, job, "")
 }
 
 func (s *session) printQuestion(ctx context.Context, job view.Job) error {
-	part := "question"
+	part := jobs.Asked
 	if job.Question.Kind == change.AboutPush {
-		part = "draft"
+		part = jobs.Draft
 	}
 	err := s.printDiffs(ctx, job, part)
 	s.say(s.Out, yellow, "%s", job.Question.Text)
 	return err
 }
 
-func (s *session) printDiffs(ctx context.Context, job view.Job, part string) error {
+func (s *session) printDiffs(ctx context.Context, job view.Job, part jobs.Part) error {
 	for _, repository := range job.Repositories {
-		patch, err := s.patch(ctx, job.ID, repository, part)
+		patch, err := s.api.Diff(ctx, job.ID, repository, part)
 		if err != nil {
 			return err
 		}
@@ -200,25 +206,38 @@ func (s *session) printProposal(p view.Proposal) {
 	if p.PullRequest != nil {
 		s.say(s.Out, normal, "  Pull request: %s", p.PullRequest.URL)
 	}
-	if p.Apply != nil && p.Apply.Obstacle != nil {
+	if p.Apply != nil && p.Apply.Obstacle != nil && p.Apply.Obstacle.Code != fault.Forbidden {
 		s.say(s.Out, yellow, "  No Apply: %s", p.Apply.Obstacle.Message)
 	}
 }
 
 func (s *session) printNext(job view.Job) {
-	canApply, canOpen := true, false
-	for _, p := range job.Proposals {
-		canApply, canOpen = canApply && (p.Apply == nil || p.Apply.Possible), canOpen || p.State == change.Open
+	if next := nextCommand(job); next != "" && !s.noHints {
+		s.say(s.Out, faint, "Next: flightroom %s", next)
 	}
+}
+
+// nextCommand returns the most sensible of the commands that the server allows, or "".
+func nextCommand(job view.Job) string {
+	can := func(action change.Action) bool { return job.Allowed[action].Possible }
+	obstacle := job.Allowed[change.DoApply].Obstacle
 	switch {
-	case s.noHints:
-	case job.Question != nil:
-		s.say(s.Out, faint, "Next: flightroom answer %s yes|no --question %s", job.ID, job.Question.ID)
 	case job.State.Busy():
-		s.say(s.Out, faint, "Next: flightroom show %s --follow", job.ID)
-	case job.State == change.Proposed && canApply:
-		s.say(s.Out, faint, "Next: flightroom apply %s --fingerprint %s", job.ID, job.Fingerprint)
-	case job.State == change.Proposed && canOpen:
-		s.say(s.Out, faint, "Next: flightroom pr %s --fingerprint %s", job.ID, job.Fingerprint)
+		return "show " + job.ID + " --follow"
+	case can(change.DoAnswer):
+		return "answer " + job.ID + " yes|no --question " + job.Question.ID
+	case can(change.DoRetryPush):
+		return "retry-push " + job.ID
+	case can(change.DoFixCI):
+		return "fix-ci " + job.ID
+	case can(change.DoAdopt):
+		return "adopt " + job.ID
+	case can(change.DoUpdate) && obstacle != nil && obstacle.Code == fault.Conflict:
+		return "update " + job.ID
+	case can(change.DoApply):
+		return "apply " + job.ID + " --fingerprint " + job.Fingerprint
+	case can(change.DoPullRequest):
+		return "pr " + job.ID + " --fingerprint " + job.Fingerprint
 	}
+	return ""
 }

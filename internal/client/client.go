@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"flightroom/internal/api"
@@ -28,9 +28,15 @@ type Client struct {
 	HTTP  *http.Client
 }
 
-// send takes a route such as "GET /jobs/ID".
-func (c *Client) send(ctx context.Context, route string, body []byte, header http.Header) (*http.Response, error) {
-	method, path, _ := strings.Cut(route, " ")
+// path joins names into one of the API's paths.
+func path(names ...string) (joined string) {
+	for _, name := range names {
+		joined += "/" + url.PathEscape(name)
+	}
+	return joined
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body []byte, header http.Header) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+api.Prefix+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -54,10 +60,10 @@ func (c *Client) send(ctx context.Context, route string, body []byte, header htt
 }
 
 // Raw returns the body of a successful answer as it is.
-func (c *Client) Raw(ctx context.Context, route string, body []byte) ([]byte, error) {
+func (c *Client) Raw(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, limits.RequestTime+time.Minute)
 	defer cancel()
-	response, err := c.send(ctx, route, body, http.Header{})
+	response, err := c.send(ctx, method, path, body, http.Header{})
 	if err != nil {
 		return nil, err
 	}
@@ -65,15 +71,15 @@ func (c *Client) Raw(ctx context.Context, route string, body []byte) ([]byte, er
 	return io.ReadAll(response.Body)
 }
 
-// Call sends body, unless it is nil, as JSON, and decodes the answer.
-func Call[T any](ctx context.Context, c *Client, route string, body any) (answer T, err error) {
+// call sends body, unless it is nil, as JSON, and decodes the answer.
+func call[T any](ctx context.Context, c *Client, method, path string, body any) (answer T, err error) {
 	var sent []byte
 	if body != nil {
 		if sent, err = json.Marshal(body); err != nil {
 			return answer, err
 		}
 	}
-	received, err := c.Raw(ctx, route, sent)
+	received, err := c.Raw(ctx, method, path, sent)
 	if err == nil && json.Unmarshal(received, &answer) != nil {
 		err = fmt.Errorf("%s did not answer as Flightroom does; check FLIGHTROOM_URL", c.URL)
 	}
@@ -91,7 +97,7 @@ func (c *Client) Follow(ctx context.Context, id string, after int, see func(chan
 		})
 		if err == nil {
 			var job view.Job
-			if job, err = Call[view.Job](ctx, c, "GET /jobs/"+id, nil); err == nil && !job.State.Busy() {
+			if job, err = c.Job(ctx, id); err == nil && !job.State.Busy() {
 				return job, nil
 			}
 		}
@@ -112,7 +118,7 @@ func (c *Client) Follow(ctx context.Context, id string, after int, see func(chan
 
 // events reads one stream until it ends, for whatever reason.
 func (c *Client) events(ctx context.Context, id string, after int, see func(change.Event)) error {
-	response, err := c.send(ctx, "GET /jobs/"+id+"/events", nil, http.Header{"Last-Event-Id": {strconv.Itoa(after)}})
+	response, err := c.send(ctx, http.MethodGet, path("jobs", id, "events"), nil, http.Header{"Last-Event-Id": {strconv.Itoa(after)}})
 	if err != nil {
 		return err
 	}

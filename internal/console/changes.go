@@ -50,7 +50,8 @@ func (v *visit) Split() bool { return v.Query("view") == "split" }
 func (p jobPage) changes() (shown, asked *changes) {
 	has := func(holds func(change.Target) bool) bool { return slices.ContainsFunc(p.Job.Targets, holds) }
 	parts := options(string(jobs.Whole), "Whole change")
-	if len(p.Job.Turns) > 1 && has(func(t change.Target) bool { return t.Proposal != nil && t.Proposal.Parent != t.Proposal.BaseCommit }) {
+	// A question about a push must never stand above an earlier commit, as if a yes were for that.
+	if !p.Job.WaitsToPush() && has(func(t change.Target) bool { return len(jobs.Revision.Of(p.Job, t)) > 0 && len(t.Proposal.Turns) > 1 }) {
 		parts = append(parts, option{string(jobs.Revision), "Last revision"})
 	}
 	if has(func(t change.Target) bool { return t.HasDraft() }) && p.Job.HasPending() {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"flightroom/internal/apply"
+	"flightroom/internal/access"
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 )
@@ -23,65 +23,70 @@ type decision struct {
 	Job            *change.Job
 	Fingerprint    string
 	Targets        []change.Target
-	// Unreviewed is the objection that the person must confirm, if there is one.
-	Unreviewed *fault.Error
+	// Concerns must be accepted for Apply, and Reservations for a pull request.
+	Concerns, Reservations []change.Concern
 
+	// Apply is offered, but Blocked, when something that the page explains stands in its way.
 	Apply, Blocked, PullRequest, Discard bool
 }
 
-// Mendable reports whether Fix CI or an update, and not a decision, is the next step.
+// Mendable reports whether Fix CI, an update or an adoption, and not a decision, is the next step.
 func (d decision) Mendable() bool {
-	return len(d.Job.FailedChecks()) > 0 || slices.ContainsFunc(d.Targets, func(t change.Target) bool { return len(t.Proposal.Conflicts) > 0 })
+	return len(d.Job.FailedChecks()) > 0 || slices.ContainsFunc(d.Targets, func(t change.Target) bool {
+		return t.Pending() && (len(t.Proposal.Conflicts) > 0 || t.Proposal.HidesWork())
+	})
 }
 
-// blocks reports whether an obstacle rules Apply out. A host with no API is not
-// polled, so only another press finds that its protection is lifted or the branch merged.
-func (p *jobPage) blocks(obstacle *fault.Error, t change.Target) bool {
-	mayPass := obstacle != nil && (obstacle.Code == fault.ProtectedBranch || obstacle.Code == fault.BranchChanged)
-	return obstacle != nil && (!mayPass || p.console.Apply.TakesPullRequests(p.ctx, t))
-}
+// Can reports whether nothing is known to stand in the way of an action on the job.
+func (p jobPage) Can(action change.Action) bool { return p.outlook.Allows(action) }
 
-// weigh works out which decisions are open to the actor.
+// weigh lays out the decisions that are open to the actor.
 func (p *jobPage) weigh() error {
 	job := p.Job
-	obstacles, err := p.console.Apply.Outlook(p.ctx, p.Actor, job)
+	situation, err := p.console.Jobs.Situation(p.ctx, p.Actor, job)
 	if err != nil {
 		return err
 	}
-	unreviewed := apply.Unreviewed(p.Policy, job)
-	refused := unreviewed != nil && unreviewed.Reason != apply.ReasonUnreviewed
-	removed := func(t change.Target) bool {
-		return obstacles[t.Repository] != nil && obstacles[t.Repository].Code == fault.RepositoryUnreachable
-	}
-	decide := func(id, repository string, targets ...change.Target) decision {
-		d := decision{ID: id, Repository: repository, Job: job, Fingerprint: job.Fingerprint(), Targets: targets, Unreviewed: unreviewed}
-		proposed := job.State == change.Proposed
-		d.Apply = proposed && p.Decides() && !p.Policy.PullRequestOnly
-		d.Blocked = slices.ContainsFunc(targets, func(t change.Target) bool { return p.blocks(obstacles[t.Repository], t) })
-		d.PullRequest = proposed && p.Proposes() && !refused && !slices.ContainsFunc(targets, removed) &&
-			slices.ContainsFunc(targets, func(t change.Target) bool { return t.Proposal.PullRequest == nil }) &&
-			!slices.ContainsFunc(targets, func(t change.Target) bool { return !p.console.Apply.TakesPullRequests(p.ctx, t) })
-		d.Discard = p.Decides() && (proposed || job.State == change.Failed || job.State == change.Stopped)
-		return d
-	}
-	pending := slices.DeleteFunc(slices.Clone(job.Targets), func(t change.Target) bool { return !t.Proposal.Pending() })
-	p.All = decide("all", "", pending...)
-	p.Updates = p.Continues() && len(pending) > 0 && !slices.ContainsFunc(job.Targets, change.Target.Unfinished) &&
-		!slices.ContainsFunc(pending, func(t change.Target) bool { return t.Proposal.Shared || t.Proposal.Moved || removed(t) })
-	// A revert or a draft that met a conflict has no proposal yet.
-	p.Updates = p.Updates || p.Continues() && len(pending) == 0 && job.HasDraft() && p.Conflicted()
+	p.outlook = access.Allowed(job, situation)
+	undecided := slices.DeleteFunc(slices.Clone(job.Targets), func(t change.Target) bool { return !t.Pending() && !(job.WaitsToPush() && t.HasDraft()) })
+	p.All = p.decision(situation, "all", "", undecided)
 	for i, t := range job.Targets {
-		if t.Proposal == nil && t.HasDraft() && len(pending) > 0 && job.State.Settled() {
-			p.Unpushed = append(p.Unpushed, decision{ID: fmt.Sprint(i), Repository: t.Repository, Job: job, Fingerprint: job.Fingerprint(), Discard: p.Decides()})
+		if t.Proposal == nil && t.HasDraft() && job.HasPending() && job.State.Settled() {
+			p.Unpushed = append(p.Unpushed, p.decision(situation, fmt.Sprint(i), t.Repository, nil))
 		}
 		if t.Proposal == nil {
 			continue
 		}
-		row := proposal{Target: t, Obstacle: obstacles[t.Repository]}
-		if len(pending) > 1 && t.Proposal.Pending() && job.State == change.Proposed {
-			row.Alone = new(decide(fmt.Sprint(i), t.Repository, t))
+		row := proposal{Target: t}
+		if refusal := p.outlook.Alone[t.Repository][change.DoApply]; t.Pending() && job.State == change.Proposed && refusal != nil && refusal.Code != fault.Forbidden {
+			row.Obstacle = refusal
+		}
+		if len(undecided) > 1 && t.Pending() && job.State == change.Proposed {
+			row.Alone = new(p.decision(situation, fmt.Sprint(i), t.Repository, []change.Target{t}))
 		}
 		p.Proposals = append(p.Proposals, row)
 	}
 	return nil
+}
+
+func (p *jobPage) decision(situation access.Situation, id, repository string, targets []change.Target) decision {
+	job, refusals := p.Job, p.outlook.Refusals
+	if repository != "" {
+		refusals = p.outlook.Alone[repository]
+	}
+	chosen, _ := job.Chosen(repository) // the name is the job's own
+	d := decision{
+		ID: id, Repository: repository, Job: job, Fingerprint: job.Fingerprint(), Targets: targets,
+		PullRequest: refusals.Allows(change.DoPullRequest), Discard: refusals.Allows(change.DoDiscard) && job.State != change.Waiting,
+	}
+	if situation.Unreviewed(job) {
+		d.Reservations = []change.Concern{change.ConcernUnreviewed}
+	}
+	d.Concerns = slices.Concat(job.Concerns(chosen), d.Reservations)
+	obstacle := refusals[change.DoApply]
+	d.Apply = obstacle == nil || job.State == change.Proposed && len(targets) > 0 && p.Decides() && !p.Policy.PullRequestOnly
+	// Only another press finds that a host with no API has lifted its protection.
+	worthPressing := obstacle != nil && obstacle.Code == fault.ProtectedBranch && !slices.ContainsFunc(chosen, situation.TakesPullRequest)
+	d.Blocked = obstacle != nil && !worthPressing
+	return d
 }

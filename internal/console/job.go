@@ -19,6 +19,7 @@ func (c *Console) jobRoutes() {
 	c.page("/jobs/:id/events", c.streamJob, nil)
 	c.page("/jobs/:id/file", c.filePage, nil)
 	c.page("/jobs/:id/patch", c.downloadPatch, nil)
+	c.page("/jobs/:id/commits", c.commitsPage, forms{"adopt": c.adopt})
 	c.page("/jobs/:id/moved", c.movedPage, nil)
 	c.page("/jobs/:id/receipts", c.jobReceiptsPage, nil)
 }
@@ -73,8 +74,7 @@ type jobPage struct {
 	All decision
 	// Unpushed are the repositories that lack their part of a change which others have.
 	Unpushed []decision
-	// Updates reports whether an update to the latest base can work.
-	Updates bool
+	outlook  change.Outlook
 	// Changes are nil while the agent works, and when a script asks only for the status.
 	Changes  *changes
 	Question *changes
@@ -87,12 +87,14 @@ func (c *Console) jobPage(v *visit) (err error) {
 		return err
 	}
 	job := page.Job
-	page.Subject, page.Stamp = subjectOf(job), stampOf(job)
+	page.Subject = subjectOf(job)
+	page.Stamp = stampOf(job)
 	events, err := c.Jobs.Events(v.ctx, v.Actor, job.ID, 0, limits.TimelineEvents)
 	if err != nil {
 		return err
 	}
-	if page.Turns = turnsOf(job, events); len(events) > 0 {
+	page.Turns = turnsOf(job, events)
+	if len(events) > 0 {
 		page.LastEvent = events[len(events)-1].Number
 	}
 	if err := page.weigh(); err != nil {
@@ -118,17 +120,15 @@ func (p jobPage) Retries() bool {
 	if failure != nil && (failure.Code == fault.SpendLimit || failure.Reason == "no_branch") {
 		return false // it would fail the same way
 	}
-	return p.Continues() && (turn.Kind == change.Ask || turn.Kind == change.FollowUp) && len(turn.Comments)+len(turn.Drop) == 0
+	return p.Can(change.DoFollowUp) && (turn.Kind == change.Ask || turn.Kind == change.FollowUp) && len(turn.Comments)+len(turn.Drop) == 0
 }
 
-// Answers reports whether the actor is one who may answer the question.
-func (p jobPage) Answers() bool {
-	return p.Decides() && (!p.Policy.SecondPerson || !p.Job.Involves(p.Actor.ID))
-}
+// NoAnswer is why the actor may not answer the question, or nil.
+func (p jobPage) NoAnswer() *fault.Error { return p.outlook.Refusals[change.DoAnswer] }
 
-// Landed reports whether there is something to revert.
-func (p jobPage) Landed() bool {
-	return slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal.Landed() })
+// Updates reports whether to offer an update. A draft with no proposal needs one only to be asked about again, or after a conflict.
+func (p jobPage) Updates() bool {
+	return p.Can(change.DoUpdate) && (p.Job.HasPending() || p.Conflicted() || slices.ContainsFunc(p.Job.Targets, change.Target.Held))
 }
 
 // InReview reports whether a pull request is open.

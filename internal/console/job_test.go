@@ -118,7 +118,7 @@ func TestAnUnreviewedChangeNeedsItsBoxTicked(t *testing.T) {
 	s, repo := newShop(t)
 	job := asked(s, body{"review_rounds": 1}, change.Proposed, editA(), servertest.Finish(), llmtest.Say("Two is too many."), servertest.Finish())
 	page := consoletest.SignIn(t, s.Replica, owner).Get(pathOf(job)).Shows("The AI reviewer objected", "Two is too many.").Lacks("Open a pull request")
-	page.Press("Apply to main").Is(http.StatusConflict).Press("Apply to main", "confirm", "true").Shows("Applied to")
+	page.Press("Apply to main").Is(http.StatusConflict).Press("Apply to main", "accept", "unreviewed").Shows("Applied to")
 	requireFile(t, repo, "a.txt", "two\n")
 }
 
@@ -270,9 +270,9 @@ func TestUpdateIsOfferedWhereItIsTheNextStep(t *testing.T) {
 	v := consoletest.SignIn(t, s.Replica, owner)
 	shared := s.Ask(change.Proposed, servertest.Write("b.txt", "b\n"))
 	repo.Commit(shared.Proposals[0].Branch, gittest.Files{"theirs.txt": "x"})
-	v.Get(pathOf(shared)).Press("Apply to main").Shows("Merge it by hand").Lacks("Update to the latest base")
+	v.Get(pathOf(shared)).Press("Apply to main").Shows("Merge it by hand", "Review their commits")
 	repo.Git("branch", "-f", "main", shared.Proposals[0].Branch)
-	v.Get(pathOf(shared)).Press("Apply to main").Shows("Merged into main")
+	v.Get(pathOf(s.Owner.Act(shared, "apply", nil))).Shows("Merged into main")
 
 	repo.Commit("main", gittest.Files{"b.txt": "later"})
 	v.Get(pathOf(s.Owner.Settle(s.Owner.Act(shared, "revert", nil), change.Failed))).Shows("Update to the latest base")

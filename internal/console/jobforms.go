@@ -15,9 +15,10 @@ import (
 
 func (c *Console) jobForms() forms {
 	return forms{
-		"stop": pressing(c.Jobs.Stop), "update": pressing(c.Jobs.Update), "fix-ci": pressing(c.Jobs.FixCI),
+		"stop": pressing(c.Jobs.Stop), "fix-ci": pressing(c.Jobs.FixCI),
 		"retry-push": pressing(c.Jobs.RetryPush), "revert": pressing(c.Jobs.Revert),
 		"apply": deciding(c.Apply.Apply), "pull-request": deciding(c.Apply.OpenPullRequest), "discard": deciding(c.Apply.Discard),
+		"update": func(v *visit) error { return v.toJob(c.Jobs.Update(v.ctx, v.Actor, v.param("id"), jobs.Updating{})) },
 		"answer": func(v *visit) error {
 			return v.toJob(c.Jobs.Answer(v.ctx, v.Actor, v.param("id"), jobs.Answer{Question: v.posted("question"), Allow: v.posted("allow") == "yes"}))
 		},
@@ -46,11 +47,13 @@ func pressing(operation func(context.Context, org.Actor, string) (*change.Job, e
 
 func deciding(operation func(context.Context, org.Actor, string, apply.Decision) (*change.Job, error)) handler {
 	return func(v *visit) error {
-		return v.toJob(operation(v.ctx, v.Actor, v.param("id"), apply.Decision{
-			// An empty fingerprint would skip the check. A page that showed no diff agrees to none.
-			Fingerprint: cmp.Or(plain.Trim(v.posted("fingerprint")), "none"),
-			Repository:  v.posted("repository"), Confirm: v.ticked("confirm"), Draft: v.ticked("draft"),
-		}))
+		// A page that showed no diff agrees to none.
+		fingerprint := cmp.Or(plain.Trim(v.posted("fingerprint")), "none")
+		d := apply.Decision{Fingerprint: &fingerprint, Repository: v.posted("repository"), Draft: v.ticked("draft")}
+		for _, concern := range v.form["accept"] {
+			d.Accept = append(d.Accept, change.Concern(concern))
+		}
+		return v.toJob(operation(v.ctx, v.Actor, v.param("id"), d))
 	}
 }
 

@@ -120,7 +120,7 @@ func (c *Console) waitingFor(p inProject) (mine []*change.Job, _ error) {
 		}
 		for i, j := range found {
 			open := slices.ContainsFunc(j.Targets, func(t change.Target) bool { return t.Proposal != nil && t.Proposal.State == change.Open })
-			if (open || state == change.Waiting) && (!p.Policy.SecondPerson || !j.Involves(p.Actor.ID)) {
+			if (open || state == change.Waiting) && (!p.Policy.SecondPerson || !j.HasAuthor(p.Actor.ID)) {
 				mine = append(mine, &found[i])
 			}
 		}

@@ -27,7 +27,7 @@ func (c *Console) streamJob(v *visit) error {
 		return err
 	}
 	// Somebody is watching, but the host's rate limit is shared with real work.
-	if time.Since(job.PolledAt) > time.Minute {
+	if time.Since(job.LookedAt) > time.Minute {
 		if err := c.Watcher.Soon(v.ctx, job); err != nil {
 			return err
 		}

@@ -13,6 +13,8 @@ type turn struct {
 	Steps, After []change.Event
 	// Live marks the turn that is still going on.
 	Live bool
+	// Lost marks a turn that ended early, and added nothing to the proposal that it began on.
+	Lost bool
 }
 
 // Tally sums up the steps.
@@ -29,6 +31,7 @@ func turnsOf(j *change.Job, events []change.Event) []turn {
 	turns := make([]turn, len(j.Turns))
 	for i, t := range j.Turns {
 		turns[i] = turn{Turn: t, Live: i == len(turns)-1 && j.State.Busy()}
+		turns[i].Lost = t.End != "" && j.Offered > 0 && i >= j.Offered && !j.TurnPushed(i+1) && !turns[i].Live
 	}
 	at, over := 0, false
 	for _, e := range events {
@@ -36,7 +39,8 @@ func turnsOf(j *change.Job, events []change.Event) []turn {
 		case e.Kind == change.EventRequest:
 			at, over = min(at+1, len(turns)-1), false
 		case e.Kind == change.EventState:
-			if over = e.State.Settled(); e.State == change.Failed || e.State == change.Stopped {
+			over = e.State.Settled()
+			if e.State == change.Failed || e.State == change.Stopped {
 				t.Steps = append(t.Steps, e)
 			}
 		case over:

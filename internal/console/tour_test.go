@@ -92,6 +92,7 @@ func newTour(t *testing.T, extra, tag string) tour {
 		"job": pathOf(proposed), "job-split": pathOf(proposed) + "?view=split", "job-red": pathOf(red), "job-applied": pathOf(applied),
 		"job-question": pathOf(question), "job-plan": pathOf(plan), "job-failed": pathOf(failed), "job-running": pathOf(running),
 		"file": pathOf(proposed) + "/file?part=whole&file=whole-0-1&of=" + proposed.Fingerprint + "-1", "moved": pathOf(proposed) + "/moved",
+		"commits": pathOf(proposed) + "/commits",
 		"users": "/admin/users", "user": "/admin/users/editor@example.test", "sso": "/admin/sso", "connections": "/admin/connections",
 		"connection": "/admin/new-connection?guide=1", "connection-saved": "/admin/connections/storefront", "ais": "/admin/ais",
 		"ai": "/admin/new-ai?preset=ollama&guide=1", "ai-saved": "/admin/ais/" + servertest.AI, "policy-organization": "/admin/policy",

@@ -165,6 +165,7 @@ func ciBadge(state change.CIState) badge {
 	return map[change.CIState]badge{
 		change.CIPassed: {"CI passed", "good", "check"}, change.CIFailed: {"CI failed", "bad", "cross"},
 		change.CIPending: {"CI is running", "warn", "clock"}, change.CINone: {"No CI has reported", "quiet", "dash"},
+		change.CIUnknown: {"CI cannot be read", "warn", "question"},
 	}[cmp.Or(state, change.CINone)]
 }
 

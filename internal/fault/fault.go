@@ -53,6 +53,8 @@ type Error struct {
 	// Reason narrows the code, such as "bad_token" or "out_of_credit".
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message"`
+	// Reasons are all of them where there can be several, as for NeedsConfirmation.
+	Reasons []string `json:"reasons,omitempty"`
 	// Files are the paths of a conflict.
 	Files      []string      `json:"files,omitempty"`
 	RetryAfter time.Duration `json:"-"`

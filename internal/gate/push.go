@@ -21,6 +21,8 @@ type Push struct {
 	Unasked bool
 	// Objection is the smart mode's reason to ask, if it has one.
 	Objection string
+	// Holds are the reasons of earlier questions about this work, none of which has had a yes.
+	Holds []string
 }
 
 // CheckPush judges all drafts again under the present terms, since a pushed
@@ -51,6 +53,9 @@ func (g *Gate) CheckPush(push Push) error {
 	}
 	if push.Objection != "" {
 		reasons = append(reasons, push.Objection)
+	}
+	if len(reasons) == 0 {
+		reasons = push.Holds
 	}
 	if len(reasons) == 0 {
 		return nil

@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,6 +32,8 @@ type Request struct {
 	Repositories []string `json:"repositories,omitempty" doc:"Names; may be left out when the project has only one"`
 	BaseBranch   string   `json:"base_branch,omitempty"`
 	Choices
+	// Authors are further people who had a hand in the request.
+	Authors []change.Person `json:"-"`
 	// Automation is the id of the automation that asks, and PullRequest its wish for one.
 	Automation  string `json:"-"`
 	PullRequest bool   `json:"-"`
@@ -58,7 +59,9 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 		return nil, err
 	}
 	job := newJob(project.ID, project.Name, newTurn(actor, change.Ask, request))
-	job.Automation, job.WantsPullRequest, job.Turn().Unattended = r.Automation, r.PullRequest, r.Automation != ""
+	job.Automation = r.Automation
+	job.WantsPullRequest = r.PullRequest
+	job.AddAuthors(r.Authors...)
 	if job.Targets, err = s.targets(ctx, project, r); err != nil {
 		return nil, err
 	}
@@ -66,7 +69,9 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 }
 
 func newJob(projectID, project string, first change.Turn) *change.Job {
-	return &change.Job{ID: org.NewID(), ProjectID: projectID, Project: project, Turns: []change.Turn{first}, Title: plain.Line(first.Request, 72)}
+	job := &change.Job{ID: org.NewID(), ProjectID: projectID, Project: project, Title: plain.Line(first.Request, 72)}
+	job.Begin(first)
+	return job
 }
 
 func (s *Service) create(ctx context.Context, actor org.Actor, job *change.Job) error {
@@ -77,7 +82,7 @@ func (s *Service) create(ctx context.Context, actor org.Actor, job *change.Job) 
 		if err := tx.CreateJob(ctx, job); err != nil {
 			return err
 		}
-		return began(ctx, tx, actor, job)
+		return tx.Began(ctx, actor, job)
 	})
 }
 
@@ -149,7 +154,10 @@ func choose(ctx context.Context, q store.Queries, j *change.Job, c Choices, need
 	if j.AIID == "" {
 		j.ReviewRounds = rules.StartReviewRounds
 	}
-	if j.ReviewRounds = *cmp.Or(c.ReviewRounds, &j.ReviewRounds); j.ReviewRounds < 0 || j.ReviewRounds > limits.ReviewRounds {
+	if c.ReviewRounds != nil {
+		j.ReviewRounds = *c.ReviewRounds
+	}
+	if j.ReviewRounds < 0 || j.ReviewRounds > limits.ReviewRounds {
 		return fault.New(fault.Invalid, "The review rounds must lie between 0 and %d.", limits.ReviewRounds)
 	}
 	j.ReviewRounds = max(j.ReviewRounds, rules.MinReviewRounds)
@@ -161,40 +169,8 @@ func choose(ctx context.Context, q store.Queries, j *change.Job, c Choices, need
 	if err != nil {
 		return err
 	}
-	j.AIID, j.AI, j.Effort = ai.ID, ai.Name, effort.Settle(j.Turn().Request, len(j.Targets), ai.MaxEffort)
+	j.AIID = ai.ID
+	j.AI = ai.Name
+	j.Effort = effort.Settle(j.Turn().Request, len(j.Targets), ai.MaxEffort)
 	return nil
-}
-
-// Revert queues a new job that proposes the inverse of what this one landed. It
-// calls no model, and needs no clone of the time.
-func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
-	landed, err := s.WithContents(ctx, actor, id, org.Decide)
-	if err != nil {
-		return nil, err
-	}
-	job := newJob(landed.ProjectID, landed.Project, newTurn(actor, change.Revert, fmt.Sprintf("Revert “%s”", landed.Title)))
-	job.Reverts = landed.ID
-	for _, t := range landed.Targets {
-		if !t.Proposal.Landed() {
-			continue
-		}
-		for _, f := range t.Proposal.Files.Joined() {
-			if f.Mixed {
-				refusal := fault.New(fault.Conflict, "Somebody else's lines in %s of %s cannot be told from the change's, and a revert would undo them too. Ask for it in words, as a new change.", f.Path, t.Repository)
-				refusal.Files = []string{f.Path}
-				return nil, refusal
-			}
-		}
-		job.Targets = append(job.Targets, change.Target{
-			RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase,
-			Draft: &change.Draft{Files: t.Proposal.Files.Inverse(), Unasked: true},
-		})
-	}
-	if len(job.Targets) == 0 {
-		return nil, wrongState(landed, "Only a change that was applied or merged can be reverted.")
-	}
-	if err := choose(ctx, s.db.Queries, job, Choices{}, false); err != nil {
-		return nil, err
-	}
-	return job, s.create(ctx, actor, job)
 }

@@ -2,7 +2,7 @@ package jobs
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"time"
 
 	"flightroom/internal/access"
@@ -22,30 +22,41 @@ func (s *Service) Stop(ctx context.Context, actor org.Actor, id string) (*change
 	if err != nil || job.State.Settled() {
 		return job, err
 	}
-	changed, unwatch := s.db.Watch(job.ID)
-	defer unwatch()
-	job, err = s.update(ctx, job.ID, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
-		stop(j, nil)
+	_, err = s.db.UpdateJob(ctx, job.ID, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
+		j.RequestStop(nil)
 		return tx.Audit(ctx, actor.Did("job.stop", j.Project, j.ID, ""))
 	})
-	for patience := time.After(3 * time.Second); err == nil && job.State.Busy(); {
-		select {
-		case <-changed:
-			job, err = s.db.Job(ctx, job.ID)
-		case <-patience:
-			return job, nil
-		}
+	if err != nil {
+		return nil, err
+	}
+	return s.awaitRest(ctx, job.ID, 3*time.Second)
+}
+
+// Await returns a job once it is no longer queued or running. The caller has checked the actor.
+func (s *Service) Await(ctx context.Context, id string) (*change.Job, error) {
+	job, err := s.awaitRest(ctx, id, limits.PushWait)
+	if err == nil && job.State.Busy() {
+		return nil, fault.New(fault.WrongState, "Your yes is recorded, and the job is still waiting for its turn to push. Press again once it is proposed.")
 	}
 	return job, err
 }
 
-// stop leaves a running job to its worker, which alone knows what it has spent
-// and pushed. So it does with a push that was cut off, which only the host can tell about.
-func stop(j *change.Job, why *fault.Error) {
-	if j.State == change.Running || j.State == change.Queued && slices.ContainsFunc(j.Targets, change.Target.Unsure) {
-		j.StopRequested, j.Error = true, why
-	} else if !j.State.Settled() {
-		j.End(change.Stopped, why)
+// awaitRest returns a job when it comes to rest, or as it stands when patience runs out.
+func (s *Service) awaitRest(ctx context.Context, id string, patience time.Duration) (*change.Job, error) {
+	changed, unwatch := s.db.Watch(id)
+	defer unwatch()
+	for deadline := time.After(patience); ; {
+		job, err := s.db.Job(ctx, id)
+		if err != nil || !job.State.Busy() {
+			return job, err
+		}
+		select {
+		case <-changed:
+		case <-deadline:
+			return job, nil
+		case <-ctx.Done():
+			return nil, errors.Join(ctx.Err(), context.Cause(ctx))
+		}
 	}
 }
 
@@ -57,39 +68,31 @@ type Answer struct {
 
 // Answer lets a waiting job go on. No to a push stops it, with nothing on the host.
 func (s *Service) Answer(ctx context.Context, actor org.Actor, id string, answer Answer) (*change.Job, error) {
-	job, err := access.Job(ctx, s.db.Queries, actor, id, org.Decide)
+	job, situation, err := access.JobFor(ctx, s.db.Queries, actor, id, change.DoAnswer)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := s.db.Policy(ctx, job.ProjectID, actor.ID)
-	if err != nil {
-		return nil, err
-	}
-	return s.update(ctx, job.ID, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
+	return s.db.UpdateJob(ctx, job.ID, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		q := j.Question
-		switch {
-		case j.State != change.Waiting:
-			return wrongState(j, "It has no open question.")
-		case q.ID != plain.Word(answer.Question):
+		if q != nil && q.ID != plain.Word(answer.Question) {
 			return fault.New(fault.WrongState, "That is not the job's open question. Read the open one, and answer it by its id.")
-		case rules.SecondPerson && j.Involves(actor.ID):
-			return fault.New(fault.BlockedByPolicy, "Policy wants a second person: somebody who neither asked nor followed up must answer.").Because("second_person")
 		}
-		if err := notHeld(j); err != nil {
+		if err := situation.Enforce(j, change.DoAnswer, nil); err != nil {
 			return err
 		}
-		if q.Kind == change.AboutPush && !answer.Allow {
-			j.End(change.Stopped, nil)
-		} else {
+		if err := notLeased(j); err != nil {
+			return err
+		}
+		j.Answer(answer.Allow)
+		if j.State == change.Queued {
 			if err := spend.NotPaused(ctx, tx.Queries); err != nil {
 				return err
 			}
-			if j.Answers == nil {
-				j.Answers = map[string]bool{}
-			}
-			j.State, j.Question, j.Answers[q.Key] = change.Queued, nil, answer.Allow
 		}
-		word := map[bool]string{true: "yes", false: "no"}[answer.Allow]
+		word := "no"
+		if answer.Allow {
+			word = "yes"
+		}
 		if err := tx.AddEvents(ctx, j.ID, change.Event{Kind: change.EventAnswer, Text: actor.Name + " said " + word + "."}); err != nil {
 			return err
 		}
@@ -105,25 +108,26 @@ func (s *Service) SetPaused(ctx context.Context, actor org.Actor, paused bool) e
 	if err := actor.May(org.Administer, ""); err != nil {
 		return err
 	}
-	return s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.SetPaused(ctx, paused); err != nil {
+	if !paused {
+		return s.db.Audited(ctx, actor.Did("pause.lift", "", "", ""), func(ctx context.Context, tx *store.Tx) error { return tx.SetPaused(ctx, false) })
+	}
+	return s.db.Audited(ctx, actor.Did("pause.set", "", "", ""), func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.SetPaused(ctx, true); err != nil {
 			return err
-		}
-		if !paused {
-			return tx.Audit(ctx, actor.Did("pause.lift", "", "", ""))
 		}
 		busy, err := tx.BusyJobs(ctx)
 		if err != nil {
 			return err
 		}
 		for _, id := range busy {
-			if _, err := tx.UpdateJob(ctx, id, func(j *change.Job) error {
-				stop(j, spend.Paused())
+			_, err := tx.UpdateJob(ctx, id, func(j *change.Job) error {
+				j.RequestStop(access.Paused())
 				return nil
-			}); err != nil && !fault.Is(err, fault.NotFound) {
+			})
+			if err != nil && !fault.Is(err, fault.NotFound) {
 				return err
 			}
 		}
-		return tx.Audit(ctx, actor.Did("pause.set", "", "", ""))
+		return nil
 	})
 }

@@ -34,8 +34,8 @@ func (p Part) Of(j *change.Job, t change.Target) change.Files {
 		return j.Shown(t)
 	case p == Revision && t.Proposal != nil:
 		return t.Proposal.Revision
-	case p == Draft && t.Draft != nil:
-		return t.Draft.Files
+	case p == Draft:
+		return t.Unpushed()
 	case p == Asked && j.Question != nil && j.Question.Repository == t.Repository:
 		return j.Question.Files
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"flightroom/internal/access"
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
@@ -46,7 +47,11 @@ func CleanRequest(request string) (string, error) {
 }
 
 func newTurn(actor org.Actor, kind change.TurnKind, request string) change.Turn {
-	return change.Turn{Kind: kind, By: change.Person{ID: actor.ID, Email: actor.Email, Name: actor.Name}, At: store.Now(), Request: request}
+	turn := change.Turn{Kind: kind, Origin: change.ByPerson, By: access.Person(actor), At: store.Now(), Request: request}
+	if actor.Via == org.ViaAutomation {
+		turn.Origin = change.ByAutomation
+	}
+	return turn
 }
 
 // admit lets one more run into a project's queue.
@@ -70,34 +75,9 @@ func (s *Service) admit(ctx context.Context, tx *store.Tx, actor org.Actor, proj
 	return refusal
 }
 
-// began records the start of the job's latest turn.
-func began(ctx context.Context, tx *store.Tx, actor org.Actor, j *change.Job) error {
-	turn := j.Turn()
-	request := plain.Line(turn.Request, limits.EventCharacters)
-	if len(j.Turns) > 1 {
-		if err := tx.AddEvents(ctx, j.ID, change.Event{Kind: change.EventRequest, Text: actor.Name + ": " + request}); err != nil {
-			return err
-		}
-	}
-	return tx.Audit(ctx, actor.Did("job."+string(turn.Kind), j.Project, j.ID, request))
-}
-
-// update changes a job in a transaction of its own.
-func (s *Service) update(ctx context.Context, id string, edit func(context.Context, *store.Tx, *change.Job) error) (job *change.Job, err error) {
-	err = s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		job, err = tx.UpdateJob(ctx, id, func(j *change.Job) error { return edit(ctx, tx, j) })
-		return err
-	})
-	return job, err
-}
-
-func wrongState(j *change.Job, wanted string) error {
-	return fault.New(fault.WrongState, "The job is %s. %s", strings.ReplaceAll(string(j.State), "no_changes", "finished with no changes"), wanted)
-}
-
-// notHeld refuses while Apply, Discard or a pull request is under way.
-func notHeld(j *change.Job) error {
-	if j.Held(store.Now()) {
+// notLeased refuses while Apply, Discard or a pull request is under way.
+func notLeased(j *change.Job) error {
+	if j.Leased(store.Now()) {
 		return fault.New(fault.WrongState, "Somebody is applying, discarding or handing over this job right now. Try again in a moment.")
 	}
 	return nil

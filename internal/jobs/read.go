@@ -26,6 +26,20 @@ func (s *Service) Get(ctx context.Context, actor org.Actor, id string) (*change.
 	return access.Job(ctx, s.db.Queries, actor, id, org.See)
 }
 
+// Outlook says what the actor may do with a job, as far as is known without asking a host.
+func (s *Service) Outlook(ctx context.Context, actor org.Actor, job *change.Job) (change.Outlook, error) {
+	situation, err := s.Situation(ctx, actor, job)
+	if err != nil {
+		return change.Outlook{}, err
+	}
+	return access.Allowed(job, situation), nil
+}
+
+// Situation returns what decides, beside the job itself, what the actor may do with it.
+func (s *Service) Situation(ctx context.Context, actor org.Actor, job *change.Job) (access.Situation, error) {
+	return access.Situate(ctx, s.db.Queries, actor, job)
+}
+
 // WithContents returns a job with its files' contents, if the actor may take the action on it.
 func (s *Service) WithContents(ctx context.Context, actor org.Actor, id string, action org.Action) (*change.Job, error) {
 	job, err := access.Job(ctx, s.db.Queries, actor, id, action)

@@ -43,6 +43,4 @@ const (
 	WebhookBackoff  = 10 * time.Second
 	// WebhookLongestWait bounds a receiver's Retry-After.
 	WebhookLongestWait = time.Hour
-	WebhookLease       = time.Minute
-	WebhooksAtOnce     = 8
 )

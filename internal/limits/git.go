@@ -11,8 +11,9 @@ const (
 	GitCallTime  = 3 * time.Minute
 	// RefListBytes bounds a host's list of branches, tags and pull requests.
 	RefListBytes = 128 * MiB
-	// HistoryDepth is how far back a branch is searched for one of our commits.
-	HistoryDepth = 1000
+	// A branch is searched for a commit RecentHistory deep, and if that does not decide it, WholeHistory deep.
+	RecentHistory = 1000
+	WholeHistory  = 10_000_000
 	// HostTextBytes is how much of a host's explanation is kept.
 	HostTextBytes = 4 * KiB
 )

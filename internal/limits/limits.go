@@ -56,8 +56,8 @@ const (
 	RunningPerReplica = 200
 	QueuedPerProject  = 100
 	Lease             = 15 * time.Second
-	// LostLeases is how often a job may lose its worker without progress.
-	LostLeases    = 3
+	// Restarts is how often a run may break off without progress, as when its worker dies.
+	Restarts      = 3
 	ProposalLife  = 7 * 24 * time.Hour
 	RateWindow    = time.Minute
 	ApplyAttempts = 5

@@ -58,7 +58,9 @@ func TestAskDiffAndApplyBehindAProxyOverTwoReplicas(t *testing.T) {
 		}
 		listed := call[actions.List[view.Job]](c, "list_jobs", args{"project": st.Project}).Items[0]
 		byAPI := s.Owner.Job(job)
-		if listed.URL = byAPI.URL; !cmp.Equal(listed, byAPI) {
+		listed.URL = byAPI.URL
+		byAPI.Allowed = nil // lists leave it out
+		if !cmp.Equal(listed, byAPI) {
 			t.Errorf("not the API's JSON: %s", cmp.Diff(byAPI, listed))
 		}
 	})

@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"flightroom/internal/access"
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
@@ -38,42 +36,26 @@ func (s *Service) Test(ctx context.Context, actor org.Actor, projectName string)
 	return s.send(ctx, hook, "This is a test by "+escape(actor.Name)+". Flightroom will say here when a job in "+escape(project.Name)+" is waiting, proposed or failed.")
 }
 
-// Deliver posts the notices that are due by now. Every replica may call it.
-func (s *Service) Deliver(ctx context.Context, now time.Time) error {
-	for began := time.Now(); ; {
-		at := now.Add(time.Since(began))
-		due, err := s.DB.ClaimNotices(ctx, at, limits.WebhooksAtOnce, limits.WebhookLease)
-		var group errgroup.Group
-		for _, notice := range due {
-			// Shutdown waits for a post that has begun, since one cut short would be sent again.
-			group.Go(func() error { return s.deliver(context.WithoutCancel(ctx), notice, at) })
-		}
-		if err := errors.Join(err, group.Wait()); err != nil || len(due) < limits.WebhooksAtOnce {
-			return err
-		}
-	}
-}
-
-func (s *Service) deliver(ctx context.Context, notice store.Notice, now time.Time) error {
+// Deliver is the handler of the task that posts a notice.
+func (s *Service) Deliver(ctx context.Context, notice store.Notice, try int) (time.Duration, error) {
+	// Shutdown waits for a post that has begun, since one cut short would be sent again.
+	ctx = context.WithoutCancel(ctx)
 	hook, err := s.DB.Webhook(ctx, notice.ProjectID)
-	if err == nil && notice.Attempts <= limits.WebhookAttempts {
+	if err == nil {
 		err = s.send(ctx, hook, notice.Text)
 	}
 	failure, failed := fault.As(err)
-	if err != nil && !failed {
-		return err
+	if !failed {
+		return store.Done, err
 	}
-	again := failed && failure.Reason == reasonPassing && notice.Attempts < limits.WebhookAttempts
-	if failed && failure.Code != fault.NotFound {
-		s.Log.Warn("webhook_failed", "host", hook.Host, "attempt", notice.Attempts, "retry", again, "error", failure.Message)
+	again := failure.Reason == reasonPassing && try < limits.WebhookAttempts
+	if failure.Code != fault.NotFound {
+		s.Log.Warn("webhook_failed", "host", hook.Host, "attempt", try, "retry", again, "error", failure.Message)
 	}
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if !again {
-			return tx.DeleteNotice(ctx, notice.ID)
-		}
-		wait := max(limits.WebhookBackoff<<(2*(notice.Attempts-1)), failure.RetryAfter)
-		return tx.RetryNotice(ctx, notice.ID, now.Add(wait))
-	})
+	if !again {
+		return store.Done, nil
+	}
+	return max(limits.WebhookBackoff<<(2*(try-1)), failure.RetryAfter), nil
 }
 
 // reasonPassing marks a failure that is worth another try.

@@ -21,7 +21,7 @@ func (s *Service) Observe(ctx context.Context, tx *store.Tx, j *change.Job, was 
 		names[i] = t.Repository
 	}
 	kind := "job"
-	if j.Turn().Unattended {
+	if j.Turn().Unattended() {
 		kind = "scheduled job"
 	}
 	// A title, a question, an error's message and even a request may be a model's words, or quote a file.
@@ -38,9 +38,9 @@ func news(j *change.Job, was change.State) string {
 		return "is waiting for an answer"
 	case j.Error != nil && (j.State == change.Failed || ran && j.Error.Code != fault.Paused):
 		return "failed with " + string(j.Error.Code)
-	case ran && j.Turn().Finished && j.Described().Pushed:
+	case j.State == change.Proposed && was != change.Queued && was != change.Waiting && j.TurnPushed(len(j.Turns)):
 		return "is proposed, and ready for review"
-	case ran && j.Turn().Finished && j.Turn().Kind == change.FixCI:
+	case ran && j.Turn().Work == change.Finished && j.Turn().End == "" && j.Turn().Kind == change.FixCI:
 		return "found nothing to change for its failing CI"
 	}
 	return ""

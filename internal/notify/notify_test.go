@@ -186,12 +186,11 @@ func (o outbox) must(err error) {
 	}
 }
 
-// postsBy delivers after each wait from now, and returns how many posts there have been in all.
-func (o outbox) postsBy(waits ...time.Duration) int {
-	for _, wait := range waits {
-		o.must(o.Deliver(o.t.Context(), store.Now().Add(wait)))
-	}
-	return len(o.texts)
+// deliver makes one try at a notice, and returns the wait before the next.
+func (o outbox) deliver(try int) time.Duration {
+	wait, err := o.Deliver(o.t.Context(), store.Notice{ProjectID: "p", Text: "news"}, try)
+	o.must(err)
+	return wait
 }
 
 func TestEachNoticeIsDeliveredOnceAcrossReplicas(t *testing.T) {
@@ -199,19 +198,20 @@ func TestEachNoticeIsDeliveredOnceAcrossReplicas(t *testing.T) {
 	storetest.EachOptions(t, func(t *testing.T, options store.Options) {
 		const notices = 30
 		first := newOutbox(t, storetest.Open(t, options), notices, nil)
-		second := first
-		second.Service = &notify.Service{DB: storetest.Open(t, options), Client: first.Client, Log: first.Log}
+		ctx, stop := context.WithCancel(t.Context())
 		var replicas sync.WaitGroup
-		for i := range 6 {
-			replicas.Go(func() { []outbox{first, second}[i%2].postsBy(0) })
+		for _, db := range []*store.DB{first.DB, storetest.Open(t, options)} {
+			store.Handle(db, (&notify.Service{DB: db, Client: first.Client, Log: first.Log}).Deliver)
+			replicas.Go(func() { first.must(db.Work(ctx, nil)) })
 		}
-		replicas.Wait()
-		posts, distinct := first.postsBy(time.Hour), map[string]bool{}
-		for range posts {
+		distinct := map[string]bool{}
+		for range notices {
 			distinct[<-first.texts] = true
 		}
-		if posts != notices || len(distinct) != notices {
-			t.Errorf("%d posts of %d notices", posts, len(distinct))
+		stop()
+		replicas.Wait()
+		if len(first.texts) > 0 || len(distinct) != notices {
+			t.Errorf("%d distinct notices, and %d more posts", len(distinct), len(first.texts))
 		}
 	})
 }
@@ -223,11 +223,14 @@ func TestRetriesBackOffAndEnd(t *testing.T) {
 			w.Header().Set("Retry-After", "600")
 			http.Error(w, r.URL.Path, http.StatusTooManyRequests)
 		})
-		if got := o.postsBy(0, 0, 9*time.Minute); got != 1 {
-			t.Errorf("%d posts within Retry-After", got)
-		}
-		for hour := range time.Duration(2 * limits.WebhookAttempts) {
-			o.postsBy((hour + 1) * time.Hour)
+		for try := 1; ; try++ {
+			wait := o.deliver(try)
+			if wait == store.Done {
+				break
+			}
+			if wait < 10*time.Minute || try > limits.WebhookAttempts {
+				t.Fatalf("try %d is followed by another after %s", try, wait)
+			}
 		}
 		hook, err := o.Get(t.Context(), org.Operator(), "shop")
 		if o.must(err); len(o.texts) != limits.WebhookAttempts || !strings.Contains(hook.Failure, "429") || strings.Contains(o.log.String()+hook.Failure, "hunter2") {
@@ -239,8 +242,8 @@ func TestRetriesBackOffAndEnd(t *testing.T) {
 func TestARedirectIsNeitherFollowedNorRetried(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t, storetest.Open(t, storetest.SQLite(t)), 1, http.RedirectHandler(secretPath, http.StatusTemporaryRedirect).ServeHTTP)
-	if got := o.postsBy(0, time.Hour); got != 1 || !strings.Contains(o.log.String(), "redirect") {
-		t.Errorf("%d posts, %s", got, o.log)
+	if wait := o.deliver(1); wait != store.Done || len(o.texts) != 1 || !strings.Contains(o.log.String(), "redirect") {
+		t.Errorf("%d posts, %s", len(o.texts), o.log)
 	}
 }
 
@@ -249,7 +252,7 @@ func TestTheHostIsCheckedAgainAtDelivery(t *testing.T) {
 	o := newOutbox(t, storetest.Open(t, storetest.SQLite(t)), 1, nil)
 	_, err := o.SetHosts(t.Context(), org.Operator(), nil)
 	o.must(err)
-	if err := o.Test(t.Context(), org.Operator(), "shop"); !fault.Is(err, fault.BlockedByPolicy) || o.postsBy(0, time.Hour) != 0 {
+	if err := o.Test(t.Context(), org.Operator(), "shop"); !fault.Is(err, fault.BlockedByPolicy) || o.deliver(1) != store.Done || len(o.texts) != 0 {
 		t.Errorf("%d posts, and the test says %v", len(o.texts), err)
 	}
 }

@@ -21,12 +21,6 @@ func (r *Remote) Refs(ctx context.Context) (workcopy.Refs, error) {
 	return git(ctx, r, func(at workcopy.Remote) (workcopy.Refs, error) { return r.cache.Refs(ctx, at) })
 }
 
-// Reaches reports whether a commit is known to be in a branch's history.
-func (r *Remote) Reaches(ctx context.Context, branch, commit string) bool {
-	reaches, err := git(ctx, r, func(at workcopy.Remote) (bool, error) { return r.cache.Reaches(ctx, at, branch, commit) })
-	return err == nil && reaches
-}
-
 // Fetch returns the tip of a branch, or workcopy.ErrNoBranch.
 func (r *Remote) Fetch(ctx context.Context, branch string) (*workcopy.Copy, error) {
 	return git(ctx, r, func(at workcopy.Remote) (*workcopy.Copy, error) { return r.cache.Fetch(ctx, at, branch) })
@@ -79,11 +73,6 @@ func (r *Remote) PushProposal(ctx context.Context, branch, old string, commit ch
 	return r.doOnOurs(ctx, branch, func(at workcopy.Remote) error { return r.cache.Push(ctx, at, branch, old, commit) })
 }
 
-// RemoveProposal deletes one of our own branches if our commit is still its tip.
-func (r *Remote) RemoveProposal(ctx context.Context, branch, commit string) error {
-	return r.doOnOurs(ctx, branch, func(at workcopy.Remote) error { return r.cache.DeleteBranch(ctx, at, branch, commit) })
-}
-
 // MoveBase advances a base branch from the commit's parent to the commit. Only
 // package apply may call it, which the linter holds us to.
 func (r *Remote) MoveBase(ctx context.Context, branch string, commit change.Commit) error {
@@ -108,19 +97,32 @@ type Message struct {
 	Title, Body string
 	// Link is the job's address.
 	Link string
+	// CoAuthors wrote adopted commits that this one replaces.
+	CoAuthors []change.Person
+	// Onto is the first parent of a merge commit, and empty for any other.
+	Onto string
 }
 
-const defaultCommitterEmail = "flightroom@noreply.invalid"
+// committer is who Flightroom's own commits name.
+func (r *Remote) committer() workcopy.Person {
+	return workcopy.Person{Name: "Flightroom", Email: cmp.Or(r.connection.CommitterEmail, "flightroom@noreply.invalid")}
+}
+
+// Made reports whether a commit says that it is Flightroom's. That is good enough to sort a list by, and proves nothing.
+func (r *Remote) Made(commit workcopy.Logged) bool { return commit.Committer == r.committer() }
 
 // Commit makes a work copy's edits into a commit, as the connection's push rules want it.
 func (r *Remote) Commit(work *workcopy.Copy, m Message) (change.Commit, error) {
-	committer := workcopy.Person{Name: "Flightroom", Email: cmp.Or(r.connection.CommitterEmail, defaultCommitterEmail)}
+	committer := r.committer()
 	text := providers.Neutralize(strings.TrimSpace(m.Title+"\n\n"+m.Body)) + "\n\nFlightroom-Job: " + m.Link + "\n"
+	for _, person := range m.CoAuthors {
+		text += fmt.Sprintf("Co-authored-by: %s <%s>\n", providers.Neutralize(person.Name), person.Email)
+	}
 	if r.connection.SignOff {
 		text += fmt.Sprintf("Signed-off-by: %s <%s>\nSigned-off-by: %s <%s>\n", providers.Neutralize(m.Author.Name), m.Author.Email, committer.Name, committer.Email)
 	}
 	return work.Commit(workcopy.CommitInfo{
 		Author: workcopy.Person{Name: m.Author.Name, Email: m.Author.Email}, Committer: committer,
-		Message: text, When: time.Now().UTC(), SigningKey: string(r.connection.SigningKey),
+		Message: text, When: time.Now().UTC(), SigningKey: string(r.connection.SigningKey), Onto: m.Onto,
 	})
 }

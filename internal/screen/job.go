@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"flightroom/internal/change"
-	"flightroom/internal/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/plain"
 	"flightroom/internal/secrets"
@@ -15,7 +14,7 @@ import (
 
 // Job returns a job as the API would, less what is kept back, and with at most
 // logBytes of its CI logs. It uses j up.
-func (s Screen) Job(ctx context.Context, j *change.Job, obstacles map[string]*fault.Error, logBytes int) (view.Job, error) {
+func (s Screen) Job(ctx context.Context, j *change.Job, outlook *change.Outlook, logBytes int) (view.Job, error) {
 	sent, err := s.DB.Sent(ctx, j.ID)
 	if err != nil {
 		return view.Job{}, err
@@ -36,7 +35,7 @@ func (s Screen) Job(ctx context.Context, j *change.Job, obstacles map[string]*fa
 		mayQuote = mayQuote || len(kept) < len(files)
 		return kept
 	}
-	v, sending := view.NewJob(j, s.PublicURL, obstacles), logs{room: logBytes}
+	v, sending := view.NewJob(j, s.PublicURL, outlook), logs{room: logBytes}
 	for i := range v.Proposals {
 		p := &v.Proposals[i]
 		p.Files, p.CI.Checks = visible(p.Files), s.checks(ctx, j, *p, &sending)
@@ -87,9 +86,14 @@ func prose(v *view.Job) []*string {
 // withholdNames blanks what is made from a title or may list paths.
 func withholdNames(v *view.Job) {
 	v.Error = codeOnly(v.Error)
+	for action, outlook := range v.Allowed {
+		outlook.Obstacle = codeOnly(outlook.Obstacle)
+		v.Allowed[action] = outlook
+	}
 	for i := range v.Proposals {
 		p := &v.Proposals[i]
-		if p.Branch = ""; p.Apply != nil {
+		p.Branch = ""
+		if p.Apply != nil {
 			p.Apply.Obstacle = codeOnly(p.Apply.Obstacle)
 		}
 	}

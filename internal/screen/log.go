@@ -24,7 +24,7 @@ func (s Screen) log(ctx context.Context, j *change.Job, p view.Proposal, log str
 		return gate.WithheldLog
 	}
 	defer work.Close()
-	source := gate.Source{Name: p.Repository, Work: work, Base: work.Base(), Pushed: target.Pushed()}
+	source := gate.Source{Name: p.Repository, Work: work, Base: work.Base(), Pushed: target.Beneath()}
 	g, err := gate.New([]gate.Source{source}, &gate.Ledger{}, gate.Terms{Policy: s.rules})
 	if err != nil {
 		return gate.WithheldLog

@@ -33,5 +33,5 @@ func (s *Server) mountAssistants() {
 	db.Observe(s.Webhooks.Observe)
 	s.every(time.Minute, "cards", func(ctx context.Context) error { return s.Maestro.Expire(ctx, store.Now()) })
 	s.every(10*time.Second, "automations", func(ctx context.Context) error { return s.Automations.RunDue(ctx, store.Now()) })
-	s.every(time.Second, "webhooks", func(ctx context.Context) error { return s.Webhooks.Deliver(ctx, store.Now()) })
+	store.Handle(db, s.Webhooks.Deliver)
 }

@@ -108,17 +108,17 @@ func (s *Server) wire() {
 	s.remotes = remote.New(db, s.cache, s.client, s.config.HostTokens)
 	s.Tokens = auth.Tokens{DB: db}
 	s.Jobs = jobs.New(db, s.remotes, s.config.RateLimit)
-	s.Apply = &apply.Service{DB: db, Remotes: s.remotes, Log: log, PublicURL: s.URL}
+	s.Apply = &apply.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Log: log, PublicURL: s.URL}
 	s.Admin = &admin.Service{DB: db, Remotes: s.remotes, Client: s.client, Log: log, Warm: s.warmLater}
 	s.runner = &runner.Runner{DB: db, Remotes: s.remotes, Client: s.client, Log: log, PublicURL: s.URL}
-	s.watcher = &watch.Watcher{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Apply: s.Apply, Log: log}
+	s.watcher = &watch.Watcher{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Proposals: s.Apply, Log: log}
+	store.Handle(db, s.watcher.Look)
 	s.tasks = append(s.tasks, s.serveHTTP, s.runner.Work, s.warm, func(ctx context.Context) error {
 		secrets.Warm()
 		db.Listen(ctx)
 		return nil
 	})
 	s.every(2*time.Second, "recover", func(ctx context.Context) error { return s.runner.Recover(ctx, store.Now()) })
-	s.every(500*time.Millisecond, "poll", s.watcher.Poll)
 	s.every(time.Hour, "expire", func(ctx context.Context) error { return s.runner.Expire(ctx, store.Now()) })
 	s.every(time.Minute, "evict", s.evict)
 }

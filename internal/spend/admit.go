@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"flightroom/internal/access"
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/org"
@@ -19,14 +20,9 @@ import (
 func NotPaused(ctx context.Context, q store.Queries) error {
 	paused, err := q.Paused(ctx)
 	if err == nil && paused {
-		return Paused()
+		return access.Paused()
 	}
 	return err
-}
-
-// Paused is the refusal during a pause.
-func Paused() *fault.Error {
-	return fault.New(fault.Paused, "An administrator has paused all AI work. Try again once the pause is lifted.")
 }
 
 // Admit counts one request against the actor's rate, which is perMinute.

@@ -68,7 +68,8 @@ func (q Queries) fill(ctx context.Context, j *change.Job) (whole bool, err error
 		stored[r.hash] = r.content
 	}
 	for hash, content := range j.Contents() {
-		if *content = stored[hash]; *content == nil {
+		*content = stored[hash]
+		if *content == nil {
 			return false, nil
 		}
 	}

@@ -95,7 +95,7 @@ func (f *fixture) project(name string) org.Project {
 
 func (f *fixture) newJob(request string) *change.Job {
 	return &change.Job{
-		ID: org.NewID(), ProjectID: f.shop.ID, Project: f.shop.Name, Targets: []change.Target{{Repository: "app"}},
+		ID: org.NewID(), State: change.Queued, ProjectID: f.shop.ID, Project: f.shop.Name, Targets: []change.Target{{Repository: "app"}},
 		Turns: []change.Turn{{Kind: change.Ask, By: change.Person{ID: f.ann.ID}, At: store.Now(), Request: request}},
 	}
 }

@@ -11,13 +11,13 @@ import (
 )
 
 const selectJobs = `
-	SELECT jobs.id, project_id, projects.name, automation, state, attempt, lease_until, poll_at, jobs.created_at, active_at, document
+	SELECT jobs.id, project_id, projects.name, automation, state, attempt, lease_until, jobs.created_at, active_at, document
 	FROM jobs JOIN projects ON projects.id = project_id`
 
 func jobFields(j *change.Job) []any {
 	return []any{
 		&j.ID, &j.ProjectID, &j.Project, &j.Automation, &j.State, &j.Attempt,
-		timeInto(&j.LeaseUntil), timeInto(&j.PollAt), timeInto(&j.CreatedAt), timeInto(&j.ActiveAt), jsonInto(j),
+		timeInto(&j.LeaseUntil), timeInto(&j.CreatedAt), timeInto(&j.ActiveAt), jsonInto(j),
 	}
 }
 
@@ -35,11 +35,11 @@ func NoJob(id string) error { return notFound("job", id) }
 
 // CreateJob stores a new, queued job and dispatches it.
 func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
-	j.State, j.CreatedAt = change.Queued, Now()
+	j.CreatedAt = Now()
 	j.ActiveAt = j.CreatedAt
 	if err := tx.exec(ctx, `
-		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, poll_at, expires_at, created_at, active_at, asked_at, words, document)
-		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, 0, $6, $6, $7, $8, $9)`,
+		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, expires_at, created_at, active_at, asked_at, words, document)
+		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6, $6, $7, $8, $9)`,
 		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, j.Turn().At, words(j), asJSON{j}); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 	if err != nil {
 		return nil, err
 	}
-	was, said := j.State, searchable(j)
+	was, watched, said := j.State, j.Watch, searchable(j)
 	if err := edit(j); err != nil {
 		return nil, err
 	}
@@ -71,13 +71,15 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 	}
 	if was != j.State {
 		j.ActiveAt = Now()
-		if j.State == change.Proposed {
-			j.PollAt = j.ActiveAt
+	}
+	if j.Watch != watched {
+		if err := tx.Enqueue(ctx, Look{Job: id, Watch: j.Watch}); err != nil {
+			return nil, err
 		}
 	}
 	if err := tx.exec(ctx, `
-		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, poll_at = $5, expires_at = $6, active_at = $7, asked_at = $8, words = $9, document = $10
-		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, j.PollAt, expiry(j), j.ActiveAt, j.Turn().At, words(j), asJSON{j}); err != nil {
+		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, expires_at = $5, active_at = $6, asked_at = $7, words = $8, document = $9
+		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, expiry(j), j.ActiveAt, j.Turn().At, words(j), asJSON{j}); err != nil {
 		return nil, err
 	}
 	if err := tx.saveStems(ctx, j, said); err != nil {
@@ -129,10 +131,8 @@ func (tx *Tx) entered(ctx context.Context, j *change.Job, was change.State) erro
 // expiry is zero for a job that must stay: one that somebody acted on, or that
 // holds the only copy of some work.
 func expiry(j *change.Job) time.Time {
-	actedOn := func(t change.Target) bool {
-		return t.Proposal != nil && (t.Proposal.State != change.Open || t.Proposal.Landing != "")
-	}
-	if j.State != change.Proposed || j.HasDraft() || slices.ContainsFunc(j.Targets, actedOn) {
+	actedOn := func(t change.Target) bool { return t.Proposal != nil && t.Proposal.State != change.Open }
+	if j.State != change.Proposed || j.HasDraft() || j.HasLooseEnds() || slices.ContainsFunc(j.Targets, actedOn) {
 		return time.Time{}
 	}
 	return j.ActiveAt.Add(limits.ProposalLife)

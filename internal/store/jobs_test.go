@@ -141,15 +141,22 @@ func TestContentsAreStoredOnceAndPruned(t *testing.T) {
 		binary := bytes.Repeat([]byte{0, 0xff, '\r', '\n'}, 1000)
 		draft := &change.Draft{
 			Files:  change.Files{added("a", binary), added("copy", binary), added("empty", []byte{}), added("other", []byte("x"))},
-			Commit: &change.Commit{ID: "c0ffee", Pack: []byte("PACK")},
 		}
-		j := f.update(f.job("files"), func(j *change.Job) { j.Targets[0].Draft = draft })
+		j := f.update(f.job("files"), func(j *change.Job) {
+			j.Targets[0].Draft = draft
+			j.BeginPush(&j.Targets[0], "ai/x", change.Commit{ID: "c0ffee", Pack: []byte("PACK")}, store.Now())
+		})
 		f.update(j, func(j *change.Job) { j.Title = "saved without its contents loaded" })
 		f.equal(3)(f.rows("job_contents"))
 		whole, err := f.db.JobWithContents(f.ctx, j.ID)
 		f.equal(draft)(whole.Targets[0].Draft, err)
 
-		f.update(j, func(j *change.Job) { j.Targets[0].Draft = &change.Draft{Files: j.Targets[0].Draft.Files[1:2]} })
+		f.equal([]byte("PACK"))(whole.Targets[0].Pushes[0].Commit.Pack, nil)
+
+		f.update(j, func(j *change.Job) {
+			j.Targets[0].ForgetPush("c0ffee")
+			j.Targets[0].Draft = change.NewDraft(j.Targets[0].Draft.Files[1:2])
+		})
 		f.equal(1)(f.rows("job_contents"))
 		_, err = f.tryUpdate(j, func(j *change.Job) { j.Targets[0].Draft.Files[0].New.Hash = "neither stored nor loaded" })
 		if err == nil {
@@ -184,7 +191,7 @@ func TestOnlyUnansweredProposalsExpire(t *testing.T) {
 		}
 		kept := []string{
 			propose(func(_ *change.Job, t *change.Target) { t.Proposal.State = change.InReview }).ID,
-			propose(func(_ *change.Job, t *change.Target) { t.Proposal.Landing = "c0ffee" }).ID,
+			propose(func(_ *change.Job, t *change.Target) { t.Proposal.Landing = &change.Landing{} }).ID,
 			propose(func(_ *change.Job, t *change.Target) {
 				t.Draft = &change.Draft{Files: change.Files{added("a", []byte("a"))}}
 			}).ID,

@@ -22,19 +22,24 @@ type Lease struct {
 
 // TakeLease starts a new lease on a job that is being updated, which fences off any earlier one.
 func (tx *Tx) TakeLease(j *change.Job) Lease {
-	j.Attempt, j.LeaseUntil = j.Attempt+1, Now().Add(limits.Lease)
+	j.Attempt++
+	j.LeaseUntil = Now().Add(limits.Lease)
 	return Lease{tx.db, j.ID, j.Attempt}
 }
 
 // EndLease ends any lease on a job that is being updated.
-func EndLease(j *change.Job) { j.Attempt, j.LeaseUntil = j.Attempt+1, time.Time{} }
+func EndLease(j *change.Job) {
+	j.Attempt++
+	j.LeaseUntil = time.Time{}
+}
 
 // Update is UpdateJob in a transaction of its own, if the lease still holds.
-func (l Lease) Update(ctx context.Context, edit func(ctx context.Context, tx *Tx, j *change.Job) error) (job *change.Job, err error) {
+func (l Lease) Update(ctx context.Context, edit JobEdit) (job *change.Job, err error) {
 	err = l.db.Write(ctx, func(ctx context.Context, tx *Tx) error {
 		found := false
 		job, err = tx.UpdateJob(ctx, l.jobID, func(j *change.Job) error {
-			if found = true; j.Attempt != l.attempt {
+			found = true
+			if j.Attempt != l.attempt {
 				return ErrLeaseLost
 			}
 			return edit(ctx, tx, j)
@@ -113,27 +118,4 @@ func (q Queries) StalledProjects(ctx context.Context, since time.Time) ([]string
 	return all(ctx, q, column[string], `
 		SELECT DISTINCT project_id FROM jobs queued WHERE state = 'queued' AND active_at < $1
 		AND (SELECT count(*) FROM jobs WHERE state = 'running' AND project_id = queued.project_id) < $2`, since, limits.RunningPerProject)
-}
-
-// ClaimPolls returns the ids of jobs whose hosts are due a look, and puts their
-// next look off so that no other replica takes them too.
-func (db *DB) ClaimPolls(ctx context.Context, most int, putOff time.Duration) (claimed []string, err error) {
-	now := Now()
-	due, err := all(ctx, db.Queries, column[string], `SELECT id FROM jobs WHERE poll_at > 0 AND poll_at <= $1 ORDER BY poll_at LIMIT $2`, now, most)
-	if err != nil || len(due) == 0 {
-		return nil, err
-	}
-	for _, id := range due {
-		err = db.Write(ctx, func(ctx context.Context, tx *Tx) error {
-			ours, err := tx.changed(ctx, `UPDATE jobs SET poll_at = $1 WHERE id = $2 AND poll_at > 0 AND poll_at <= $3`, now.Add(putOff), id, now)
-			if ours {
-				claimed = append(claimed, id)
-			}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return claimed, nil
 }

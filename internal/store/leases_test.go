@@ -3,7 +3,6 @@ package store_test
 import (
 	"context"
 	"errors"
-	"slices"
 	"testing"
 	"time"
 
@@ -118,25 +117,5 @@ func TestQueueIsInOrderAndStallsOnlyWithAFreeSlot(t *testing.T) {
 		f.equal([]string{})(f.db.StalledProjects(f.ctx, store.Now()))
 		busy, err := f.db.BusyJobs(f.ctx)
 		f.equal(2+limits.RunningPerProject)(len(busy), err)
-	})
-}
-
-func TestEachPollIsClaimedOnce(t *testing.T) {
-	onBoth(t, func(f *fixture) {
-		var due []string
-		for range 6 {
-			due = append(due, f.job("due", change.Proposed).ID)
-		}
-		f.job("nothing to poll")
-		claims := make([][]string, 4)
-		var group errgroup.Group
-		for i := range claims {
-			group.Go(func() (err error) {
-				claims[i], err = f.db.ClaimPolls(f.ctx, 10, time.Hour)
-				return err
-			})
-		}
-		f.must(group.Wait())
-		f.equal(slices.Sorted(slices.Values(due)))(slices.Sorted(slices.Values(slices.Concat(claims...))), nil)
 	})
 }

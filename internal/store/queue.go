@@ -35,20 +35,32 @@ func (tx *Tx) Dispatch(ctx context.Context, projectID string) error {
 	return nil
 }
 
-// Work calls start for each dispatch until ctx is done, then waits for those calls to return.
+// dispatcher holds its slot for a whole run, and so is never taken for stuck.
+type dispatcher struct {
+	river.WorkerDefaults[dispatch]
+	start func(projectID string) error
+}
+
+func (d *dispatcher) Work(_ context.Context, job *river.Job[dispatch]) error {
+	return d.start(job.Args.ProjectID)
+}
+
+func (*dispatcher) Timeout(*river.Job[dispatch]) time.Duration { return 24 * time.Hour }
+
+// Work calls start for each dispatch, and the handlers for their tasks, until ctx is done. It then waits for those calls to return.
 func (db *DB) Work(ctx context.Context, start func(projectID string) error) error {
-	const longest = 24 * time.Hour
-	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[dispatch]) error {
-		return start(job.Args.ProjectID)
-	}))
+	db.working = ctx
+	river.AddWorker(db.workers, &dispatcher{start: start})
 	client, err := river.NewClient(db.queueDriver(), &river.Config{
-		Workers:                     workers,
-		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: limits.RunningPerReplica}},
+		Workers: db.workers,
+		Queues: map[string]river.QueueConfig{
+			river.QueueDefault: {MaxWorkers: limits.RunningPerReplica, FetchPollInterval: 2 * time.Second},
+			// Nothing announces that a task's wait is over.
+			tasksQueue: {MaxWorkers: limits.TasksAtOnce, FetchCooldown: 50 * time.Millisecond, FetchPollInterval: 500 * time.Millisecond},
+		},
 		FetchCooldown:               river.FetchCooldownMin,
-		FetchPollInterval:           2 * time.Second,
-		JobTimeout:                  longest,
-		RescueStuckJobsAfter:        longest + time.Hour,
+		JobTimeout:                  limits.TaskTime,
+		RescueStuckJobsAfter:        limits.TaskRescue,
 		CompletedJobRetentionPeriod: time.Hour,
 		Logger:                      db.queueLog(),
 	})
@@ -81,33 +93,47 @@ func (wokenDriver) SupportsListener() bool     { return true }
 func (wokenDriver) SupportsListenNotify() bool { return false }
 
 func (d wokenDriver) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
-	return &queueListener{db: d.db, schema: params.Schema, stop: func() {}}
+	return &queueListener{db: d.db, schema: params.Schema}
 }
 
 type queueListener struct {
 	db     *DB
 	schema string
-	woken  <-chan struct{}
-	stop   func()
+	// dispatched and enqueued receive after a commit that added to their queue.
+	dispatched, enqueued <-chan struct{}
+	stops                []func()
 }
 
 func (l *queueListener) Connect(context.Context) error {
-	l.woken, l.stop = l.db.Watch(queueTopic)
+	l.dispatched = l.watch(queueTopic)
+	l.enqueued = l.watch(tasksQueue)
 	return nil
 }
 
+func (l *queueListener) watch(topic string) <-chan struct{} {
+	woken, stop := l.db.Watch(topic)
+	l.stops = append(l.stops, stop)
+	return woken
+}
+
 func (l *queueListener) Close(context.Context) error {
-	l.stop()
+	for _, stop := range l.stops {
+		stop()
+	}
+	l.stops = nil
 	return nil
 }
 
 func (l *queueListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+	queue := river.QueueDefault
 	select {
-	case <-l.woken:
-		return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + river.QueueDefault + `"}`}, nil
+	case <-l.dispatched:
+	case <-l.enqueued:
+		queue = tasksQueue
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	return &riverdriver.Notification{Topic: "river_insert", Payload: `{"queue":"` + queue + `"}`}, nil
 }
 
 func (l *queueListener) Schema() string                       { return l.schema }

@@ -37,8 +37,11 @@ type DB struct {
 	// writes is nil on PostgreSQL.
 	writes *prepared
 	// postgres is nil on SQLite.
-	postgres  *pgx.ConnConfig
-	queue     *river.Client[*sql.Tx]
+	postgres *pgx.ConnConfig
+	queue    *river.Client[*sql.Tx]
+	// workers handle tasks, until working ends.
+	workers   *river.Workers
+	working   context.Context
 	wakers    wakers
 	log       *slog.Logger
 	observers []Observer
@@ -48,7 +51,7 @@ type DB struct {
 // Open connects, migrates, and checks that the vault's key is the one that
 // the database was written with.
 func Open(ctx context.Context, o Options) (*DB, error) {
-	db := &DB{log: o.Log}
+	db := &DB{log: o.Log, workers: river.NewWorkers()}
 	var err error
 	if o.URL != "" {
 		err = db.connectPostgres(o.URL)
@@ -58,8 +61,10 @@ func Open(ctx context.Context, o Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.sql, db.vault = db.readers, o.Vault; db.postgres == nil {
-		db.sql, db.writes = newPrepared(db.readers), newPrepared(db.writers)
+	db.Queries = Queries{sql: db.readers, vault: o.Vault}
+	if db.postgres == nil {
+		db.sql = newPrepared(db.readers)
+		db.writes = newPrepared(db.writers)
 	}
 	if err := db.prepare(ctx, o.File); err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -78,11 +83,11 @@ func (db *DB) prepare(ctx context.Context, file string) (err error) {
 	if err := db.writers.PingContext(ctx); err != nil {
 		return fmt.Errorf("reach the database: %w", err)
 	}
-	if err := db.migrate(ctx); err != nil {
-		return fmt.Errorf("migrate the database: %w", err)
-	}
 	if db.queue, err = river.NewClient(db.queueDriver(), &river.Config{Logger: db.queueLog()}); err != nil {
 		return fmt.Errorf("open the queue: %w", err)
+	}
+	if err := db.migrate(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
 	}
 	return db.checkKey(ctx)
 }

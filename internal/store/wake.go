@@ -11,7 +11,7 @@ import (
 )
 
 // wakers tells goroutines that a topic changed, so that nobody polls. A topic
-// is a job's id, or queueTopic.
+// is a job's id, or the name of a queue.
 type wakers struct {
 	mu      sync.Mutex
 	waiting map[string]map[chan struct{}]bool
@@ -33,7 +33,8 @@ func (db *DB) Watch(jobID string) (changed <-chan struct{}, stop func()) {
 	return ch, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if delete(w.waiting[jobID], ch); len(w.waiting[jobID]) == 0 {
+		delete(w.waiting[jobID], ch)
+		if len(w.waiting[jobID]) == 0 {
 			delete(w.waiting, jobID)
 		}
 	}

@@ -21,12 +21,14 @@ type Webhook struct {
 	URL       org.Secret `json:"-"`
 }
 
-// Notice is a message in the outbox.
+// Notice is the task that posts a message to a project's webhook.
 type Notice struct {
-	ID, ProjectID, Text string
-	// Attempts counts the claims on it.
-	Attempts int
+	ProjectID string `json:"project_id"`
+	Text      string `json:"text"`
 }
+
+// Kind implements Task.
+func (Notice) Kind() string { return "notice" }
 
 const webhookHostsSetting = "webhook_hosts"
 
@@ -70,43 +72,11 @@ func (tx *Tx) DeleteWebhook(ctx context.Context, projectID string) error {
 	return tx.exec(ctx, `DELETE FROM webhooks WHERE project_id = $1`, projectID)
 }
 
-// AddNotice puts a message in the outbox if the project has a webhook.
+// AddNotice has a message posted if the project has a webhook.
 func (tx *Tx) AddNotice(ctx context.Context, projectID, text string) error {
-	return tx.exec(ctx, `
-		INSERT INTO notices (id, project_id, text, attempts, due_at) SELECT $1, project_id, $2, 0, $3 FROM webhooks WHERE project_id = $4`,
-		org.NewID(), text, Now(), projectID)
-}
-
-// ClaimNotices takes up to most of the notices that are due. No other caller gets them for the length of the lease.
-func (db *DB) ClaimNotices(ctx context.Context, now time.Time, most int, lease time.Duration) (claimed []Notice, err error) {
-	due, err := all(ctx, db.Queries, func(n *Notice) []any { return []any{&n.ID, &n.ProjectID, &n.Text, &n.Attempts} },
-		`SELECT id, project_id, text, attempts FROM notices WHERE due_at <= $1 ORDER BY due_at, id LIMIT $2`, now, most)
-	if err != nil || len(due) == 0 {
-		return nil, err
+	hooks, err := value[int](ctx, tx.Queries, `SELECT count(*) FROM webhooks WHERE project_id = $1`, projectID)
+	if err != nil || hooks == 0 {
+		return err
 	}
-	if err := db.Write(ctx, func(ctx context.Context, tx *Tx) error {
-		for _, n := range due {
-			won, err := tx.changed(ctx, `UPDATE notices SET attempts = attempts + 1, due_at = $3 WHERE id = $1 AND attempts = $2`, n.ID, n.Attempts, now.Add(lease))
-			if err != nil {
-				return err
-			}
-			if n.Attempts++; won {
-				claimed = append(claimed, n)
-			}
-		}
-		return nil
-	}); err != nil {
-		return nil, err
-	}
-	return claimed, nil
-}
-
-// RetryNotice makes a claimed notice due again at a later time.
-func (tx *Tx) RetryNotice(ctx context.Context, id string, at time.Time) error {
-	return tx.exec(ctx, `UPDATE notices SET due_at = $2 WHERE id = $1`, id, at)
-}
-
-// DeleteNotice takes a notice out of the outbox.
-func (tx *Tx) DeleteNotice(ctx context.Context, id string) error {
-	return tx.exec(ctx, `DELETE FROM notices WHERE id = $1`, id)
+	return tx.Enqueue(ctx, Notice{ProjectID: projectID, Text: text})
 }

@@ -22,6 +22,7 @@ type Job struct {
 	Summary      string       `json:"summary" doc:"Markdown by the model, about the whole change"`
 	Answer       string       `json:"answer,omitempty" doc:"Markdown by the model, about the latest request"`
 	User         string       `json:"user" doc:"The email address of who asked"`
+	Authors      []string     `json:"authors" doc:"The addresses of everybody who wrote, started or changed it"`
 	Repositories []string     `json:"repositories"`
 	AI           string       `json:"ai"`
 	Effort       llm.Effort   `json:"effort" doc:"The effort really used; none if the model takes no such setting"`
@@ -34,17 +35,19 @@ type Job struct {
 	Proposals    []Proposal   `json:"proposals" doc:"What has been pushed"`
 	Drafts       []Draft      `json:"drafts,omitempty" doc:"What has not"`
 
-	Review    *change.Review `json:"review,omitempty" doc:"The AI reviewer's verdict on one fingerprint"`
-	Warnings  []string       `json:"warnings,omitempty" doc:"Syntax errors that the change brings in"`
-	Turns     []Turn         `json:"turns"`
-	Reverts   string         `json:"reverts,omitempty" doc:"The id of the job that this one undoes"`
-	CreatedAt time.Time      `json:"created_at"`
-	UpdatedAt time.Time      `json:"updated_at"`
+	Review    *change.Review            `json:"review,omitempty" doc:"The AI reviewer's verdict on one fingerprint"`
+	Warnings  []string                  `json:"warnings,omitempty" doc:"Flaws that code found in the change"`
+	Allowed   map[change.Action]Outlook `json:"allowed,omitempty" doc:"What the caller can do next, by action; left out of lists"`
+	Turns     []Turn                    `json:"turns"`
+	Reverts   string                    `json:"reverts,omitempty" doc:"The id of the job that this one undoes"`
+	CreatedAt time.Time                 `json:"created_at"`
+	UpdatedAt time.Time                 `json:"updated_at"`
 }
 
 // Turn is one request of a job's conversation.
 type Turn struct {
 	Kind    change.TurnKind `json:"kind"`
+	Origin  change.Origin   `json:"origin"`
 	User    string          `json:"user"`
 	At      time.Time       `json:"at"`
 	Request string          `json:"request"`
@@ -71,13 +74,15 @@ type Proposal struct {
 	Branch        string               `json:"branch"`
 	Commit        string               `json:"commit"`
 	AppliedCommit string               `json:"applied_commit,omitempty"`
+	Others        change.Others        `json:"others,omitempty" doc:"Other people's commits on the branch: unseen, or adopted"`
+	RevertedBy    string               `json:"reverted_by,omitempty" doc:"The id of the latest job that was started to undo it"`
 	Files         []File               `json:"files"`
 	PullRequest   *change.PullRequest  `json:"pull_request,omitempty"`
 	CI            change.CI            `json:"ci"`
 	Apply         *Outlook             `json:"apply,omitempty" doc:"Whether Apply can work, as far as is known; left out of lists"`
 }
 
-// Outlook says beforehand whether Apply is possible.
+// Outlook says beforehand whether an action is possible.
 type Outlook struct {
 	Possible bool         `json:"possible"`
 	Obstacle *fault.Error `json:"obstacle,omitempty"`
@@ -113,20 +118,23 @@ func NewUsage(u change.Usage) Usage {
 	if u.Unknown() {
 		return usage
 	}
-	usage.InputTokens, usage.OutputTokens, usage.CachedTokens, usage.ReasoningTokens = &u.Input, &u.Output, &u.Cached, &u.Reasoning
+	usage.InputTokens = &u.Input
+	usage.OutputTokens = &u.Output
+	usage.CachedTokens = &u.Cached
+	usage.ReasoningTokens = &u.Reasoning
 	if u.Unpriced < u.Rounds {
 		usage.CostUSD = &u.USD
 	}
 	return usage
 }
 
-// NewJob converts a job. Obstacles is what apply.Outlook returned, or nil.
-func NewJob(j *change.Job, publicURL string, obstacles map[string]*fault.Error) Job {
+// NewJob converts a job. With no outlook, it leaves out what can be done next.
+func NewJob(j *change.Job, publicURL string, outlook *change.Outlook) Job {
 	job := Job{
 		ID: j.ID, URL: j.Link(publicURL), Project: j.Project, State: j.State, Request: j.Turns[0].Request, Title: j.Title,
 		Summary: j.Summary, Answer: j.Turn().Answer, User: j.Asker().Email, AI: j.AI, Effort: j.ShownEffort(), Mode: j.Mode,
 		ReviewRounds: j.ReviewRounds, Usage: NewUsage(j.Usage), Fingerprint: j.Fingerprint(), Proposals: []Proposal{},
-		Review: j.Findings().Review, Warnings: j.Findings().Warnings, Reverts: j.Reverts, CreatedAt: j.CreatedAt, UpdatedAt: j.ActiveAt,
+		Review: j.Findings().Review, Reverts: j.Reverts, CreatedAt: j.CreatedAt, UpdatedAt: j.ActiveAt,
 	}
 	if !j.State.Busy() {
 		job.Error = j.Error
@@ -134,37 +142,54 @@ func NewJob(j *change.Job, publicURL string, obstacles map[string]*fault.Error) 
 	if q := j.Question; q != nil {
 		job.Question = &Question{ID: q.ID, Kind: q.Kind, Text: q.Text, Repository: q.Repository, Files: newFiles(q.Files)}
 	}
-	for _, turn := range j.Turns {
+	for _, author := range j.Authors {
+		job.Authors = append(job.Authors, author.Email)
+	}
+	for _, warning := range j.Findings().Warnings {
+		job.Warnings = append(job.Warnings, warning.Text)
+	}
+	for i, turn := range j.Turns {
 		job.Turns = append(job.Turns, Turn{
-			Kind: turn.Kind, User: turn.By.Email, At: turn.At, Request: turn.Request, Answer: turn.Answer,
-			Pushed: turn.Pushed, Stopped: turn.Stopped, Failed: turn.Failed,
+			Kind: turn.Kind, Origin: turn.Origin, User: turn.By.Email, At: turn.At, Request: turn.Request, Answer: turn.Answer,
+			Pushed: j.TurnPushed(i + 1), Stopped: turn.End == change.EndStopped, Failed: turn.End == change.EndFailed,
 		})
 	}
 	for _, t := range j.Targets {
 		job.Repositories = append(job.Repositories, t.Repository)
 		if t.HasDraft() {
-			job.Drafts = append(job.Drafts, Draft{Repository: t.Repository, Files: newFiles(t.Draft.Files)})
+			job.Drafts = append(job.Drafts, Draft{Repository: t.Repository, Files: newFiles(t.Unpushed())})
 		}
-		if t.Proposal == nil {
-			continue
+		if t.Proposal != nil {
+			job.Proposals = append(job.Proposals, newProposal(t, outlook))
 		}
-		proposal := newProposal(t)
-		if obstacle, known := obstacles[t.Repository]; known {
-			proposal.Apply = &Outlook{Possible: obstacle == nil && j.State == change.Proposed, Obstacle: obstacle}
+	}
+	if outlook != nil {
+		job.Allowed = map[change.Action]Outlook{}
+		for _, action := range change.Actions() {
+			job.Allowed[action] = newOutlook(outlook.Refusals[action])
 		}
-		job.Proposals = append(job.Proposals, proposal)
 	}
 	return job
 }
 
-func newProposal(t change.Target) Proposal {
+func newOutlook(obstacle *fault.Error) Outlook {
+	return Outlook{Possible: obstacle == nil, Obstacle: obstacle}
+}
+
+func newProposal(t change.Target, outlook *change.Outlook) Proposal {
 	p := t.Proposal
 	proposal := Proposal{
 		Repository: t.Repository, State: p.State, Base: t.Base, Branch: p.Branch, Commit: p.Commit,
-		Files: newFiles(p.Files), PullRequest: p.PullRequest, CI: p.CI,
+		Others: p.Others, RevertedBy: p.RevertedBy, Files: newFiles(p.Files), PullRequest: p.PullRequest, CI: p.CI,
 	}
-	if p.State == change.Applied && len(p.Files) > 0 {
-		proposal.AppliedCommit = p.Landing
+	if p.HidesWork() {
+		proposal.Others = change.OthersUnseen
+	}
+	if len(p.Files) > 0 {
+		proposal.AppliedCommit = p.LandedAs
+	}
+	if outlook != nil && p.Pending() {
+		proposal.Apply = new(newOutlook(outlook.Alone[t.Repository][change.DoApply]))
 	}
 	return proposal
 }

@@ -24,6 +24,8 @@ type CommitInfo struct {
 	When              time.Time
 	// SigningKey is an OpenSSH private key, or empty for no signature.
 	SigningKey string
+	// Onto makes it a merge: that commit is the first parent, and the copy's Head the second.
+	Onto string
 }
 
 // Person is an author or committer. Any text is cleaned into a valid one.
@@ -46,7 +48,11 @@ func (c *Copy) Commit(info CommitInfo) (change.Commit, error) {
 	if when.Unix() <= 0 {
 		when = time.Now()
 	}
-	header := fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter %s\n", tree, c.head, info.Author.at(when), info.Committer.at(when))
+	parents := []string{c.Head()}
+	if info.Onto != "" {
+		parents = []string{info.Onto, c.Head()}
+	}
+	header := fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter %s\n", tree, strings.Join(parents, "\nparent "), info.Author.at(when), info.Committer.at(when))
 	message := "\n" + strings.TrimRight(strings.ToValidUTF8(strings.ReplaceAll(info.Message, "\x00", ""), "\uFFFD"), "\n") + "\n"
 	if info.SigningKey != "" {
 		signature, err := sign(info.SigningKey, header+message)
@@ -56,7 +62,7 @@ func (c *Copy) Commit(info CommitInfo) (change.Commit, error) {
 		header += "gpgsig " + strings.ReplaceAll(signature, "\n", "\n ") + "\n"
 	}
 	id := pack.add(plumbing.CommitObject, []byte(header+message))
-	return change.Commit{ID: id.String(), Parent: c.Head(), Pack: pack.finish()}, nil
+	return change.Commit{ID: id.String(), Parent: parents[0], Pack: pack.finish()}, nil
 }
 
 func (p Person) at(when time.Time) string {

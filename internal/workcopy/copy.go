@@ -57,6 +57,11 @@ func (c *Copy) Base() *Copy {
 	return &Copy{cache: c.cache, store: c.store, head: c.head, branch: c.branch, base: c.base, overlay: overlay{root: c.base}}
 }
 
+// Snapshot returns the copy as it stands, as if its edits were part of the commit. It is read-only, and lives as long as c.
+func (c *Copy) Snapshot() *Copy {
+	return &Copy{cache: c.cache, store: c.store, head: c.head, branch: c.branch, base: c.root, overlay: c.overlay}
+}
+
 // Stat says what is at a path. The mode is change.Absent if nothing is.
 func (c *Copy) Stat(path string) (change.Entry, error) { return describe(path, c.root.Find(path)), nil }
 

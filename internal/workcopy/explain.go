@@ -45,6 +45,12 @@ func (c *Cache) explain(err error) error {
 	return err
 }
 
+// IsDamage reports whether an error is the clone's own fault, which a fresh one would not have.
+func IsDamage(err error) bool {
+	f, ok := fault.As(err)
+	return ok && (f.Reason == "cache_damaged" || f.Reason == "disk_error")
+}
+
 // diskError returns the cause of a failed file operation, without the path.
 func diskError(err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {

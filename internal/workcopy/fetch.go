@@ -51,20 +51,6 @@ func (c *Cache) Refs(ctx context.Context, remote Remote) (Refs, error) {
 	return Refs{Default: refs.Default, Branches: refs.Branches}, nil
 }
 
-// Reaches reports whether a commit is in a branch's recent history. A host that
-// serves no shallow clones can tell only of the tip.
-func (c *Cache) Reaches(ctx context.Context, remote Remote, branch, commit string) (bool, error) {
-	host, err := c.client(remote)
-	if err != nil {
-		return false, err
-	}
-	refs, err := host.Refs(ctx, smarthttp.UploadPack)
-	if err != nil || refs.Branches[branch] == "" {
-		return false, err
-	}
-	return host.Reaches(ctx, refs, plumbing.NewHash(refs.Branches[branch]), plumbing.NewHash(commit))
-}
-
 // Fetch returns a copy of a branch's tip, where "" is the host's default
 // branch. It always asks the host. The caller closes the copy.
 func (c *Cache) Fetch(ctx context.Context, remote Remote, branch string) (*Copy, error) {

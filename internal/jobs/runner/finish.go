@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,16 +19,17 @@ import (
 func (r *run) onlyAnswered() bool {
 	r.sync()
 	idle := r.state.Author.Outcome.Replied && r.state.Reviews == 0 && r.seen() == r.state.Began
-	turn := r.job.Turn()
-	return turn.OnDraft && (r.state.Planned || idle && turn.Kind != change.Update) &&
-		slices.ContainsFunc(r.places, func(p *place) bool { return p.target.HasDraft() || len(p.target.Draft.Redo) > 0 })
+	hasWork := slices.ContainsFunc(r.targets, func(o *openTarget) bool { return o.HasDraft() || len(o.Draft.Redo) > 0 })
+	return r.job.OnDraft() && hasWork && (r.state.Planned || idle && r.job.Turn().Kind != change.Update)
 }
+
+const notRedone = "the agent did not make the change again. Try the update once more"
 
 // needRedone fails an update that would leave nothing of a change that no host has.
 func (r *run) needRedone() error {
-	for _, p := range r.places {
-		if t := p.target; r.job.Turn().Kind == change.Update && t.Proposal == nil && !t.HasDraft() && len(t.Draft.Redo) > 0 {
-			return conflict(t.Repository, t.Draft.Redo.Paths(), notRedone)
+	for _, o := range r.targets {
+		if r.job.Turn().Kind == change.Update && o.Proposal == nil && !o.HasDraft() && len(o.Draft.Redo) > 0 {
+			return conflict(o.Repository, o.Draft.Redo.Paths(), notRedone)
 		}
 	}
 	return nil
@@ -35,20 +37,34 @@ func (r *run) needRedone() error {
 
 // finish takes the model's words into the job. They describe the job as a
 // whole only until there is a proposal; later ones are added as they are pushed.
-func (r *run) finish(outcome agent.Outcome) {
+func (r *run) finish(ctx context.Context, outcome agent.Outcome) {
 	r.sync()
 	job, turn := r.job, r.job.Turn()
-	describedAlready := job.HasDraft() && job.Described().Title != "" && r.seen() == r.state.Began
-	turn.Finished = true
-	turn.Title = cmp.Or(plain.Line(secrets.Mask(outcome.Title), limits.TitleCharacters), plain.Line(turn.Request, 72))
-	turn.Answer = tidy(outcome.Summary)
-	for _, p := range r.places {
-		p.finish(turn)
+	title := cmp.Or(plain.Line(secrets.Mask(outcome.Title), limits.TitleCharacters), plain.Line(turn.Request, 72))
+	paragraphs := []string{tidy(outcome.Summary)}
+	for _, o := range r.targets {
+		paragraphs = append(paragraphs, o.noteLeftOut(turn)...)
+		if turn.Kind == change.Revert {
+			paragraphs = append(paragraphs, r.noteLinesKept(ctx, o)...)
+		}
 	}
-	if !r.hasProposal() && !r.state.Modelless && turn.Kind != change.Update && !describedAlready {
-		job.Title, job.Summary = turn.Title, turn.Answer
+	answer := strings.TrimSpace(strings.Join(paragraphs, "\n\n"))
+	switch {
+	case job.HasProposal() || r.describedAlready():
+	case r.state.Modelless || turn.Kind == change.Update:
+		job.Summary = strings.TrimSpace(job.Summary + "\n\n" + answer)
+	default:
+		job.Title = title
+		job.Summary = answer
 	}
-	if job.Latest.Warnings = r.gate.SyntaxErrors(); r.hasWork() || !r.hasProposal() {
+	job.Finish(title, answer)
+	for _, o := range r.targets {
+		if !o.HasDraft() && len(o.Draft.Restated) > 0 && len(o.PathsAmong(turn.Drop)) > 0 {
+			job.RecordUndoneByOthers(o.Target)
+		}
+	}
+	job.Latest.Warnings = r.warnings()
+	if job.HasDraft() || !job.HasProposal() {
 		return
 	}
 	// With nothing to push, what was found is about the proposal.
@@ -58,20 +74,54 @@ func (r *run) finish(outcome agent.Outcome) {
 	job.Pushed.Warnings = job.Latest.Warnings
 }
 
-// finish closes the draft, and corrects the model's account where it left something out.
-func (p *place) finish(turn *change.Turn) {
-	t := p.target
-	for _, f := range t.Draft.Redo.Joined() {
-		if _, redone := t.Whole().Find(f.Path); !redone {
-			turn.LeftOut = append(turn.LeftOut, change.Place{Repository: t.Repository, Path: f.Path})
-			turn.Answer = strings.TrimSpace(fmt.Sprintf("%s\n\nNote from Flightroom: on the newer commits, the change no longer touches %s in %s.", turn.Answer, f.Path, t.Repository))
+func (r *run) warnings() (warnings []change.Warning) {
+	for _, text := range r.gate.SyntaxErrors() {
+		warnings = append(warnings, change.Warning{Kind: change.WarnSyntaxError, Text: text})
+	}
+	return warnings
+}
+
+// describedAlready reports whether the drafts are as an earlier turn finished and described them.
+func (r *run) describedAlready() bool {
+	described := func(o *openTarget) bool { return o.HasDraft() && r.job.Describing(o.Draft.Turns).Title != "" }
+	return r.seen() == r.state.Began && slices.ContainsFunc(r.targets, described)
+}
+
+// noteLeftOut corrects the model's account where it did not make part of the change again.
+func (o *openTarget) noteLeftOut(turn *change.Turn) (notes []string) {
+	for _, f := range o.Draft.Redo.Joined() {
+		if _, redone := o.Whole().Find(f.Path); !redone {
+			turn.LeftOut = append(turn.LeftOut, change.Place{Repository: o.Repository, Path: f.Path})
+			notes = append(notes, fmt.Sprintf("Note from Flightroom: on the newer commits, the change no longer touches %s in %s.", f.Path, o.Repository))
 		}
 	}
-	t.Draft.Redo, t.Draft.Unfinished = nil, false
-	if !t.HasDraft() && len(t.Draft.Restated) > 0 && len(t.PathsAmong(turn.Drop)) > 0 {
-		// People had undone the dropped file themselves, so there is nothing to push.
-		t.Proposal.Files, t.Proposal.Shared = t.Pushed(), true
+	return notes
+}
+
+// noteLinesKept says which of other people's lines a revert leaves in.
+func (r *run) noteLinesKept(ctx context.Context, o *openTarget) (notes []string) {
+	if len(o.linesKept) > 0 {
+		notes = append(notes, fmt.Sprintf("Other people's lines stay in %s of %s.", listed(o.linesKept), o.Repository))
 	}
+	reverted, err := r.DB.Job(ctx, r.job.Reverts)
+	if err != nil {
+		return notes
+	}
+	t, err := reverted.Target(o.Repository)
+	if err != nil || !t.Proposal.HidesWork() {
+		return notes
+	}
+	// The host may have deleted the branch's commits since the merge; the note then names no file.
+	paths, _ := o.remote.OthersPaths(ctx, t.Proposal)
+	note := fmt.Sprintf("What other people committed to the branch %s of %s was not adopted, and stays", t.Proposal.Branch, o.Repository)
+	if len(paths) > 0 {
+		note += ": " + listed(paths)
+	}
+	return append(notes, note+".")
+}
+
+func listed(paths []string) string {
+	return plain.Line(strings.Join(paths, ", "), limits.EventCharacters)
 }
 
 func tidy(text string) string {

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,13 +15,16 @@ import (
 	"flightroom/internal/workcopy"
 )
 
-// place is one repository of the job, open for work.
-type place struct {
-	target *change.Target
+// openTarget is one repository of the job, open for work.
+type openTarget struct {
+	*change.Target
 	remote *remote.Remote
-	work   *workcopy.Copy
-	// built reports that this attempt made the draft's commit, so no earlier one can have pushed it.
-	built bool
+	// work is the draft's tree, and before is that without the draft's own files.
+	work, before *workcopy.Copy
+	// inBase reports that an update found the branch merged by hand.
+	inBase bool
+	// linesKept are the paths in which other people's later lines were merged with the draft's.
+	linesKept []string
 }
 
 // open pins a work copy for each repository, lays its draft over it, and puts the gate in front.
@@ -32,119 +34,151 @@ func (r *run) open(ctx context.Context, fresh bool) error {
 		return err
 	}
 	// The job changes only once all are open, so a failure here loses no draft.
-	targets := slices.Clone(r.job.Targets)
+	targets := make([]change.Target, len(r.job.Targets))
 	var group errgroup.Group
 	group.SetLimit(4)
-	for i, t := range targets {
-		if dispensable := len(targets) > 1 && !t.Proposal.Pending() && !t.HasDraft(); dispensable {
-			if _, err := r.Remotes.Stored(ctx, t); remote.IsRemoved(err) {
-				continue
-			}
+	for i, t := range r.job.Targets {
+		targets[i] = t.Clone()
+		if r.canDoWithout(ctx, t) {
+			continue
 		}
-		p := &place{target: &targets[i]}
-		r.places = append(r.places, p)
-		group.Go(func() (err error) {
-			if p.remote, err = r.Remotes.Of(ctx, *p.target); err != nil {
-				return err
-			}
-			return p.open(ctx, *r.job.Turn(), fresh, r.job.AIID != "")
-		})
+		o := &openTarget{Target: &targets[i]}
+		r.targets = append(r.targets, o)
+		group.Go(func() error { return r.openOne(ctx, o, fresh) })
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if len(r.places) == 0 {
+	if len(r.targets) == 0 {
 		return fault.New(fault.RepositoryUnreachable, "All of the job's repositories have been removed from the project.")
 	}
-	sources := make([]gate.Source, len(r.places))
-	for i, p := range r.places {
-		t := p.target
-		sources[i] = gate.Source{Name: t.Repository, Work: p.work, Base: p.work.Base(), Decided: t.Proposal != nil && !t.Proposal.Pending()}
-		if p.onBranch() {
-			sources[i].Pushed = t.Pushed()
-		}
+	sources := make([]gate.Source, len(r.targets))
+	for i, o := range r.targets {
+		sources[i] = o.source()
 	}
-	g, err := gate.New(sources, &r.state.Ledger, r.terms)
-	if err != nil {
+	if r.gate, err = gate.New(sources, &r.state.Ledger, r.terms); err != nil {
 		return err
 	}
-	g.Answers = r.job.Answers
-	r.job.Targets, r.notes, r.gate = targets, project.Notes, g
+	r.gate.Answers = r.job.Answers
+	r.job.Targets = targets
+	r.notes = project.Notes
 	return nil
 }
 
-// onBranch reports whether the draft builds on the proposal's branch, not on the base.
-func (p *place) onBranch() bool { return p.target.Proposal.Pending() && !p.target.Draft.Replaces }
+// canDoWithout reports whether a repository has left the project, and the job has nothing undecided in it.
+func (r *run) canDoWithout(ctx context.Context, t change.Target) bool {
+	if len(r.job.Targets) == 1 || t.Pending() || t.HasDraft() {
+		return false
+	}
+	_, err := r.Remotes.Stored(ctx, t)
+	return remote.IsRemoved(err)
+}
 
-func (p *place) open(ctx context.Context, turn change.Turn, fresh, hasAI bool) error {
-	t := p.target
-	if err := p.remote.NeedOpen(ctx, t.Proposal); err != nil {
+func (r *run) openOne(ctx context.Context, o *openTarget, fresh bool) (err error) {
+	turn := *r.job.Turn()
+	if o.remote, err = r.Remotes.Of(ctx, *o.Target); err != nil {
 		return err
 	}
-	draft := change.Draft{}
-	if t.Draft != nil {
-		draft = *t.Draft
-	}
-	if fresh && turn.Kind == change.Update && (t.Proposal == nil || t.Proposal.Pending()) {
-		if err := p.needOursAlone(ctx); err != nil {
-			return err
-		}
-		draft = change.Draft{Files: t.Whole(), Replaces: t.Proposal != nil, Unasked: draft.Unasked}
-	}
-	t.Draft = &draft
-	if err := p.pin(ctx, fresh); err != nil {
+	if err := o.remote.NeedOpen(ctx, o.Proposal); err != nil {
 		return err
 	}
-	if err := p.restate(); err != nil {
-		return err
+	if o.Draft == nil {
+		o.Draft = change.NewDraft(nil)
 	}
-	if fresh {
-		if err := p.drop(turn.Drop); err != nil {
-			return err
-		}
+	if fresh && turn.Kind == change.Update && (turn.Repository == "" || turn.Repository == o.Repository) {
+		err = o.update(ctx)
+	} else {
+		err = o.pin(ctx, fresh || turn.Over())
 	}
-	conflicts, err := p.work.Conflicts(draft.Files)
 	if err != nil {
 		return err
 	}
-	if len(conflicts) > 0 && (!fresh || !hasAI || turn.Finished || turn.Kind == change.Drop) {
-		return conflict(t.Repository, conflicts, byFollowUp)
+	carried, err := o.layCarried()
+	if err != nil {
+		return err
 	}
-	if draft.Parent != p.work.Head() {
-		draft.Parent, draft.Commit = p.work.Head(), nil
-	}
-	if len(conflicts) > 0 {
-		draft.Redo, draft.Files = draft.Files.Split(conflicts)
-		// What the newer commits hold already needs no redoing.
-		missing, err := p.work.Conflicts(draft.Redo.Inverse())
-		if err != nil {
+	if o.OnBranch() {
+		if o.Draft.Restated, err = o.before.Restate(o.Proposal.Files); err != nil {
 			return err
 		}
-		draft.Redo, _ = draft.Redo.Split(missing)
 	}
-	return p.work.Stage(draft.Files)
+	if fresh {
+		if err := o.drop(turn.Drop); err != nil {
+			return err
+		}
+	}
+	canRedo := fresh && r.job.AIID != "" && turn.Kind != change.Drop
+	return o.layDraft(carried, canRedo)
 }
 
-// needOursAlone refuses to update a branch that people have worked on: the fresh
-// one would lack their work, and could be applied in its place.
-func (p *place) needOursAlone(ctx context.Context) error {
-	proposal := p.target.Proposal
-	if proposal == nil {
-		return nil
+// pin chooses the commit to work on. A turn stays on the one that it began with
+// until it comes to push. Work on the branch then takes its present tip, because
+// the old tree on top of somebody's commit would be a valid fast-forward that undoes their work.
+func (o *openTarget) pin(ctx context.Context, wantsTip bool) (err error) {
+	if o.Draft.Parent != "" && (!wantsTip || o.HasDraft() && !o.OnBranch()) {
+		o.work, err = o.remote.At(ctx, o.Draft.Parent)
+		if !errors.Is(err, workcopy.ErrCommitGone) {
+			return err
+		}
 	}
-	refs, err := p.remote.Refs(ctx)
-	if tip, there := refs.Branches[proposal.Branch]; there && (proposal.Shared || tip != proposal.Commit) {
-		return fault.New(fault.BranchChanged, "Somebody else has committed to %s, and an update would leave their work behind. "+
-			"Merge %s into that branch by hand, and land it by pull request or with git.", proposal.Branch, p.target.Base)
+	if !o.OnBranch() {
+		return o.fetchBase(ctx)
+	}
+	o.work, err = o.remote.Fetch(ctx, o.Proposal.Branch)
+	if errors.Is(err, workcopy.ErrNoBranch) {
+		return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again.", o.Proposal.Branch, o.Repository)
 	}
 	return err
 }
 
-// What to do about a conflict.
-const (
-	byFollowUp = "follow up to have the change made on top of them"
-	notRedone  = "the agent did not make the change again. Try the update once more"
-)
+func (o *openTarget) fetchBase(ctx context.Context) (err error) {
+	if o.work, err = o.remote.FetchBase(ctx, *o.Target); err != nil {
+		return err
+	}
+	o.Base = o.work.Branch()
+	return nil
+}
+
+// layCarried puts other people's work on the pinned commit. No model ever redoes that.
+func (o *openTarget) layCarried() (change.Files, error) {
+	carried, clashing, err := o.work.Carry(o.Draft.Carried)
+	if err != nil {
+		return nil, err
+	}
+	if len(clashing) > 0 {
+		refusal := fault.New(fault.Conflict, "Other people's edits to %s conflict with newer commits on %s of %s. Nothing was pushed; those have to be merged by hand.",
+			strings.Join(clashing.Paths(), ", "), o.Base, o.Repository).Because("theirs")
+		refusal.Files = clashing.Paths()
+		return nil, refusal
+	}
+	if err := o.work.Stage(carried); err != nil {
+		return nil, err
+	}
+	o.before = o.work.Snapshot()
+	return carried, nil
+}
+
+// layDraft puts the draft's own files on top, merged by line with whatever has changed under them.
+func (o *openTarget) layDraft(carried change.Files, canRedo bool) error {
+	fitting, clashing, err := o.before.Carry(o.Draft.Files)
+	if err != nil {
+		return err
+	}
+	if len(clashing) > 0 && !canRedo {
+		refusal := conflict(o.Repository, clashing.Paths(), "follow up to have the change made on top of them")
+		if o.OnBranch() {
+			refusal.Code = fault.BranchChanged
+		}
+		return refusal
+	}
+	for _, f := range fitting {
+		if was, _ := o.Draft.Files.Find(f.Path); !was.New.Same(f.New) {
+			o.linesKept = append(o.linesKept, f.Path)
+		}
+	}
+	o.Draft.Rebase(o.work.Head(), carried, fitting, clashing)
+	return o.work.Stage(fitting)
+}
 
 func conflict(repository string, paths []string, advice string) *fault.Error {
 	refusal := fault.New(fault.Conflict, "Newer commits in %s have changed %s. Nothing was pushed; %s.", repository, strings.Join(paths, ", "), advice)
@@ -152,101 +186,59 @@ func conflict(repository string, paths []string, advice string) *fault.Error {
 	return refusal
 }
 
-// pin chooses the commit to work on. A run stays on the one that it began with.
-// A new turn takes the branch's present tip, because the old tree on top of
-// somebody's commit would be a valid fast-forward that undoes their work.
-func (p *place) pin(ctx context.Context, fresh bool) (err error) {
-	t := p.target
-	if t.Draft.Parent != "" && (!fresh || t.HasDraft() && !p.onBranch()) {
-		if p.work, err = p.remote.At(ctx, t.Draft.Parent); !errors.Is(err, workcopy.ErrCommitGone) {
-			return err
+// drop drafts the undoing of the named files.
+func (o *openTarget) drop(places []change.Place) error {
+	draft := o.Draft
+	dropped, _ := o.Beneath().Then(draft.Files).Split(o.PathsAmong(places))
+	if len(dropped) == 0 {
+		return nil
+	}
+	draft.Undo(dropped)
+	conflicts, err := o.before.Conflicts(draft.Files)
+	for _, f := range dropped {
+		if f.Share != "" || slices.Contains(conflicts, f.Path) {
+			refusal := fault.New(fault.BranchChanged, "Somebody else's lines in %s cannot be told from the change's, and dropping it would undo them too. "+
+				"Say in a follow-up what should go, or undo it by hand.", f.Path)
+			refusal.Files = []string{f.Path}
+			return refusal
 		}
 	}
-	if !p.onBranch() {
-		if p.work, err = p.remote.FetchBase(ctx, *t); err == nil {
-			t.Base = p.work.Branch()
-		}
-		return err
-	}
-	return p.fetchBranch(ctx)
+	return err
 }
 
-func (p *place) fetchBranch(ctx context.Context) error {
-	branch := p.target.Proposal.Branch
-	work, err := p.remote.Fetch(ctx, branch)
-	if errors.Is(err, workcopy.ErrNoBranch) {
-		return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again.", branch, p.target.Repository)
-	} else if err != nil {
-		return err
+// source is the repository as the gate sees it.
+func (o *openTarget) source() gate.Source {
+	source := gate.Source{Name: o.Repository, Work: ownEdits{o.work, o.Draft.Carried}, Base: o.before, Decided: o.Proposal != nil && !o.Pending()}
+	if !source.Decided {
+		source.Pushed = o.Beneath()
 	}
-	if p.work != nil {
-		p.work.Close()
-	}
-	p.work = work
-	return nil
+	return source
 }
 
-// noteOwn remembers which of the versions that are being sent are the job's own work.
-func (p *place) noteOwn(sending []change.Excerpt) {
-	t, base, proposed := p.target, p.work.Base(), p.target.Pushed()
-	for _, e := range sending {
-		if e.Repository != t.Repository {
-			continue
-		}
-		committed, err := base.Stat(e.Path)
-		pushed, _ := proposed.Find(e.Path)
-		if e = e.Version(); err == nil && (committed.Hash != e.Hash || pushed.New.Hash == e.Hash) && !slices.Contains(t.Own, e) {
-			t.Own = append(t.Own, e)
-		}
-	}
+// ownEdits is a work copy whose changes leave out what it carries for other people.
+type ownEdits struct {
+	*workcopy.Copy
+	carried change.Files
 }
 
-// sync copies the work copies' edits, and what the gate has used up, into the job.
-func (r *run) sync() {
-	r.job.Answers = r.gate.Answers
-	if r.job.Turn().Finished {
-		return // the drafts are final, and pushing may swap the work copies
+func (w ownEdits) Changes() change.Files {
+	if len(w.carried) == 0 {
+		return w.Copy.Changes()
 	}
-	for i, repository := range r.gate.Repositories() {
-		draft, files := r.places[i].target.Draft, repository.Draft()
-		same := slices.EqualFunc(draft.Files, files, func(a, b change.File) bool { return a.Path == b.Path && a.New.Same(b.New) })
-		draft.Files, draft.Unfinished = files, draft.Unfinished || !same
+	own := w.carried.Inverse().Then(w.Copy.Changes())
+	for i := range own {
+		own[i].Share = ""
 	}
-	if !r.state.Modelless {
-		r.state.Seen = r.seen()
-	}
-}
-
-// seen names the change as it stands, pushed or not.
-func (r *run) seen() string {
-	var out strings.Builder
-	for _, t := range r.job.Targets {
-		fmt.Fprintf(&out, "%d", t.Generation)
-		for _, f := range t.Whole() {
-			fmt.Fprintf(&out, " %q %.8s", f.Path, f.New.Hash)
-		}
-		out.WriteString(";")
-	}
-	return out.String()
-}
-
-func (r *run) othersCommitted() bool {
-	return slices.ContainsFunc(r.places, func(p *place) bool { return p.onBranch() && p.work.Head() != p.target.Proposal.Commit })
-}
-
-// hasWork reports whether anything is left to push, or to withdraw.
-func (r *run) hasWork() bool { return slices.ContainsFunc(r.job.Targets, needsPush) }
-
-func needsPush(t change.Target) bool { return t.HasDraft() || t.Draft != nil && t.Draft.Replaces }
-
-func (r *run) hasProposal() bool {
-	return slices.ContainsFunc(r.job.Targets, func(t change.Target) bool { return t.Proposal != nil })
+	return own
 }
 
 func (r *run) close() {
-	for _, p := range r.places {
-		if p.work != nil {
-			p.work.Close()
+	for _, o := range r.targets {
+		if o.work != nil {
+			o.work.Close()
 		}
+	}
+	for _, work := range r.fetched {
+		work.Close()
 	}
 }

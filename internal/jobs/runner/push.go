@@ -1,10 +1,11 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"time"
 
 	"flightroom/internal/change"
@@ -15,197 +16,252 @@ import (
 	"flightroom/internal/workcopy"
 )
 
-// push sends every draft to its host. One host's refusal does not hold up the others.
-func (r *run) push(ctx context.Context) error {
-	for _, p := range r.places {
-		if err := r.needWanted(ctx, p); err != nil {
+// deliver takes the finished drafts to their hosts. The push itself runs under
+// uninterrupted, because once it has begun only its outcome tells what the host has.
+func (r *run) deliver(ctx, uninterrupted context.Context) error {
+	var pushing, emptied []*openTarget
+	for _, o := range r.targets {
+		switch {
+		case o.inBase || o.leavesNothing():
+			emptied = append(emptied, o)
+		case o.HasDraft():
+			pushing = append(pushing, o)
+		}
+	}
+	if len(pushing) > 0 {
+		if err := r.clearPush(ctx); err != nil {
 			return err
 		}
 	}
-	for _, p := range r.places {
-		if err := r.build(p); err != nil {
+	for _, o := range emptied {
+		if err := r.closeEmptied(o); err != nil {
 			return err
 		}
 	}
-	// The host cannot see our lease. With the commits on record first, whoever
-	// takes over sends the same bytes to the same branch.
-	if err := r.Checkpoint(ctx, nil); err != nil {
-		for _, p := range r.places {
-			p.unbuild()
-		}
-		return err
-	}
-	var (
-		failed error
-		sent   bool
-	)
-	for _, p := range r.places {
-		if !needsPush(*p.target) {
-			continue
-		}
-		replaced := p.target.Proposal
-		if !p.target.Draft.Replaces {
-			replaced = nil
-		}
-		guarded := p.askGuarded(ctx)
-		if err := r.send(ctx, p); err != nil {
-			failed = cmp.Or(failed, err)
-			continue
-		}
-		if sent = true; <-guarded {
-			p.target.Proposal.Protected = true
-		}
-		if replaced != nil {
-			r.withdraw(ctx, p.remote, *replaced)
+	if len(pushing) > 0 {
+		if err := r.push(uninterrupted, pushing); err != nil {
+			return err
 		}
 	}
-	for _, t := range r.job.Targets {
-		if sent && t.HasDraft() {
-			t.Draft.Behind = true
-		}
-	}
-	return failed
+	return r.removeLeftovers(ctx)
 }
 
-// askGuarded finds out beside the push whether Apply would be refused, so that
-// a job never first offers it and then takes it back. Polls make up for silence.
-func (p *place) askGuarded(ctx context.Context) <-chan bool {
-	answer, target := make(chan bool, 1), *p.target
-	go func() {
-		ctx, cancel := context.WithTimeout(ctx, limits.HostGlanceTime)
-		defer cancel()
-		guarded, _ := p.remote.Guarded(ctx, target)
-		answer <- guarded
-	}()
-	return answer
-}
-
-// needWanted refuses a push that would mislead: to a repository that was removed or
-// a pull request that was merged during the run, or of an update that has lost the whole change.
-func (r *run) needWanted(ctx context.Context, p *place) error {
-	t := p.target
-	if !needsPush(*t) {
-		return nil
+// removeLeftovers makes the first try at the branches that the run has done away with. Any further one is the watcher's.
+func (r *run) removeLeftovers(ctx context.Context) error {
+	for _, o := range r.targets {
+		for _, leftover := range o.Leftovers {
+			// The record comes first, or a crash would leave a proposal with no branch.
+			if err := r.Checkpoint(ctx, nil); err != nil {
+				return err
+			}
+			if removal, err := o.remote.Remove(ctx, leftover); err == nil && removal.Kept == "" {
+				o.RecordRemoval(leftover.Branch, removal.PullRequest)
+			}
+		}
 	}
-	if _, err := r.Remotes.Stored(ctx, *t); err != nil {
-		return err
-	}
-	if err := p.remote.NeedOpen(ctx, t.Proposal); err != nil || t.HasDraft() {
-		return err
-	}
-	missing, err := p.work.Conflicts(t.Proposal.Files.Inverse())
-	if err == nil && len(missing) > 0 {
-		return conflict(t.Repository, missing, notRedone+", or open a pull request and merge by hand")
-	}
-	return err
-}
-
-// build names the branch and makes the commit, unless an earlier attempt has.
-func (r *run) build(p *place) error {
-	t, turn := p.target, r.job.Described()
-	if !t.HasDraft() || t.Draft.Commit != nil {
-		return nil
-	}
-	message := remote.Message{Author: r.job.Asker(), Title: r.job.Title, Body: r.job.Summary, Link: r.job.Link(r.PublicURL)}
-	switch {
-	case p.onBranch():
-		t.Draft.Branch = t.Proposal.Branch
-		message.Author, message.Title, message.Body = turn.By, turn.Title, turn.Answer
-	case t.Draft.Branch == "":
-		t.Draft.Branch = r.branchName()
-	}
-	commit, err := p.remote.Commit(p.work, message)
-	if err != nil {
-		return fmt.Errorf("commit to %s: %w", t.Repository, err)
-	}
-	t.Draft.Commit, p.built = &commit, true
 	return nil
 }
 
-// unbuild forgets a commit that has certainly not left.
-func (p *place) unbuild() {
-	if p.built {
-		p.target.Draft.Commit = nil
+// leavesNothing reports whether the draft would leave its proposal with no file, and nobody else's branch needs the commit that says so.
+func (o *openTarget) leavesNothing() bool {
+	if !o.Pending() || !o.HasDraft() || len(o.Whole()) > 0 {
+		return false
 	}
+	return !o.OnBranch() || o.Proposal.Others == "" && o.Draft.Parent == o.Proposal.Commit
 }
 
-// branchName gives the new branches of one run the same name, so that people can tell that they belong together.
-func (r *run) branchName() string {
+// closeEmptied decides a proposal that has nothing left to offer.
+func (r *run) closeEmptied(o *openTarget) error {
+	var missing change.Files
+	if !o.inBase {
+		fitting, clashing, err := o.work.Base().Carry(o.Proposal.Files)
+		if err != nil {
+			return err
+		}
+		missing = slices.Concat(fitting, clashing)
+	}
+	switch {
+	case o.inBase || !o.OnBranch() && len(missing) == 0:
+		r.job.RecordMerge(o.Target)
+		r.note("job.merged", fmt.Sprintf("%s of %s holds all of the change already.", o.Base, o.Repository))
+	case !o.OnBranch() && r.job.Turn().Kind == change.Update:
+		return conflict(o.Repository, missing.Paths(), notRedone+", or merge by hand")
+	default:
+		r.job.Discard(o.Target)
+		r.note("job.discard", fmt.Sprintf("No file is left in the change to %s, so it is discarded.", o.Repository))
+	}
+	return nil
+}
+
+// push sends every draft. One host's refusal does not hold up the others.
+func (r *run) push(ctx context.Context, targets []*openTarget) error {
+	for _, o := range targets {
+		// During the run, the repository may have been removed or its pull request merged.
+		if _, err := r.Remotes.Stored(ctx, *o.Target); err != nil {
+			return err
+		}
+		if err := o.remote.NeedOpen(ctx, o.Proposal); err != nil {
+			return err
+		}
+	}
+	if err := r.recordCommits(ctx, targets); err != nil {
+		return err
+	}
+	var first error
+	for _, o := range targets {
+		if err := r.send(ctx, o); first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+// recordCommits stores each commit before it leaves. The host cannot see our
+// lease, so whoever takes over has to send the same bytes to the same branch.
+func (r *run) recordCommits(ctx context.Context, targets []*openTarget) (err error) {
+	made := map[*openTarget]string{}
+	defer func() {
+		if err == nil {
+			return
+		}
+		for o, commit := range made {
+			o.ForgetPush(commit) // it has certainly not left
+		}
+	}()
+	for _, o := range targets {
+		if sent := o.Sent(); sent != nil {
+			sent.At = store.Now()
+			continue
+		}
+		commit, err := o.remote.Commit(o.work, r.message(o))
+		if err != nil {
+			return fmt.Errorf("commit to %s: %w", o.Repository, err)
+		}
+		r.job.BeginPush(o.Target, r.branchOf(o), commit, store.Now())
+		made[o] = commit.ID
+	}
+	return r.Checkpoint(ctx, nil)
+}
+
+func (r *run) message(o *openTarget) remote.Message {
+	turn := r.job.Describing(o.Draft.Turns)
+	m := remote.Message{Author: turn.By, Title: turn.Title, Body: turn.Answer, Link: r.job.Link(r.PublicURL)}
+	switch {
+	case o.Draft.Way == change.Merges:
+		m.Title = fmt.Sprintf("Merge %s into %s", o.Base, o.Proposal.Branch)
+		m.Onto = o.Draft.Onto
+	case !o.OnBranch():
+		m.Author = r.job.Asker()
+		m.Title = r.job.Title
+		m.Body = r.job.Summary
+	}
+	return m
+}
+
+// branchOf names the branch that a draft goes to. A job's new branches share a name, so that people can tell that they belong together.
+func (r *run) branchOf(o *openTarget) string {
+	if sent := o.Sent(); sent != nil {
+		return sent.Branch
+	}
+	if o.Pending() && o.Draft.Way != change.Replaces {
+		return o.Proposal.Branch
+	}
+	// A restart may be for a name that was taken.
+	if sibling := slices.IndexFunc(r.job.Targets, change.Target.Pending); r.branch == "" && sibling >= 0 && o.Proposal == nil && r.job.Restarts == 0 {
+		r.branch = r.job.Targets[sibling].Proposal.Branch
+	}
 	if r.branch == "" {
 		r.branch = change.BranchName(r.job.Title, time.Now())
 	}
 	return r.branch
 }
 
-func (r *run) send(ctx context.Context, p *place) error {
-	t := p.target
-	if !t.HasDraft() {
-		if t.Proposal.State, t.Draft = change.Merged, nil; len(t.Proposal.Files) == 0 {
-			t.Proposal.State = change.Discarded
-			return nil
-		}
-		r.tell(change.EventHost, fmt.Sprintf("%s of %s holds all of the change already.", t.Base, t.Repository))
+var forbidsMerges = regexp.MustCompile(`(?i)merge commit|linear history`)
+
+func (r *run) send(ctx context.Context, o *openTarget) error {
+	push := *o.Sent()
+	guarded := o.askGuarded(ctx)
+	err := o.remote.PushProposal(ctx, push.Branch, push.Old, push.Commit)
+	protected := <-guarded
+	switch {
+	case err == nil:
+		r.takeIn(o.Target, remote.PushNews{Arrived: push.Commit.ID, Tip: push.Commit.ID})
+		r.job.Observe(o.Target, change.Sighting{Commit: push.Commit.ID, Protected: protected})
 		return nil
+	case errors.Is(err, workcopy.ErrMoved):
+		return r.findMoved(ctx, o, push)
+	case !fault.Is(err, fault.PushRefused) && !fault.Is(err, fault.ProtectedBranch):
+		return err // it may get through yet, so it stays on record
 	}
-	for range limits.ApplyAttempts {
-		old := ""
-		if p.onBranch() {
-			old = t.Draft.Parent
-		}
-		err := p.remote.PushProposal(ctx, t.Draft.Branch, old, *t.Draft.Commit)
-		moved := errors.Is(err, workcopy.ErrMoved)
-		switch {
-		case fault.Is(err, fault.PushRefused) || fault.Is(err, fault.ProtectedBranch):
-			// A retry makes a new commit, for the committer or signing key may have been put right.
-			t.Draft.Commit = nil
-			return err
-		case moved && old == "" && p.built:
-			r.branch, t.Draft.Branch, t.Draft.Commit = "", "", nil
-		case moved && old != "":
-			landed, err := p.rebase(ctx)
-			if err != nil {
-				return err
-			} else if landed {
-				r.pushed(t, true)
-				return nil
-			}
-		case err == nil || moved:
-			// Our new branch can only have moved if an earlier attempt's push got through.
-			r.pushed(t, moved)
-			return nil
-		default:
-			return err
-		}
-		if err := r.build(p); err != nil {
-			return err
-		}
-		if err := r.save(ctx, func(context.Context, *store.Tx, *change.Job) error { return nil }); err != nil {
-			return err
-		}
+	// A retry makes a new commit, for the committer or signing key may have been put right.
+	o.ForgetPush(push.Commit.ID)
+	if o.Draft.Way == change.Merges && forbidsMerges.MatchString(err.Error()) && o.Proposal.Others == "" && o.Draft.Onto == o.Proposal.Commit {
+		o.Draft.StartFresh(o.Draft.Carried, o.Draft.Files)
+		r.tell(change.EventHost, fmt.Sprintf("%s takes no merge commit on %s, so the change goes to a fresh branch.", o.Repository, push.Branch))
+		return restart{err}
 	}
-	return fault.New(fault.BranchChanged, "The branch %s keeps moving, so nothing was added to it. Retry the push.", t.Draft.Branch)
+	return err
 }
 
-// rebase moves the draft onto a commit that somebody pushed during the run. It
-// reports whether the branch holds the draft already.
-func (p *place) rebase(ctx context.Context) (landed bool, err error) {
-	draft := p.target.Draft
-	if err := p.fetchBranch(ctx); err != nil {
-		return false, err
-	}
-	conflicts, err := p.work.Conflicts(draft.Files)
+// findMoved deals with a branch that was not where a push expected it. Unless
+// that very commit is the cause, the run starts again from what is there now, through every check.
+func (r *run) findMoved(ctx context.Context, o *openTarget, push change.Push) error {
+	news, err := o.remote.FindPushes(ctx, *o.Target, store.Now())
 	if err != nil {
-		return false, err
+		return err
 	}
-	if len(conflicts) == 0 {
-		draft.Parent, draft.Commit = p.work.Head(), nil
-		return false, cmp.Or(p.restate(), p.work.Stage(draft.Files))
+	r.takeIn(o.Target, news)
+	switch {
+	case news.Arrived == push.Commit.ID:
+		return nil
+	case o.HasDraft() && o.Draft.Way == change.Merges:
+		o.Draft.GiveUpUpdate()
+		return fault.New(fault.BranchChanged, "The branch %s moved during the update, so nothing was added to it. Update again.", push.Branch)
 	}
-	if missing, err := p.work.Conflicts(draft.Files.Inverse()); err != nil || len(missing) == 0 {
-		return err == nil, err
+	return restart{fault.New(fault.BranchChanged, "The branch %s keeps moving, so nothing was added to it. Retry the push.", push.Branch)}
+}
+
+// findPushes asks the hosts about the commits that earlier runs left on record.
+func (r *run) findPushes(ctx context.Context) error {
+	for i, t := range r.job.Targets {
+		if len(t.Pushes) == 0 {
+			continue
+		}
+		repository, err := r.Remotes.Of(ctx, t)
+		if err != nil {
+			return err
+		}
+		news, err := repository.FindPushes(ctx, t, store.Now())
+		if err != nil {
+			return err
+		}
+		r.takeIn(&r.job.Targets[i], news)
 	}
-	draft.Commit = nil
-	refusal := conflict(p.target.Repository, conflicts, byFollowUp)
-	refusal.Code = fault.BranchChanged
-	return false, refusal
+	return nil
+}
+
+func (r *run) takeIn(t *change.Target, news remote.PushNews) {
+	push := news.Record(r.job, t)
+	if push == nil {
+		return
+	}
+	event, detail := remote.DescribePush(t.Repository, *push)
+	r.tell(change.EventHost, event)
+	r.record("job.push", detail)
+}
+
+// askGuarded finds out beside the push whether Apply would be refused, so that
+// a job never first offers it and then takes it back. The answer is nil if the host gives none.
+func (o *openTarget) askGuarded(ctx context.Context) <-chan *bool {
+	answer := make(chan *bool, 1)
+	target := *o.Target
+	go func() {
+		defer close(answer)
+		ctx, cancel := context.WithTimeout(ctx, limits.HostGlanceTime)
+		defer cancel()
+		if guarded, err := o.remote.Guarded(ctx, target); err == nil && guarded {
+			answer <- &guarded
+		}
+	}()
+	return answer
 }

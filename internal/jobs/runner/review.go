@@ -3,11 +3,9 @@ package runner
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"flightroom/internal/agent"
 	"flightroom/internal/change"
-	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/policy"
 )
@@ -20,66 +18,52 @@ func (r *run) review(ctx context.Context) (objected bool, err error) {
 		return false, nil
 	}
 	if r.state.Reviewer == nil {
-		r.state.Reviewer = agent.NewReview(r.job.Turns, r.gate.Diff(limits.ReviewedDiffBytes))
+		r.state.Reviewer = r.newReview()
 	}
 	if err := r.agent(r.state.Reviewer).Run(ctx); err != nil {
 		return false, err
 	}
 	verdict := r.state.Reviewer.Outcome
-	r.state.Reviewer, r.state.Reviews = nil, r.state.Reviews+1
+	r.state.Reviewer = nil
+	r.state.Reviews++
 	review := &change.Review{Agreed: verdict.Agrees, Fingerprint: r.job.Fingerprint()}
-	if r.job.Latest.Review = review; verdict.Agrees {
+	r.job.Latest.Review = review
+	if verdict.Agrees {
 		r.tell(change.EventReview, "The reviewer agrees.")
 		return false, nil
 	}
 	review.Objections = cmp.Or(tidy(verdict.Summary), "The reviewer did not agree, and gave no reason.")
 	r.tell(change.EventReview, "The reviewer objects: "+review.Objections)
+	if len(r.state.Author.Entries) == 0 { // it had to forget what it knew
+		r.tellAuthor(r.briefAgain())
+	}
 	r.state.Author.Object(review.Objections)
 	return true, nil
 }
 
-// clearPush returns nil if the drafts may go to the host, or else a question or a refusal.
-func (r *run) clearPush(ctx context.Context) error {
-	if err := r.recheck(ctx); err != nil {
-		return err
+// judge returns what the smart mode has against the change. It holds each fingerprint against the house rules once.
+func (r *run) judge(ctx context.Context) (objection string, err error) {
+	if r.terms.Mode != policy.Smart || len(r.terms.Policy.JudgeSentences) == 0 {
+		return "", nil
 	}
-	push := gate.Push{Unasked: slices.ContainsFunc(r.places, func(p *place) bool { return p.target.HasDraft() && p.target.Draft.Unasked })}
-	if r.terms.Mode == policy.Smart && len(r.terms.Policy.JudgeSentences) > 0 {
-		if err := r.judge(ctx); err != nil {
-			return err
-		}
-		push.Objection = r.state.Objection
-		if err := r.recheck(ctx); err != nil {
-			return err
-		}
-	}
-	to, release, err := r.destinations(ctx)
-	defer release()
-	if err != nil {
-		return err
-	}
-	push.To = to
-	return r.gate.CheckPush(push)
-}
-
-// judge holds the change against the house rules, once for each fingerprint.
-func (r *run) judge(ctx context.Context) error {
 	fingerprint := r.job.Fingerprint()
 	if r.state.Judged == fingerprint {
-		return nil
+		return r.state.Objection, nil
 	}
-	objection := "The house rules could not be checked, as no AI may be called for this."
+	objection = "The house rules could not be checked, as no AI may be called for this."
 	if r.job.AIID != "" && r.Check(ctx) == nil {
 		diff := r.gate.Diff(limits.ReviewedDiffBytes)
 		if !diff.Partial {
 			if err := r.Checkpoint(ctx, diff.Excerpts); err != nil {
-				return err
+				return "", err
 			}
 		}
 		objection = tidy(agent.Judge(ctx, r.meter, r.terms.Policy.JudgeSentences, diff))
 	}
-	if ctx.Err() == nil {
-		r.state.Judged, r.state.Objection = fingerprint, objection
+	if err := ctx.Err(); err != nil {
+		return "", err
 	}
-	return ctx.Err()
+	r.state.Judged = fingerprint
+	r.state.Objection = objection
+	return objection, r.recheck(ctx) // the call took time
 }

@@ -58,7 +58,8 @@ func (rn *Runner) claim(ctx context.Context, projectID string) (job *change.Job,
 				if j.State != change.Queued {
 					return errStopped
 				}
-				j.State, lease = change.Running, tx.TakeLease(j)
+				j.Start()
+				lease = tx.TakeLease(j)
 				return nil
 			})
 			if !errors.Is(err, errStopped) {
@@ -87,7 +88,8 @@ func (rn *Runner) run(ctx context.Context, job *change.Job, lease store.Lease) {
 	defer unwatch()
 	err := r.work(stoppable, held)
 	if _, refused := fault.As(err); err != nil && (held.Err() != nil || stoppable.Err() != nil && !refused) {
-		if err = context.Cause(stoppable); ctx.Err() != nil {
+		err = context.Cause(stoppable)
+		if ctx.Err() != nil {
 			err = errShutdown
 		}
 	}

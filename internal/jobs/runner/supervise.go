@@ -1,10 +1,10 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"flightroom/internal/access"
 	"flightroom/internal/change"
@@ -30,7 +30,7 @@ func (r *run) recheck(ctx context.Context) error {
 // doesWithoutAI reports that, so far, the turn has nothing of a model's to push that the host lacks.
 func (r *run) doesWithoutAI() bool {
 	turn, started := r.job.Turn(), r.state.Turn == len(r.job.Turns)
-	return !turn.OnDraft && (turn.Kind == change.Drop || turn.Kind == change.Update) && (!started || r.state.Modelless)
+	return !r.job.OnDraft() && (turn.Kind == change.Drop || turn.Kind == change.Update) && (!started || r.state.Modelless)
 }
 
 func (r *run) recheckAll(ctx context.Context) error {
@@ -45,7 +45,7 @@ func (r *run) recheckAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.terms = gate.Terms{Policy: rules, Mode: rules.Tighten(job.Mode, turn.Unattended), Unattended: turn.Unattended}
+	r.terms = gate.Terms{Policy: rules, Mode: rules.Tighten(job.Mode, turn.Unattended()), Unattended: turn.Unattended()}
 	if r.gate != nil {
 		r.gate.Terms = r.terms
 	}
@@ -60,14 +60,16 @@ func (r *run) Check(ctx context.Context) error {
 	if err := r.recheckAll(ctx); err != nil {
 		return err
 	}
+	r.forget()
 	return r.meter.WithinCeilings(ctx, r.DB.Queries, r.terms.Policy, r.job.Usage)
 }
 
 // Checkpoint implements agent.Supervisor. The receipts are committed before the request leaves.
 func (r *run) Checkpoint(ctx context.Context, sending []change.Excerpt) error {
-	for _, p := range r.places {
-		p.noteOwn(sending)
+	for _, o := range r.targets {
+		o.noteOwn(sending)
 	}
+	r.noteSent(sending)
 	return r.save(ctx, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		if j.StopRequested {
 			return errStopped
@@ -90,6 +92,12 @@ func (r *run) tell(kind change.EventKind, text string) {
 	r.events = append(r.events, change.Event{Kind: kind, Text: plain.Line(text, limits.EventCharacters)})
 }
 
+// note puts something that the run did on the host in both the timeline and the audit log.
+func (r *run) note(action, text string) {
+	r.tell(change.EventHost, text)
+	r.record(action, text)
+}
+
 func (r *run) record(action, detail string) {
 	r.audit = append(r.audit, org.AuditEntry{
 		Actor: r.job.Turn().By.Email, Via: org.ViaAgent, Action: action, Project: r.job.Project, Subject: r.job.ID,
@@ -99,7 +107,7 @@ func (r *run) record(action, detail string) {
 
 // save writes all that the run has done so far, and whatever then adds, in one
 // transaction that the lease fences.
-func (r *run) save(ctx context.Context, then func(context.Context, *store.Tx, *change.Job) error) error {
+func (r *run) save(ctx context.Context, then store.JobEdit) error {
 	var state []byte
 	if r.gate != nil {
 		r.sync()
@@ -114,16 +122,21 @@ func (r *run) save(ctx context.Context, then func(context.Context, *store.Tx, *c
 			return err
 		}
 		j.Usage.Add(spent)
-		if j.RunUsage.Add(spent); spent.Rounds > 0 {
-			j.EffortUsed, j.LostLeases = r.meter.EffortUsed, 0
+		j.RunUsage.Add(spent)
+		if spent.Rounds > 0 {
+			j.EffortUsed = r.meter.EffortUsed
+			j.Restarts = 0
 		}
-		ours := r.job
-		j.Turns, j.Targets, j.Answers = ours.Turns, append([]change.Target(nil), ours.Targets...), ours.Answers
-		j.Title, j.Summary, j.Latest, j.Pushed = ours.Title, ours.Summary, ours.Latest, ours.Pushed
+		r.copyInto(j)
 		if state != nil {
-			err = tx.SaveCheckpoint(ctx, j.ID, state)
+			if err := tx.SaveCheckpoint(ctx, j.ID, state); err != nil {
+				return err
+			}
 		}
-		if err := cmp.Or(err, tx.AddEvents(ctx, j.ID, r.events...), tx.Audit(ctx, r.audit...)); err != nil {
+		if err := tx.AddEvents(ctx, j.ID, r.events...); err != nil {
+			return err
+		}
+		if err := tx.Audit(ctx, r.audit...); err != nil {
 			return err
 		}
 		if err := tx.AddMoves(ctx, j.Project, r.state.Ledger.Moves); err != nil {
@@ -131,82 +144,23 @@ func (r *run) save(ctx context.Context, then func(context.Context, *store.Tx, *c
 		}
 		return then(ctx, tx, j)
 	})
-	if err == nil {
-		r.job.Usage, r.job.RunUsage, r.events, r.audit = saved.Usage, saved.RunUsage, nil, nil
-	}
-	return err
-}
-
-// end saves the run's outcome and gives up the lease.
-func (r *run) end(ctx context.Context, outcome error) error {
-	if errors.Is(outcome, store.ErrLeaseLost) {
-		return outcome
-	}
-	outcome = spend.Explain(r.log, r.meter.AI, outcome)
-	question, asks := errors.AsType[*change.Question](outcome)
-	failure, failed := fault.As(outcome)
-	switch {
-	case asks:
-		question.ID = org.NewID()
-		r.tell(change.EventQuestion, question.Text)
-		r.record("job.question", question.Text)
-	case failed:
-		r.record("job.fail", string(failure.Code)+": "+failure.Message)
-	}
-	return r.save(ctx, func(_ context.Context, _ *store.Tx, j *change.Job) error {
-		store.EndLease(j)
-		switch {
-		case outcome == nil:
-			j.End(change.NoChanges, nil)
-		case failed && failure.Code == fault.Paused:
-			j.End(change.Stopped, failure)
-		case failed && !j.StopRequested:
-			j.End(change.Failed, asJobError(failure))
-		case j.StopRequested:
-			j.End(change.Stopped, cmp.Or(j.Error, failure))
-		case asks:
-			j.State, j.Question = change.Waiting, question
-		case errors.Is(outcome, errShutdown):
-			j.State = change.Queued
-		default:
-			giveAnotherTry(j, fault.Public(r.log, outcome))
-		}
-		return nil
-	})
-}
-
-// asJobError spells a host's faults in the codes that a failed job has.
-func asJobError(failure *fault.Error) *fault.Error {
-	spelled := *failure
-	switch failure.Code {
-	case fault.HostUnreachable:
-		spelled.Code = fault.RepositoryUnreachable
-	case fault.ProtectedBranch:
-		spelled.Code, spelled.Reason = fault.PushRefused, string(fault.ProtectedBranch)
-	}
-	return &spelled
-}
-
-// giveAnotherTry requeues a job whose run broke off, unless that keeps happening.
-func giveAnotherTry(j *change.Job, failure *fault.Error) {
-	if j.LostLeases++; j.LostLeases < limits.LostLeases {
-		j.State = change.Queued
-		return
-	}
-	j.End(change.Failed, failure)
-}
-
-// abandon leaves the job to the sweep, if it still exists. What was spent counts all the same.
-func (r *run) abandon(ctx context.Context, cause error) {
-	var spent change.Usage
-	err := r.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		spent, err = r.meter.Save(ctx, tx)
+	if err != nil {
 		return err
-	})
-	r.log.Warn("job_abandoned", "error", errors.Join(cause, err))
-	if _, err := r.DB.Job(ctx, r.job.ID); fault.Is(err, fault.NotFound) {
-		r.job.State, r.job.EffortUsed = change.Stopped, r.meter.EffortUsed
-		r.job.RunUsage.Add(spent)
-		spend.LogRun(r.Log, r.job)
 	}
+	r.job.Usage = saved.Usage
+	r.job.RunUsage = saved.RunUsage
+	r.events = nil
+	r.audit = nil
+	return nil
+}
+
+// copyInto writes the parts of the job that a run owns over the stored ones.
+func (r *run) copyInto(j *change.Job) {
+	j.Turns = r.job.Turns
+	j.Targets = slices.Clone(r.job.Targets)
+	j.Answers = r.job.Answers
+	j.Title = r.job.Title
+	j.Summary = r.job.Summary
+	j.Latest = r.job.Latest
+	j.Pushed = r.job.Pushed
 }

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"flightroom/internal/change"
@@ -18,13 +17,11 @@ import (
 func (rn *Runner) Recover(ctx context.Context, now time.Time) error {
 	lapsed, err := rn.DB.LapsedJobs(ctx, now)
 	for _, id := range lapsed {
-		err = errors.Join(err, rn.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-			_, err := tx.UpdateJob(ctx, id, func(j *change.Job) error {
-				reclaim(j, now)
-				return nil
-			})
-			return err
-		}))
+		_, failed := rn.DB.UpdateJob(ctx, id, func(_ context.Context, _ *store.Tx, j *change.Job) error {
+			reclaim(j, now)
+			return nil
+		})
+		err = errors.Join(err, failed)
 	}
 	stalled, stalledErr := rn.DB.StalledProjects(ctx, now.Add(-3*time.Second))
 	for _, projectID := range stalled {
@@ -34,16 +31,16 @@ func (rn *Runner) Recover(ctx context.Context, now time.Time) error {
 }
 
 func reclaim(j *change.Job, now time.Time) {
-	if j.State != change.Running || j.Held(now) {
+	if j.State != change.Running || j.Leased(now) {
 		return
 	}
 	store.EndLease(j)
-	if j.StopRequested && !slices.ContainsFunc(j.Targets, change.Target.Unsure) {
-		j.End(change.Stopped, j.Error)
+	if j.StopRequested {
+		j.Stop(j.Error)
 		return
 	}
-	giveAnotherTry(j, fault.New(fault.Internal,
-		"The job lost its worker %d times without getting further. Check the server's memory and log; a follow-up goes on from the draft.", limits.LostLeases))
+	j.Restart(fault.New(fault.Internal,
+		"The job lost its worker %d times without getting further. Check the server's memory and log; a follow-up goes on from the draft.", limits.Restarts))
 }
 
 // Expire removes the proposals that nobody has answered. Their branches, usage and audit entries stay.
@@ -51,9 +48,10 @@ func (rn *Runner) Expire(ctx context.Context, now time.Time) error {
 	for more := true; more; {
 		if err := rn.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 			removed, err := tx.ExpireJobs(ctx, now)
-			if more = len(removed) > 0; err != nil {
+			if err != nil {
 				return err
 			}
+			more = len(removed) > 0
 			entries := make([]org.AuditEntry, len(removed))
 			for i, j := range removed {
 				entries[i] = org.Operator().Did("job.expire", j.Project, j.ID, j.Title)

@@ -79,25 +79,14 @@ func TestAFollowUpThatIsNotPushedLeavesVerdictAndWarnings(t *testing.T) {
 	}
 }
 
-func TestStoppingAJobWhosePushWasCutOffTellsTheTruth(t *testing.T) {
+func TestAPushThatWasCutOffIsFoundWithNobodyPressing(t *testing.T) {
 	w := start(t, nil)
 	w.goDarkAfterPush()
 	job := w.Ask(change.Failed, write("b.txt", "x"))
 	w.Git.Intercept(nil)
-	var busy []llmtest.Gate
-	for range 3 {
-		held := llmtest.Hold(finish())
-		w.Model.Then(held.Step)
-		w.Owner.Submit(body{})
-		<-held.Reached
-		busy = append(busy, held)
-	}
-	w.Owner.Act(job, "retry-push", nil)
-	w.Owner.Act(job, "stop", nil)
-	for _, held := range busy {
-		held.Open()
-	}
-	same(t, w.repo.Branches(), branch(w.Owner.Settle(job, change.Proposed)), "main")
+	job = w.Owner.Until(job, func(j view.Job) bool { return j.State == change.Proposed })
+	same(t, w.repo.Branches(), branch(job), "main")
+	equal(t, w.Owner.Act(job, "retry-push", nil).Fingerprint, job.Fingerprint)
 }
 
 func TestWhatNeedsNoModelNeedsNoAIAndNoPlan(t *testing.T) {
@@ -124,12 +113,13 @@ func TestARevertThatIsUpdatedKeepsItsNameAndSaysWhatItLost(t *testing.T) {
 	contains(t, undo.Summary, "no longer touches a.txt")
 }
 
-func TestAProposalThatWasUndoneHasANewFingerprint(t *testing.T) {
+func TestAProposalWithNoFileLeftIsDiscarded(t *testing.T) {
 	w := start(t, nil)
 	job := w.Ask(change.Proposed, write("b.txt", "x"))
-	undone := w.drop(job, "b.txt")
-	w.Owner.Refused(fault.NotWhatWasReviewed, "POST /jobs/"+job.ID+"/apply", body{"fingerprint": job.Fingerprint})
-	equal(t, w.Owner.Act(job, "apply", body{"fingerprint": undone.Fingerprint}).Proposals[0].AppliedCommit, "")
+	job = w.Owner.Settle(w.Owner.Act(job, "follow-up", body{"drop": []body{{"path": "b.txt"}}}), change.Closed)
+	equal(t, job.Proposals[0].State, change.Discarded)
+	w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/apply", nil)
+	w.nothingPushed()
 }
 
 func TestRemovingARepositoryStopsOnlyWhatNeedsIt(t *testing.T) {

@@ -153,12 +153,12 @@ func TestARunningJobObeysWhatChangesUnderIt(t *testing.T) {
 	}
 }
 
-func TestAResumedJobBlanksWhatTheRulesNowDeny(t *testing.T) {
+func TestAResumedJobForgetsWhatTheRulesNowDeny(t *testing.T) {
 	w := start(t, files{"a.txt": "canary-a\n", "AGENTS.md": "canary-b\n", "c.txt": "still fine\n"})
 	job := w.Ask(change.Waiting, together(read("a.txt"), search("canary-."), read("c.txt")), write("CODEOWNERS", "x"))
 	w.policy(body{"rules": "deny read a.txt\nclassify read AGENTS.md"})
 	w.answer(job, change.AboutEdit, false, change.NoChanges)
-	if last := string(w.Model.Last().Body); strings.Contains(last, "canary-a") || strings.Contains(last, "canary-b") || !strings.Contains(last, "still fine") {
+	if last := string(w.Model.Last().Body); strings.Contains(last, "canary-a") || strings.Contains(last, "canary-b") || !strings.Contains(last, "Make the change") {
 		t.Errorf("the last request was %s", last)
 	}
 }
@@ -218,5 +218,6 @@ func TestBrakesOnApply(t *testing.T) {
 		refused(second, brake)
 	}
 	w.Owner.OK("PUT /policy", body{})
-	equal(t, second.Act(job, "apply", nil).State, change.Closed)
+	second.Refused(fault.NotWhatWasReviewed, "POST /jobs/"+job.ID+"/apply", nil)
+	equal(t, second.Act(job, "apply", body{"fingerprint": job.Fingerprint}).State, change.Closed)
 }

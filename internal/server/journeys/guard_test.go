@@ -155,7 +155,7 @@ func TestRulesFollowContentThroughMovesAndIntoDiffs(t *testing.T) {
 	job := w.Owner.Settle(w.Owner.Submit(body{"review_rounds": 1}), change.Proposed)
 	w.policy(body{"rules": "deny read hr/"})
 	w.followUp(job, change.Proposed, together(read("open.txt"), search("canary")), finish())
-	w.outcomes("...x." + "x.")
+	w.outcomes("x.") // the earlier steps are forgotten
 	w.neverSent("canary-", newKey(1))
 	equal(t, w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", nil).Reason, "rules")
 }

@@ -186,7 +186,8 @@ func TestFixCIGoesByItselfAndStopsAtItsLimit(t *testing.T) {
 	w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", nil)
 	repo.Report(job.Proposals[0].Commit, change.Check{Name: "unit", State: change.CIPassed})
 	w.Owner.Until(job, func(j view.Job) bool { return j.Error == nil })
-	equal(t, w.Owner.Act(job, "apply", nil).State, change.Closed)
+	w.Owner.Refused(fault.NotWhatWasReviewed, "POST /jobs/"+job.ID+"/apply", nil)
+	equal(t, w.Owner.Act(job, "apply", body{"fingerprint": job.Fingerprint}).State, change.Closed)
 }
 
 func TestNothingIsAddedToAPullRequestThatWasMergedMeanwhile(t *testing.T) {

@@ -62,7 +62,11 @@ func TestWhatPeopleAddToTheBranchStays(t *testing.T) {
 	equal(t, w.repo.Read(branch(job), "b.txt"), "mended by hand")
 	w.Owner.Refused(fault.BranchChanged, "POST /jobs/"+job.ID+"/apply", nil)
 
-	failedWith(t, w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed), fault.BranchChanged)
+	w.repo.Commit("main", files{"newer.txt": "x"})
+	w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed)
+	same(t, w.repo.Changed("main", branch(job)), "b.txt", "c.txt", "late.txt")
+	equal(t, w.repo.Read(branch(job), "b.txt"), "mended by hand")
+	w.Owner.Refused(fault.BranchChanged, "POST /jobs/"+job.ID+"/apply", nil)
 
 	w.beforePush(func() { w.repo.Commit(branch(job), files{"c.txt": "theirs"}) })
 	failedWith(t, w.followUp(job, change.Proposed, edit("c.txt", "x", "ours"), finish()), fault.BranchChanged)
@@ -82,11 +86,11 @@ func TestUpdateRedoesOnlyWhatConflicts(t *testing.T) {
 	w.Model.Then(edit("a.txt", "one", "two"), finish())
 	third := w.Owner.Settle(w.Owner.Act(second, "update", nil), change.Proposed)
 	contains(t, w.Model.Sent(), "=== a.txt", "+two")
-	if first.Fingerprint == second.Fingerprint || second.Fingerprint == third.Fingerprint || branch(second) == branch(third) {
-		t.Error("an update kept its fingerprint or branch")
+	if first.Fingerprint == second.Fingerprint || second.Fingerprint == third.Fingerprint || branch(first) != branch(third) {
+		t.Error("an update kept its fingerprint, or not its branch")
 	}
 	same(t, w.repo.Branches(), branch(third), "main")
-	equal(t, w.repo.Git("rev-parse", branch(third)+"^"), tip)
+	same(t, strings.Fields(w.repo.Git("rev-parse", branch(third)+"^@")), second.Proposals[0].Commit, tip)
 	w.Owner.Act(third, "apply", body{"fingerprint": third.Fingerprint})
 	equal(t, w.repo.Read("main", "a.txt")+w.repo.Read("main", "b.txt"), "two\ntheirs\ncarried")
 }
@@ -107,7 +111,7 @@ func TestRevertNeedsNoModelOrCloneAndPassesTheSameChecks(t *testing.T) {
 	undo := w.answer(w.Owner.Settle(w.Owner.Act(job, "revert", nil), change.Waiting), change.AboutPush, true, change.Proposed)
 	w.Owner.Act(undo, "apply", nil)
 	same(t, w.repo.Changed(before, "main"), "key.ini")
-	failedWith(t, w.Owner.Settle(w.Owner.Act(job, "revert", nil), change.Failed), fault.Conflict)
+	equal(t, w.Owner.Act(job, "revert", nil).ID, undo.ID)
 }
 
 func TestANewSyntaxErrorIsToldSentBackOnceAndShown(t *testing.T) {

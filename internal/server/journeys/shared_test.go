@@ -113,7 +113,7 @@ func TestOurOwnUnconfirmedPushIsNotTakenForSomebodyElses(t *testing.T) {
 	w.goDarkAfterPush()
 	w.followUp(job, change.Proposed, write("c.txt", "x"), finish())
 	w.Git.Intercept(nil)
-	equal(t, w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/apply", nil).Reason, "unconfirmed_push")
+	w.Owner.Refused(fault.NotWhatWasReviewed, "POST /jobs/"+job.ID+"/apply", body{"fingerprint": job.Fingerprint})
 	w.Owner.Act(w.Owner.Settle(w.Owner.Act(job, "retry-push", nil), change.Proposed), "apply", nil)
 	same(t, w.repo.Changed("main^", "main"), "b.txt", "c.txt")
 }

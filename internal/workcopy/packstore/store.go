@@ -64,9 +64,10 @@ type Store struct {
 	heap    atomic.Int64
 	damaged atomic.Bool
 
-	mu    sync.Mutex
-	roots map[plumbing.Hash]*Tree
-	tips  []plumbing.Hash
+	mu      sync.Mutex
+	roots   map[plumbing.Hash]*Tree
+	commits map[plumbing.Hash]*Object
+	tips    []plumbing.Hash
 }
 
 // Open opens the store in a folder, which may be empty. It keeps the stored
@@ -75,6 +76,7 @@ func Open(ctx context.Context, folder string, options Options) (*Store, error) {
 	s := &Store{
 		Options: options, folder: folder,
 		objects: map[plumbing.Hash]*Object{}, trees: map[plumbing.Hash]*Tree{}, roots: map[plumbing.Hash]*Tree{},
+		commits: map[plumbing.Hash]*Object{},
 	}
 	var err error
 	if err = os.RemoveAll(filepath.Join(folder, indexName)); err != nil {
@@ -138,7 +140,9 @@ func (s *Store) unpack(ctx context.Context, download io.Reader, start int64) (in
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.roots[u.commit], s.tips = u.root, append(s.tips, u.commit)
+	s.roots[u.commit] = u.root
+	s.commits[u.commit] = s.objects[u.commit]
+	s.tips = append(s.tips, u.commit)
 	return end, nil
 }
 
@@ -167,6 +171,13 @@ func (s *Store) Root(commit plumbing.Hash) *Tree {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.roots[commit]
+}
+
+// Commit returns the object of a commit that was added, or nil.
+func (s *Store) Commit(id plumbing.Hash) *Object {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.commits[id]
 }
 
 // Latest returns up to n of the commits that were added last.

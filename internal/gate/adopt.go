@@ -1,0 +1,31 @@
+package gate
+
+import (
+	"errors"
+	"strings"
+
+	"flightroom/internal/change"
+	"flightroom/internal/policy"
+)
+
+// Unwritable returns the paths of those of other people's files that the agent could
+// not have written with no question. The source's Work holds them, and its Base does not.
+func Unwritable(rules policy.Effective, source Source, folder string, files change.Files) ([]string, error) {
+	g, err := New([]Source{source}, &Ledger{}, Terms{Policy: rules})
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, f := range files {
+		verdict, err := g.repositories[0].judge(policy.Edit, f.Path)
+		if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
+			return nil, err
+		}
+		_, marked := newMarker(rules, f)
+		outside := folder != "" && !strings.HasPrefix(f.Path, folder+"/")
+		if err != nil || verdict.Action != policy.Allow || outside || marked || f.New.Mode == change.Link || addsSecret(f) || refuseContent(rules, f) != nil {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths, nil
+}

@@ -1,0 +1,112 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"flightroom/internal/access"
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/org"
+	"flightroom/internal/store"
+)
+
+// Revert queues a new job that proposes the inverse of what this one landed,
+// adopted work included. It calls no model, and needs no clone of the time.
+// While an earlier revert has not been discarded, it returns that one.
+func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (job *change.Job, err error) {
+	landed, situation, err := access.JobFor(ctx, s.db.Queries, actor, id, change.DoRevert)
+	if err != nil {
+		return nil, err
+	}
+	if err := situation.Enforce(landed, change.DoRevert, nil); err != nil {
+		return nil, err
+	}
+	err = s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+		if err := s.admit(ctx, tx, actor, landed.ProjectID); err != nil {
+			return err
+		}
+		_, err := tx.UpdateJob(ctx, landed.ID, func(j *change.Job) (err error) {
+			job, err = revert(ctx, tx, actor, j)
+			return err
+		})
+		return err
+	})
+	return job, err
+}
+
+func revert(ctx context.Context, tx *store.Tx, actor org.Actor, locked *change.Job) (*change.Job, error) {
+	landed, err := tx.JobWithContents(ctx, locked.ID)
+	if err != nil {
+		return nil, err
+	}
+	job := newJob(landed.ProjectID, landed.Project, newTurn(actor, change.Revert, fmt.Sprintf("Revert “%s”", landed.Title)))
+	job.Reverts = landed.ID
+	var earlier *change.Job
+	var sentences []string
+	for i, t := range landed.Targets {
+		if !t.Proposal.Landed() || len(t.Proposal.Files) == 0 {
+			continue
+		}
+		standing, err := tx.Job(ctx, t.Proposal.RevertedBy)
+		if err != nil && !fault.Is(err, fault.NotFound) {
+			return nil, err
+		}
+		if err == nil && stillReverts(standing, t.RepositoryID) {
+			earlier = standing
+			continue
+		}
+		locked.Targets[i].Proposal.RevertedBy = job.ID
+		job.Targets = append(job.Targets, undoing(t))
+		sentences = append(sentences, fmt.Sprintf("This reverts %s in %s, from the job %s.", landedAs(t.Proposal), t.Repository, landed.ID))
+	}
+	if len(job.Targets) == 0 {
+		return earlier, nil
+	}
+	job.Summary = strings.Join(sentences, "\n")
+	if err := choose(ctx, tx.Queries, job, Choices{}, false); err != nil {
+		return nil, err
+	}
+	if err := tx.CreateJob(ctx, job); err != nil {
+		return nil, err
+	}
+	return job, tx.Began(ctx, actor, job)
+}
+
+// stillReverts reports whether a revert has landed in a repository, or still may.
+func stillReverts(revert *change.Job, repositoryID string) bool {
+	return slices.ContainsFunc(revert.Targets, func(t change.Target) bool {
+		return t.RepositoryID == repositoryID && (t.HasDraft() || t.Pending() || t.Proposal.Landed() || revert.State.Busy())
+	})
+}
+
+func undoing(t change.Target) change.Target {
+	inverse := t.Proposal.Files.Inverse()
+	guarded, ordinary := inverse.Split(inverse.Where(func(f change.File) bool { return f.Share == change.Guarded }).Paths())
+	for i := range ordinary {
+		ordinary[i].Share = "" // undoing them is our own work
+	}
+	for i := range guarded {
+		guarded[i].Share = change.Guarded
+	}
+	draft := change.NewDraft(ordinary)
+	draft.Turns = []int{1}
+	draft.Unasked = true
+	draft.Carried = guarded
+	if len(guarded) > 0 {
+		draft.HoldFor(fmt.Sprintf("It undoes adopted edits that the agent could not make: %s.", strings.Join(guarded.Paths(), ", ")))
+	}
+	return change.Target{RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase, Draft: draft}
+}
+
+func landedAs(p *change.Proposal) string {
+	switch {
+	case p.LandedAs != "":
+		return "the commit " + p.LandedAs
+	case p.PullRequest != nil:
+		return "the pull request " + p.PullRequest.URL
+	}
+	return fmt.Sprintf("the branch %s, merged at %s", p.Branch, p.Commit)
+}

@@ -1,0 +1,13 @@
+package policy
+
+// ReadRules returns the lines about reading, of all levels in order. While they stay the same, so does what a model may see.
+func (e Effective) ReadRules() (lines []string) {
+	for _, level := range e.rules {
+		for _, r := range level.rules {
+			if r.access == Read {
+				lines = append(lines, r.text)
+			}
+		}
+	}
+	return lines
+}

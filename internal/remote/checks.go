@@ -1,0 +1,30 @@
+package remote
+
+import (
+	"context"
+
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
+	"flightroom/internal/providers"
+	"flightroom/internal/secrets"
+)
+
+// CI returns CI's verdict on a proposal's commit, with its logs masked. If the host does not say, the verdict is unknown.
+func (r *Remote) CI(ctx context.Context, p *change.Proposal) change.CI {
+	revision := providers.Revision{Commit: p.Commit, Branch: p.Branch}
+	if p.PullRequest != nil {
+		revision.PullRequest = p.PullRequest.Number
+	}
+	ci, err := r.Host.Checks(ctx, r.URL, revision)
+	if err != nil {
+		reason, told := fault.As(err)
+		if !told {
+			reason = fault.New(fault.HostUnreachable, "The host did not answer.")
+		}
+		return change.CI{State: change.CIUnknown, Error: reason}
+	}
+	for i := range ci.Checks {
+		ci.Checks[i].Log = secrets.Mask(ci.Checks[i].Log)
+	}
+	return ci
+}
