@@ -43,6 +43,8 @@ type Check struct {
 	Name string `json:"name"`
 	// State is CINone for a check that was skipped.
 	State CIState `json:"state"`
+	// Incidental marks a pass that is no test, such as a code scan's or a preview's.
+	Incidental bool `json:"incidental,omitempty"`
 	// URL is empty or an http(s) address.
 	URL string `json:"url,omitempty"`
 	// Log is the end of a failed check's log, or its annotations. It is untrusted text.
@@ -57,12 +59,13 @@ type CI struct {
 	Error *fault.Error `json:"error,omitempty"`
 }
 
-// Verdict sums up checks: one failure fails, and a pass needs all of them done.
+// Verdict sums up checks: one failure fails, and a pass needs all of them done
+// and one that is not incidental.
 func Verdict(checks []Check) CI {
 	rank := map[CIState]int{CIPassed: 1, CIPending: 2, CIFailed: 3}
 	ci := CI{State: CINone, Checks: checks}
 	for _, check := range checks {
-		if rank[check.State] > rank[ci.State] {
+		if rank[check.State] > rank[ci.State] && !check.Incidental {
 			ci.State = check.State
 		}
 	}

@@ -17,7 +17,25 @@ const (
 	// HostShortWait is the longest rate limit that is waited out inside a call.
 	HostShortWait   = 5 * time.Second
 	HostLongestWait = time.Hour
+	// HostUnnamedWait is how long to keep quiet when a host refuses and names no time.
+	HostUnnamedWait = time.Minute
 	HostAttempts    = 4
+	// HostReservePercent is the share of a rate limit that polling leaves for people's own actions.
+	HostReservePercent = 20
+	// HostMemoryBytes bounds the replies that one connection keeps for conditional requests, compressed.
+	HostMemoryBytes = 16 * MiB
+	// HostRefusalBytes is what a kept refusal counts for, with its headers.
+	HostRefusalBytes = 4 * KiB
+	// A poll that can do with an answer HostListAge old reads it from the list of
+	// open pull requests, one page for every PullRequestsWorthAPage that are followed.
+	HostListAge            = 30 * time.Second
+	PullRequestsWorthAPage = 5
+	// HostSearchPages bounds a search through a list that the host cannot filter.
+	HostSearchPages = 5
+	// HostRightRetry is how long polls go without asking for what a token lacked the right to.
+	HostRightRetry = 10 * time.Minute
+	// ChildPipelineDepth is as deep as GitLab nests them.
+	ChildPipelineDepth = 2
 	// HostReasonCharacters is how much of a host's own words a message carries.
 	HostReasonCharacters = 600
 )
@@ -28,6 +46,10 @@ const (
 	CheckLogLines = 120
 	CheckLogBytes = 12 * KiB
 	CheckLogTime  = 15 * time.Second
+	// CheckLogRetry is how long polls go without a log that could not be fetched.
+	CheckLogRetry = time.Minute
+	// CheckLogMemoryBytes bounds the logs that one connection keeps, so as to fetch each once.
+	CheckLogMemoryBytes = 8 * MiB
 	// CheckLogScanBytes is how far a log is read in search of its end.
 	CheckLogScanBytes     = 256 * MiB
 	HostComments          = 200

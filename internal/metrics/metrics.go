@@ -1,5 +1,5 @@
 // Package metrics counts what a replica does, for Prometheus. Every label has a
-// small, fixed set of values: none names a user, project, job or path.
+// small set of values: none names a user, project, job or path.
 package metrics
 
 import (

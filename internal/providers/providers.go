@@ -92,8 +92,11 @@ type Host interface {
 	// DescribePullRequest replaces the body, unless somebody has edited it. The title stays.
 	DescribePullRequest(ctx context.Context, repository string, number int, text PullRequestText) error
 	ClosePullRequest(ctx context.Context, repository string, number int) error
-	// Comments returns what people wrote in review and have not resolved.
+	// Comments returns what the repository's own people wrote in review and have not resolved.
 	Comments(ctx context.Context, repository string, number int) ([]change.Comment, error)
 	// Checks returns CI's verdict on exactly that commit, with the logs of failed checks.
+	// With an error the verdict is change.CIUnknown, and holds that error.
 	Checks(ctx context.Context, repository string, revision Revision) (change.CI, error)
+	// Budgets returns the allowances that have been used so far. It alone uses no network.
+	Budgets() []Budget
 }

@@ -82,6 +82,20 @@ func tryWriting(folder, setting string) error {
 	return nil
 }
 
+// budgetsOf tells what the host has said of a connection's rate limits, if anything.
+func budgetsOf(remotes *remote.Remotes, c org.Connection) (text string) {
+	host, err := remotes.Host(c)
+	if err != nil {
+		return "" // The connection's test says why.
+	}
+	for _, budget := range host.Budgets() {
+		if budget.Limit > 0 {
+			text += " (" + budget.String() + ")"
+		}
+	}
+	return text
+}
+
 func tryOutside(ctx context.Context, s *admin.Service, yield func(string, error) bool) {
 	connections, connectionsErr := s.DB.Connections(ctx)
 	ais, aisErr := s.DB.AIs(ctx)
@@ -94,7 +108,8 @@ func tryOutside(ctx context.Context, s *admin.Service, yield func(string, error)
 		if s.Untestable(ctx, org.Operator(), c.Name) {
 			step += " (not tried: it has no repository yet)"
 		}
-		if !yield(step, s.TestConnection(ctx, org.Operator(), c.Name)) {
+		err := s.TestConnection(ctx, org.Operator(), c.Name)
+		if !yield(step+budgetsOf(s.Remotes, c), err) {
 			return
 		}
 	}

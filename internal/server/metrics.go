@@ -18,6 +18,7 @@ func (s *Server) mountMetrics() {
 		return
 	}
 	counted := metrics.New(s.DB, s.cache.Stats)
+	counted.ShowHosts(s.Admin.Remotes.Budgets)
 	s.echo.Use(func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			response := c.Response()

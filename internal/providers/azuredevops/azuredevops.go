@@ -56,7 +56,8 @@ func (a *Adapter) open(repo hostapi.Repo) session {
 		collection, project = collection[:len(collection)-1], collection[len(collection)-1]
 	}
 	s := a.at(repo.At(collection...), project)
-	s.name, s.web = &repo.Name, repo.String()
+	s.name = &repo.Name
+	s.web = repo.String()
 	return s
 }
 
@@ -138,7 +139,8 @@ func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch strin
 		if policies == nil {
 			return nil, 0, hostapi.ErrUnreadable
 		}
-		if args.ContinuationToken = found.ContinuationToken; value(found.ContinuationToken) == "" {
+		args.ContinuationToken = found.ContinuationToken
+		if value(found.ContinuationToken) == "" {
 			return policies, 0, nil
 		}
 		return policies, n + 1, nil

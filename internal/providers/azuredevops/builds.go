@@ -84,11 +84,18 @@ func (s session) buildCheck(b build.Build) hostapi.Check {
 		URL:   fmt.Sprintf("%s/_build/results?buildId=%d", s.collection.At(slices.Concat(s.collection.Path, []string{*s.project})...), value(b.Id)),
 		Log:   func(ctx context.Context) (string, error) { return s.buildLog(ctx, b.Id) },
 	}
-	if value(b.Status) != build.BuildStatusValues.Completed {
+	switch result := value(b.Result); {
+	case value(b.Status) != build.BuildStatusValues.Completed:
 		check.State = change.CIPending
-	} else if value(b.Result) == build.BuildResultValues.Succeeded {
+	case result == build.BuildResultValues.Succeeded:
 		check.State = change.CIPassed
+	case result == build.BuildResultValues.PartiallySucceeded:
+		check.State = change.CINone // Only steps with continueOnError failed.
+	case result == build.BuildResultValues.Canceled:
+		check.Cancelled = true
 	}
+	// A build that is run again keeps its id.
+	check.Run = fmt.Sprint(value(b.Id), value(b.FinishTime).Time)
 	check.Summary = string(value(b.Result))
 	// A pipeline whose file is invalid has these and no timeline.
 	for _, result := range value(b.ValidationResults) {
@@ -105,7 +112,9 @@ func (s session) buildLog(ctx context.Context, id *int) (string, error) {
 		return value(r.Type) == "Task" && value(r.Result) == build.TaskResultValues.Failed && r.Log != nil
 	})
 	if failed >= 0 {
-		if body, err := s.build.GetBuildLog(hostapi.ForLog(ctx), build.GetBuildLogArgs{Project: s.project, BuildId: id, LogId: records[failed].Log.Id}); err == nil {
+		var body io.ReadCloser
+		body, err = s.build.GetBuildLog(hostapi.ForLog(ctx), build.GetBuildLogArgs{Project: s.project, BuildId: id, LogId: records[failed].Log.Id})
+		if err == nil {
 			defer body.Close()
 			log, err := io.ReadAll(body)
 			return string(log), err

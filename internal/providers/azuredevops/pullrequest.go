@@ -10,6 +10,7 @@ import (
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/git"
 
 	"flightroom/internal/change"
+	"flightroom/internal/limits"
 	"flightroom/internal/providers/hostapi"
 )
 
@@ -32,7 +33,7 @@ func (s session) pullRequest(found *git.GitPullRequest) change.PullRequest {
 }
 
 // Find returns the branch's active pull requests.
-func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch string) (open []change.PullRequest, err error) {
+func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, _ string) (open []change.PullRequest, err error) {
 	s := a.open(repo)
 	found, err := s.git.GetPullRequests(ctx, git.GetPullRequestsArgs{
 		Project: s.project, RepositoryId: s.name,
@@ -44,6 +45,22 @@ func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch string) (o
 		}
 	}
 	return open, err
+}
+
+// ListOpen returns a page of the active pull requests.
+func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open []change.PullRequest, next int, err error) {
+	s := a.open(repo)
+	found, err := s.git.GetPullRequests(ctx, git.GetPullRequestsArgs{
+		Project: s.project, RepositoryId: s.name, Top: new(limits.HostPageSize), Skip: new((n - 1) * limits.HostPageSize),
+		SearchCriteria: &git.GitPullRequestSearchCriteria{Status: &git.PullRequestStatusValues.Active},
+	})
+	for _, pr := range value(found) {
+		open = append(open, s.pullRequest(&pr))
+	}
+	if len(open) == limits.HostPageSize {
+		next = n + 1
+	}
+	return open, next, err
 }
 
 // Create opens a pull request.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/git"
 
@@ -32,7 +33,12 @@ func (s session) statuses(ctx context.Context, revision providers.Revision) (che
 		statuses = append(statuses, more...)
 	}
 	for _, status := range statuses {
-		checks = append(checks, hostapi.Check{Name: statusName(status), State: statusState(value(status.State)), URL: value(status.TargetUrl), Summary: value(status.Description)})
+		check := hostapi.Check{Name: statusName(status), State: statusState(value(status.State)), URL: value(status.TargetUrl), Summary: value(status.Description)}
+		// Every pipeline that publishes coverage posts this as a suggestion. Where a policy requires it, the host enforces that.
+		if strings.EqualFold(path.Base(check.Name), "codecoverage") {
+			check.State = change.CINone
+		}
+		checks = append(checks, check)
 	}
 	return checks, err
 }
@@ -47,7 +53,7 @@ func statusState(state git.GitStatusState) change.CIState {
 		return change.CIPassed
 	case "", "notSet", "pending":
 		return change.CIPending
-	case "notApplicable":
+	case "notApplicable", "partiallySucceeded":
 		return change.CINone
 	}
 	return change.CIFailed

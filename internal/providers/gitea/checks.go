@@ -3,6 +3,7 @@ package gitea
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func state(status sdk.StatusState) change.CIState {
 		return change.CIPassed
 	case sdk.StatusPending:
 		return change.CIPending
-	case "skipped":
+	case "skipped", sdk.StatusWarning: // Gitea's versions disagree on whether a warning passes.
 		return change.CINone
 	}
 	return change.CIFailed
@@ -37,6 +38,8 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 	slices.SortFunc(statuses, func(x, y *sdk.Status) int { return cmp.Compare(y.ID, x.ID) })
 	for _, status := range hostapi.First(statuses, func(s *sdk.Status) string { return s.Context }) {
 		check := hostapi.Check{Name: status.Context, State: state(status.State), URL: status.TargetURL, Summary: status.Description}
+		check.Run = fmt.Sprint(status.ID)
+		check.Cancelled = check.State == change.CIFailed && status.Description == "Has been cancelled"
 		if strings.HasPrefix(check.URL, "/") {
 			check.URL = repo.Origin + check.URL
 		}

@@ -1,12 +1,14 @@
 package gitea
 
 import (
-	"cmp"
 	"context"
+	"net/http"
+	"slices"
 
 	sdk "code.gitea.io/sdk/gitea"
 
 	"flightroom/internal/change"
+	"flightroom/internal/limits"
 	"flightroom/internal/providers/hostapi"
 )
 
@@ -28,24 +30,50 @@ func pullRequest(pr *sdk.PullRequest) change.PullRequest {
 	}
 }
 
-// Find reads the open pull requests, since Gitea cannot filter them by branch.
-func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch string) ([]change.PullRequest, error) {
+// Find asks by base and branch, which Gitea knows since 1.22. That answers with one
+// pull request, which may be a closed one, so the newest open ones are searched too.
+func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, base string) ([]change.PullRequest, error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return hostapi.All(func(n int) ([]change.PullRequest, int, error) {
+	isOurs := func(pr *sdk.PullRequest) bool {
+		return pr.State == sdk.StateOpen && pr.Head != nil && pr.Base != nil && pr.Head.Name == branch && pr.Head.RepoID == pr.Base.RepoID
+	}
+	pr, _, err := s.GetPullRequestByBaseHead(repo.Owner(), repo.Name, base, branch)
+	if err == nil && isOurs(pr) {
+		return []change.PullRequest{pullRequest(pr)}, nil
+	}
+	if err != nil && !hostapi.Refused(err, http.StatusNotFound) {
+		return nil, err
+	}
+	for n := 1; n != 0 && n <= limits.HostSearchPages; {
 		open, response, err := s.ListRepoPullRequests(repo.Owner(), repo.Name, sdk.ListPullRequestsOptions{ListOptions: page(n), State: sdk.StateOpen})
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
-		for _, pr := range open {
-			if pr.Head != nil && pr.Base != nil && pr.Head.Name == branch && pr.Head.RepoID == pr.Base.RepoID {
-				return []change.PullRequest{pullRequest(pr)}, 0, nil
-			}
+		if i := slices.IndexFunc(open, isOurs); i >= 0 {
+			return []change.PullRequest{pullRequest(open[i])}, nil
 		}
-		return nil, response.NextPage, nil
-	})
+		n = response.NextPage
+	}
+	return nil, nil
+}
+
+// ListOpen returns a page of the open pull requests.
+func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open []change.PullRequest, next int, err error) {
+	s, err := a.open(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	found, response, err := s.ListRepoPullRequests(repo.Owner(), repo.Name, sdk.ListPullRequestsOptions{ListOptions: page(n), State: sdk.StateOpen})
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, pr := range found {
+		open = append(open, pullRequest(pr))
+	}
+	return open, response.NextPage, nil
 }
 
 // Create opens a pull request.
@@ -88,67 +116,4 @@ func (a *Adapter) edit(ctx context.Context, repo hostapi.Repo, number int, edit 
 	}
 	_, _, err = s.EditPullRequest(repo.Owner(), repo.Name, int64(number), edit)
 	return err
-}
-
-// Comments joins the conversation and the reviews that were sent and not dismissed.
-func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (comments []change.Comment, err error) {
-	s, err := a.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// This list has no pages: it is always whole.
-	general, _, generalErr := s.ListIssueComments(repo.Owner(), repo.Name, int64(number), sdk.ListIssueCommentOptions{})
-	reviews, reviewsErr := all(func(p sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {
-		return s.ListPullReviews(repo.Owner(), repo.Name, int64(number), sdk.ListPullReviewsOptions{ListOptions: p})
-	})
-	if err := cmp.Or(generalErr, reviewsErr); err != nil {
-		return nil, err
-	}
-	for _, c := range general {
-		comments = append(comments, change.Comment{Author: username(c.Poster), Text: c.Body})
-	}
-	var onLines []*sdk.PullReviewComment
-	for _, review := range reviews {
-		if review.Dismissed || review.State == sdk.ReviewStatePending {
-			continue
-		}
-		comments = append(comments, change.Comment{Author: username(review.Reviewer), Text: review.Body})
-		if review.CodeCommentsCount > 0 {
-			found, _, err := s.ListPullReviewComments(repo.Owner(), repo.Name, int64(number), review.ID)
-			if err != nil {
-				return nil, err
-			}
-			onLines = append(onLines, found...)
-		}
-	}
-	return append(comments, unresolved(onLines)...), nil
-}
-
-// unresolved drops whole conversations: Gitea marks only the first comment of a resolved one.
-func unresolved(onLines []*sdk.PullReviewComment) (comments []change.Comment) {
-	type conversation struct {
-		review        int64
-		path          string
-		line, oldLine uint64
-	}
-	of := func(c *sdk.PullReviewComment) conversation {
-		return conversation{c.ReviewID, c.Path, c.LineNum, c.OldLineNum}
-	}
-	resolved := map[conversation]bool{}
-	for _, c := range onLines {
-		resolved[of(c)] = resolved[of(c)] || c.Resolver != nil
-	}
-	for _, c := range onLines {
-		if !resolved[of(c)] {
-			comments = append(comments, change.Comment{Author: username(c.Reviewer), Path: c.Path, Line: int(cmp.Or(c.LineNum, c.OldLineNum)), Text: c.Body})
-		}
-	}
-	return comments
-}
-
-func username(user *sdk.User) string {
-	if user == nil {
-		return ""
-	}
-	return user.UserName
 }

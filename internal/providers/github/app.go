@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rsa"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -19,6 +18,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"flightroom/internal/fault"
+	"flightroom/internal/limits"
 	"flightroom/internal/providers"
 	"flightroom/internal/providers/hostapi"
 )
@@ -32,7 +32,14 @@ type app struct {
 	key *rsa.PrivateKey
 
 	mu     sync.Mutex
-	tokens map[string]*gh.InstallationToken
+	tokens map[string]installationToken
+	// dropped holds when each was last dropped for lack of a right.
+	dropped map[string]time.Time
+}
+
+type installationToken struct {
+	credential
+	expires time.Time
 }
 
 var pemArmor = regexp.MustCompile(`(-----[A-Z ]+-----)\s*`)
@@ -44,13 +51,26 @@ func newApp(account providers.Account) (*app, error) {
 	if err != nil || account.AppID <= 0 {
 		return nil, fault.New(fault.Invalid, "A GitHub App needs its App ID and its private key, the whole .pem file that GitHub generated.")
 	}
-	return &app{id: account.AppID, key: key, tokens: map[string]*gh.InstallationToken{}}, nil
+	return &app{id: account.AppID, key: key, tokens: map[string]installationToken{}, dropped: map[string]time.Time{}}, nil
 }
 
-func (p *app) forget(token string) {
+// refused drops a token that has stopped working. A token keeps the rights that
+// it was made with, so one that lacks a right goes too, in case an administrator
+// has granted that since. The right may be missing for good, hence the pause.
+func (p *app) refused(token string, refusal *hostapi.Refusal) {
+	lacksRight := refusal.Status == http.StatusForbidden && refusal.Header.Get("X-Accepted-GitHub-Permissions") != ""
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	maps.DeleteFunc(p.tokens, func(_ string, t *gh.InstallationToken) bool { return t.GetToken() == token })
+	for name, kept := range p.tokens {
+		switch {
+		case kept.token != token:
+		case refusal.Status == http.StatusUnauthorized:
+			delete(p.tokens, name)
+		case lacksRight && time.Since(p.dropped[name]) > time.Minute:
+			delete(p.tokens, name)
+			p.dropped[name] = time.Now()
+		}
+	}
 }
 
 // asApp returns a client that speaks as the App itself.
@@ -62,44 +82,99 @@ func (a *Adapter) asApp() (*gh.Client, error) {
 		IssuedAt:  jwt.NewNumericDate(issued),
 		ExpiresAt: jwt.NewNumericDate(issued.Add(9 * time.Minute)),
 	}).SignedString(a.app.key)
-	return a.as(signed), err
+	return a.as(credential{signed, "app"}), err
 }
 
-// cachedToken returns the token kept under a name, minting one if it is about to expire.
-func (a *Adapter) cachedToken(name string, mint func(*gh.AppsService) (*gh.InstallationToken, *gh.Response, error)) (string, error) {
+// grant is what a token is to be made for.
+type grant struct {
+	installation int64
+	options      gh.InstallationTokenOptions
+}
+
+// cachedToken returns the token kept under a name, making one if it is about to expire.
+func (a *Adapter) cachedToken(ctx context.Context, name string, wanted func(*gh.AppsService) (grant, error)) (credential, error) {
 	a.app.mu.Lock()
-	token := a.app.tokens[name]
+	kept := a.app.tokens[name]
 	a.app.mu.Unlock()
-	if time.Until(token.GetExpiresAt().Time) > renewBefore {
-		return token.GetToken(), nil
+	if time.Until(kept.expires) > renewBefore {
+		return kept.credential, nil
 	}
 	client, err := a.asApp()
 	if err != nil {
-		return "", err
+		return credential{}, err
 	}
-	if token, _, err = mint(client.Apps); err != nil {
-		return "", err
+	g, err := wanted(client.Apps)
+	if err != nil {
+		return credential{}, err
 	}
-	if token.GetToken() == "" {
-		return "", hostapi.ErrUnreadable
+	made, _, err := client.Apps.CreateInstallationToken(ctx, g.installation, &g.options)
+	if err != nil {
+		return credential{}, err
 	}
+	if made.GetToken() == "" {
+		return credential{}, hostapi.ErrUnreadable
+	}
+	kept = installationToken{credential{made.GetToken(), strconv.FormatInt(g.installation, 10)}, made.GetExpiresAt().Time}
 	a.app.mu.Lock()
 	defer a.app.mu.Unlock()
-	a.app.tokens[name] = token
-	return token.GetToken(), nil
+	a.app.tokens[name] = kept
+	return kept.credential, nil
 }
 
-func (a *Adapter) repositoryToken(ctx context.Context, repo hostapi.Repo) (string, error) {
-	return a.cachedToken(repo.String(), func(apps *gh.AppsService) (*gh.InstallationToken, *gh.Response, error) {
-		installation, _, err := apps.FindRepositoryInstallation(ctx, url.PathEscape(repo.Owner()), url.PathEscape(repo.Name))
+func (a *Adapter) repositoryToken(ctx context.Context, repo hostapi.Repo) (credential, error) {
+	return a.cachedToken(ctx, repo.String(), func(apps *gh.AppsService) (grant, error) {
+		installation, _, err := apps.FindRepositoryInstallation(providers.Fresh(ctx), url.PathEscape(repo.Owner()), url.PathEscape(repo.Name))
 		if hostapi.Refused(err, http.StatusNotFound) {
 			err = notInstalled(repo.Address)
 		}
 		if err != nil {
-			return nil, nil, err
+			return grant{}, err
 		}
-		return apps.CreateInstallationToken(ctx, installation.GetID(), &gh.InstallationTokenOptions{Repositories: []string{repo.Name}})
+		return grant{installation.GetID(), gh.InstallationTokenOptions{Repositories: []string{repo.Name}, Permissions: leastRights(installation.Permissions)}}, nil
 	})
+}
+
+// leastRights returns those that Flightroom needs, as far as they are granted:
+// GitHub refuses to make a token with more. Asking for none would give it all of the App's.
+func leastRights(granted *gh.InstallationPermissions) *gh.InstallationPermissions {
+	if granted == nil {
+		granted = &gh.InstallationPermissions{Contents: new("write"), PullRequests: new("write")}
+	}
+	read := func(level *string) *string {
+		if level == nil {
+			return nil
+		}
+		return new("read")
+	}
+	return &gh.InstallationPermissions{
+		Metadata: new("read"), Contents: granted.Contents, PullRequests: granted.PullRequests,
+		Actions: read(granted.Actions), Checks: read(granted.Checks), Statuses: read(granted.Statuses),
+	}
+}
+
+// listingToken opens nothing but the names of an installation's repositories.
+func (a *Adapter) listingToken(ctx context.Context, installation int64) (credential, error) {
+	return a.cachedToken(ctx, strconv.FormatInt(installation, 10), func(*gh.AppsService) (grant, error) {
+		return grant{installation, gh.InstallationTokenOptions{Permissions: &gh.InstallationPermissions{Metadata: new("read")}}}, nil
+	})
+}
+
+// checkInstallations also makes one request as each, which tells its budget.
+func (a *Adapter) checkInstallations(ctx context.Context) error {
+	installations, err := a.installations(ctx)
+	if err != nil {
+		return err
+	}
+	for _, installation := range installations[:min(len(installations), limits.HostPages)] {
+		token, err := a.listingToken(ctx, installation.GetID())
+		if err != nil {
+			return err
+		}
+		if _, _, err := a.as(token).Apps.ListRepos(ctx, &gh.ListOptions{PerPage: 1}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func notInstalled(where providers.Address) error {
@@ -140,10 +215,7 @@ func (a *Adapter) installedRepositories(ctx context.Context, cursor string) ([]s
 	if err != nil || position > len(installations) {
 		return nil, "", err
 	}
-	id := installations[position-1].GetID()
-	token, err := a.cachedToken(strconv.FormatInt(id, 10), func(apps *gh.AppsService) (*gh.InstallationToken, *gh.Response, error) {
-		return apps.CreateInstallationToken(ctx, id, &gh.InstallationTokenOptions{Permissions: &gh.InstallationPermissions{Metadata: new("read")}})
-	})
+	token, err := a.listingToken(ctx, installations[position-1].GetID())
 	if err != nil {
 		return nil, "", err
 	}

@@ -8,25 +8,30 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	gh "github.com/google/go-github/v62/github"
 
 	"flightroom/internal/change"
+	"flightroom/internal/limits"
 	"flightroom/internal/providers"
 	"flightroom/internal/providers/hostapi"
 )
 
-// state reads a status's state, or a run's conclusion, which is empty until it ends.
-func state(outcome string) change.CIState {
-	switch outcome {
-	case "", "pending":
-		return change.CIPending
+// outcome reads a status's state, or a run's conclusion, which is empty until it ends.
+func outcome(name, conclusion, url string) hostapi.Check {
+	check := hostapi.Check{Name: name, State: change.CIFailed, URL: url, Summary: conclusion}
+	switch conclusion {
+	case "", "pending", "action_required": // The last waits for somebody's approval.
+		check.State = change.CIPending
 	case "success":
-		return change.CIPassed
+		check.State = change.CIPassed
 	case "skipped", "neutral":
-		return change.CINone
+		check.State = change.CINone
+	case "cancelled", "stale":
+		check.Cancelled = true
 	}
-	return change.CIFailed
+	return check
 }
 
 // Checks joins commit statuses, check runs and workflow runs.
@@ -41,23 +46,31 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 	}
 	// A fine-grained token cannot have the Checks API, and an App may lack
 	// Actions. Either will do, but one of them must answer.
-	suites, suitesErr := s.checkRuns(ctx, revision.Commit)
-	if suitesErr != nil && !hostapi.Refused(suitesErr, http.StatusForbidden) {
-		return nil, suitesErr
+	runs, runsErr := s.workflowRuns(ctx, revision.Commit)
+	if runsErr != nil && !hostapi.Refused(runsErr, http.StatusForbidden, http.StatusNotFound) {
+		return nil, runsErr
 	}
-	runs, err := s.workflowRuns(ctx, revision.Commit)
-	if err != nil && (suitesErr != nil || !hostapi.Refused(err, http.StatusForbidden, http.StatusNotFound)) {
-		return nil, err
+	var suites map[int64][]hostapi.Check
+	if runsErr != nil || !a.lacksChecks(ctx, repo) {
+		suites, err = s.checkRuns(ctx, revision.Commit)
+		switch {
+		case err == nil:
+			a.withoutChecks.Delete(repo.String())
+		case runsErr == nil && hostapi.Refused(err, http.StatusForbidden):
+			a.withoutChecks.Store(repo.String(), time.Now())
+		default:
+			return nil, err
+		}
 	}
-	for _, run := range hostapi.First(runs, func(r *gh.WorkflowRun) string { return fmt.Sprint(r.GetWorkflowID(), r.GetEvent()) }) {
+	for _, run := range standing(runs) {
 		jobs := suites[run.GetCheckSuiteID()]
-		if suitesErr != nil {
-			if jobs, err = s.jobs(ctx, run.GetID()); err != nil {
+		if suites == nil {
+			jobs, err = s.jobs(ctx, run.GetID())
+			if err != nil {
 				return nil, err
 			}
 		}
-		whole := hostapi.Check{Name: run.GetName(), State: state(run.GetConclusion()), URL: run.GetHTMLURL(), Summary: run.GetConclusion()}
-		checks = append(checks, hostapi.WithWhole(jobs, whole)...)
+		checks = append(checks, withRun(jobs, run)...)
 	}
 	// What is left comes from other apps. A run that a later one replaced does not count.
 	for _, run := range runs {
@@ -67,6 +80,40 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 		checks = append(checks, suites[id]...)
 	}
 	return checks, nil
+}
+
+// lacksChecks spares polls a refusal that they had a short while ago, since GitHub counts each.
+func (a *Adapter) lacksChecks(ctx context.Context, repo hostapi.Repo) bool {
+	_, background := providers.InBackground(ctx)
+	refused, ok := a.withoutChecks.Load(repo.String())
+	return background && ok && time.Since(refused.(time.Time)) < limits.HostRightRetry
+}
+
+// standing returns each workflow's latest run for each event, from a list that is newest first.
+// A cancelled one gives way to any later one: a pull request's run often cancels that of the push.
+func standing(runs []*gh.WorkflowRun) (kept []*gh.WorkflowRun) {
+	ranLater := map[int64]bool{}
+	for _, run := range hostapi.First(runs, func(r *gh.WorkflowRun) string { return fmt.Sprint(r.GetWorkflowID(), r.GetEvent()) }) {
+		if run.GetConclusion() != "cancelled" || !ranLater[run.GetWorkflowID()] {
+			kept = append(kept, run)
+		}
+		if run.GetConclusion() != "skipped" {
+			ranLater[run.GetWorkflowID()] = true
+		}
+	}
+	return kept
+}
+
+func withRun(jobs []hostapi.Check, run *gh.WorkflowRun) []hostapi.Check {
+	whole := outcome(run.GetName(), run.GetConclusion(), run.GetHTMLURL())
+	// GitHub starts these itself: CodeQL's default setup, Dependabot, Pages.
+	whole.Incidental = run.GetEvent() == "dynamic"
+	for i, job := range jobs {
+		if whole.State == change.CIPassed && job.State == change.CIFailed {
+			jobs[i].State = change.CINone // It has continue-on-error.
+		}
+	}
+	return hostapi.WithWhole(jobs, whole)
 }
 
 // statuses ignores the combined state, which is "pending" when there are none.
@@ -79,7 +126,9 @@ func (s session) statuses(ctx context.Context, commit string) (checks []hostapi.
 		return combined.Statuses, response, nil
 	})
 	for _, status := range statuses {
-		checks = append(checks, hostapi.Check{Name: status.GetContext(), State: state(status.GetState()), URL: status.GetTargetURL(), Summary: status.GetDescription()})
+		check := outcome(status.GetContext(), status.GetState(), status.GetTargetURL())
+		check.Summary = status.GetDescription()
+		checks = append(checks, check)
 	}
 	return checks, err
 }
@@ -93,17 +142,25 @@ func (s session) checkRuns(ctx context.Context, commit string) (map[int64][]host
 		}
 		return found.CheckRuns, response, nil
 	})
+	if err != nil {
+		return nil, err
+	}
 	suites := map[int64][]hostapi.Check{}
 	for _, run := range runs {
+		check := outcome(run.GetName(), run.GetConclusion(), run.GetHTMLURL())
+		check.Summary = cmp.Or(run.GetOutput().GetSummary(), run.GetOutput().GetTitle(), check.Summary)
+		check.Incidental = slices.Contains(incidentalApps, run.GetApp().GetSlug())
+		check.Run = fmt.Sprint(run.GetID(), run.GetCompletedAt())
+		check.Log = func(ctx context.Context) (string, error) { return s.report(ctx, run) }
 		suite := run.GetCheckSuite().GetID()
-		suites[suite] = append(suites[suite], hostapi.Check{
-			Name: run.GetName(), State: state(run.GetConclusion()), URL: run.GetHTMLURL(),
-			Summary: cmp.Or(run.GetOutput().GetSummary(), run.GetOutput().GetTitle(), run.GetConclusion()),
-			Log:     func(ctx context.Context) (string, error) { return s.report(ctx, run) },
-		})
+		suites[suite] = append(suites[suite], check)
 	}
-	return suites, err
+	return suites, nil
 }
+
+// incidentalApps scan or preview a commit, and test nothing.
+var incidentalApps = strings.Fields(`github-advanced-security github-code-scanning dependabot gitguardian socket-security
+	semgrep-app vercel netlify cloudflare-workers-and-pages dco`)
 
 func (s session) workflowRuns(ctx context.Context, commit string) ([]*gh.WorkflowRun, error) {
 	return all(func(p gh.ListOptions) ([]*gh.WorkflowRun, *gh.Response, error) {
@@ -124,40 +181,10 @@ func (s session) jobs(ctx context.Context, run int64) (checks []hostapi.Check, e
 		return found.Jobs, response, nil
 	})
 	for _, job := range jobs {
-		checks = append(checks, hostapi.Check{
-			Name: job.GetName(), State: state(job.GetConclusion()), URL: job.GetHTMLURL(), Summary: job.GetConclusion(),
-			Log: func(ctx context.Context) (string, error) { return s.jobLog(ctx, job.GetID()) },
-		})
+		check := outcome(job.GetName(), job.GetConclusion(), job.GetHTMLURL())
+		check.Run = fmt.Sprint(job.GetID(), job.GetCompletedAt())
+		check.Log = func(ctx context.Context) (string, error) { return s.jobLog(ctx, job.GetID()) }
+		checks = append(checks, check)
 	}
 	return checks, err
-}
-
-// report returns a job's log, or else what the check run says of itself.
-func (s session) report(ctx context.Context, run *gh.CheckRun) (string, error) {
-	if run.GetApp().GetSlug() == "github-actions" {
-		// A job and its check run share an id.
-		if log, err := s.jobLog(ctx, run.GetID()); err == nil {
-			return log, nil
-		}
-	}
-	lines := []string{run.GetOutput().GetText(), run.GetOutput().GetSummary()}
-	annotations, _, err := s.Checks.ListCheckRunAnnotations(ctx, s.owner, s.name, run.GetID(), new(page(1)))
-	for _, a := range annotations {
-		if a.GetAnnotationLevel() != "notice" {
-			lines = append(lines, fmt.Sprintf("%s:%d: %s", a.GetPath(), a.GetStartLine(), a.GetMessage()))
-		}
-	}
-	return strings.Join(lines, "\n"), err
-}
-
-// jobLog ends at the last error: what follows is the runner cleaning up.
-func (s session) jobLog(ctx context.Context, job int64) (string, error) {
-	var download strings.Builder
-	_, err := s.get(hostapi.ForLog(ctx), fmt.Sprintf("actions/jobs/%d/logs", job), &download)
-	log := download.String()
-	if i := strings.LastIndex(log, "##[error]"); i >= 0 {
-		last, _, _ := strings.Cut(log[i:], "\n")
-		log = log[:i] + last
-	}
-	return log, err
 }

@@ -36,6 +36,8 @@ func (e graphError) refusal() error {
 	switch e.Type {
 	case "FORBIDDEN", "INSUFFICIENT_SCOPES":
 		status = http.StatusForbidden
+	case "RATE_LIMITED", "RATE_LIMIT":
+		return hostapi.RateLimited()
 	case "NOT_FOUND":
 		status = http.StatusNotFound
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	gh "github.com/google/go-github/v62/github"
 
+	"flightroom/internal/providers"
 	"flightroom/internal/providers/hostapi"
 )
 
@@ -109,6 +110,9 @@ func (a *Adapter) RuleForName(ctx context.Context, repo hostapi.Repo, branch str
 		}
 	}
 	patterns, err := graphList(ctx, s, patternsQuery, 0, func(r classicRules) connection[classicRule] { return r.BranchProtectionRules })
+	if _, spent := providers.ComeBack(err); spent {
+		return "", nil // Other programs can spend a person's GraphQL allowance, which must not stop every job.
+	}
 	for _, r := range patterns {
 		if matched, _ := doublestar.Match(r.Pattern, branch); matched {
 			return r.Pattern, nil

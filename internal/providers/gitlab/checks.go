@@ -1,7 +1,6 @@
 package gitlab
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	gl "github.com/xanzy/go-gitlab"
 
 	"flightroom/internal/change"
+	"flightroom/internal/limits"
 	"flightroom/internal/providers"
 	"flightroom/internal/providers/hostapi"
 )
@@ -28,6 +28,10 @@ func state(status string, mayFail bool) change.CIState {
 		return change.CIFailed
 	}
 	return change.CIPending
+}
+
+func outcome(name, status string, mayFail bool, url string) hostapi.Check {
+	return hostapi.Check{Name: name, State: state(status, mayFail), URL: url, Cancelled: status == "canceled" && !mayFail}
 }
 
 // Checks returns the jobs of the commit's latest pipelines, and outside CI's statuses.
@@ -50,14 +54,19 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 		return nil, err
 	}
 	for _, pipeline := range pipelines {
-		jobs, err := s.jobs(pipeline.ID)
+		jobs, err := s.jobs(pipeline.ID, 0)
 		if err != nil {
 			return nil, err
 		}
 		// Every status belongs to a pipeline, and every job is listed as a status too.
 		for _, status := range statuses {
-			if status.PipelineId == pipeline.ID && !slices.ContainsFunc(jobs, func(job hostapi.Check) bool { return job.Name == status.Name }) {
-				jobs = append(jobs, hostapi.Check{Name: status.Name, State: state(status.Status, status.AllowFailure), URL: status.TargetURL, Summary: status.Description})
+			isJob := func(job hostapi.Check) bool {
+				return job.Name == status.Name || strings.HasPrefix(job.Name, status.Name+" / ")
+			}
+			if status.PipelineId == pipeline.ID && !slices.ContainsFunc(jobs, isJob) {
+				check := outcome(status.Name, status.Status, status.AllowFailure, status.TargetURL)
+				check.Summary = status.Description
+				jobs = append(jobs, check)
 			}
 		}
 		checks = append(checks, hostapi.WithWhole(jobs, s.whole(pipeline))...)
@@ -100,51 +109,77 @@ func (s session) pipelines(revision providers.Revision) ([]*gl.PipelineInfo, err
 }
 
 func (s session) whole(pipeline *gl.PipelineInfo) hostapi.Check {
-	return hostapi.Check{
-		Name: fmt.Sprintf("pipeline %d", pipeline.ID), State: state(pipeline.Status, false), URL: pipeline.WebURL, Summary: pipeline.Status,
-		Log: func(ctx context.Context) (string, error) {
-			detail, _, err := s.Pipelines.GetPipeline(s.path, pipeline.ID, gl.WithContext(ctx))
-			if err != nil {
-				return "", err
-			}
-			return detail.YamlErrors, nil
-		},
+	check := outcome(fmt.Sprint("pipeline ", pipeline.ID), pipeline.Status, false, pipeline.WebURL)
+	check.Summary = pipeline.Status
+	check.Run = fmt.Sprint(pipeline.UpdatedAt)
+	check.Log = func(ctx context.Context) (string, error) {
+		detail, _, err := s.Pipelines.GetPipeline(s.path, pipeline.ID, gl.WithContext(ctx))
+		if err != nil {
+			return "", err
+		}
+		return detail.YamlErrors, nil
 	}
+	return check
 }
 
-// jobs includes those that trigger other pipelines, which GitLab lists apart.
-func (s session) jobs(pipeline int) (checks []hostapi.Check, err error) {
-	jobs, jobsErr := all(func(p gl.ListOptions) ([]*gl.Job, *gl.Response, error) {
+// jobs includes those that trigger other pipelines, which GitLab lists apart. depth counts the pipeline's parents.
+func (s session) jobs(pipeline, depth int) (checks []hostapi.Check, err error) {
+	jobs, err := all(func(p gl.ListOptions) ([]*gl.Job, *gl.Response, error) {
 		return s.Jobs.ListPipelineJobs(s.path, pipeline, &gl.ListJobsOptions{ListOptions: p})
 	})
-	for _, job := range jobs {
-		checks = append(checks, hostapi.Check{
-			Name: job.Name, State: state(job.Status, job.AllowFailure), URL: job.WebURL, Summary: job.FailureReason,
-			Log: func(ctx context.Context) (string, error) { return s.trace(ctx, job.ID) },
-		})
+	if err != nil {
+		return nil, err
 	}
-	bridges, bridgesErr := all(func(p gl.ListOptions) ([]*gl.Bridge, *gl.Response, error) {
-		return s.Jobs.ListPipelineBridges(s.path, pipeline, &gl.ListJobsOptions{ListOptions: p})
-	})
-	for _, bridge := range bridges {
-		check := hostapi.Check{Name: bridge.Name, State: state(bridge.Status, bridge.AllowFailure), URL: bridge.WebURL, Summary: bridge.FailureReason}
-		// Another project's logs are not for everyone who may see this one.
-		if child := bridge.DownstreamPipeline; child != nil && child.ProjectID == bridge.Pipeline.ProjectID {
-			check.Log = func(ctx context.Context) (string, error) { return s.firstFailure(ctx, child.ID) }
-		}
+	for _, job := range jobs {
+		check := outcome(job.Name, job.Status, job.AllowFailure, job.WebURL)
+		check.Summary = job.FailureReason
+		check.Run = fmt.Sprint(job.ID)
+		check.Log = func(ctx context.Context) (string, error) { return s.trace(ctx, job.ID) }
 		checks = append(checks, check)
 	}
-	return checks, cmp.Or(jobsErr, bridgesErr)
+	bridges, err := all(func(p gl.ListOptions) ([]*gl.Bridge, *gl.Response, error) {
+		return s.Jobs.ListPipelineBridges(s.path, pipeline, &gl.ListJobsOptions{ListOptions: p})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, bridge := range bridges {
+		triggered, err := s.triggered(bridge, depth)
+		if err != nil {
+			return nil, err
+		}
+		checks = append(checks, triggered...)
+	}
+	return checks, nil
 }
 
-func (s session) firstFailure(ctx context.Context, pipeline int) (string, error) {
-	jobs, _, err := s.Jobs.ListPipelineJobs(s.path, pipeline, &gl.ListJobsOptions{Scope: &[]gl.BuildStateValue{gl.Failed}}, gl.WithContext(ctx))
-	for _, job := range jobs {
-		if !job.AllowFailure {
-			return s.trace(ctx, job.ID)
-		}
+// triggered returns a child pipeline's jobs in place of its trigger job, which
+// by default succeeds as soon as the child exists.
+func (s session) triggered(bridge *gl.Bridge, depth int) ([]hostapi.Check, error) {
+	trigger := outcome(bridge.Name, bridge.Status, bridge.AllowFailure, bridge.WebURL)
+	trigger.Summary = bridge.FailureReason
+	child := bridge.DownstreamPipeline
+	if child == nil || bridge.AllowFailure || child.ProjectID != bridge.Pipeline.ProjectID {
+		// Another project's pipeline is often a deployment, and its logs are not for everyone who may see this one.
+		trigger.Incidental = child == nil || child.Status != "success"
+		return []hostapi.Check{trigger}, nil
 	}
-	return "", err
+	whole := s.whole(child)
+	whole.Name = bridge.Name
+	if trigger.State == change.CIFailed && whole.State != change.CIFailed {
+		whole = trigger
+	}
+	if depth == limits.ChildPipelineDepth {
+		return []hostapi.Check{whole}, nil
+	}
+	jobs, err := s.jobs(child.ID, depth+1)
+	if err != nil && !hostapi.Refused(err, http.StatusForbidden, http.StatusNotFound) {
+		return nil, err
+	}
+	for i := range jobs {
+		jobs[i].Name = bridge.Name + " / " + jobs[i].Name
+	}
+	return hostapi.WithWhole(jobs, whole), nil
 }
 
 func (s session) trace(ctx context.Context, job int) (string, error) {

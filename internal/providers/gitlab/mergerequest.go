@@ -31,7 +31,7 @@ func pullRequest(mr *gl.MergeRequest) change.PullRequest {
 }
 
 // Find returns the branch's open merge requests.
-func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch string) (open []change.PullRequest, err error) {
+func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, _ string) (open []change.PullRequest, err error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return nil, err
@@ -43,6 +43,22 @@ func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch string) (o
 		}
 	}
 	return open, err
+}
+
+// ListOpen returns a page of the open merge requests.
+func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open []change.PullRequest, next int, err error) {
+	s, err := a.open(ctx, repo.Address)
+	if err != nil {
+		return nil, 0, err
+	}
+	found, response, err := s.MergeRequests.ListProjectMergeRequests(s.path, &gl.ListProjectMergeRequestsOptions{State: new("opened"), ListOptions: page(n)})
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, mr := range found {
+		open = append(open, pullRequest(mr))
+	}
+	return open, response.NextPage, nil
 }
 
 // Create opens a merge request whose branch is removed when it merges.
@@ -89,7 +105,7 @@ func (a *Adapter) edit(ctx context.Context, repo hostapi.Repo, number int, edit 
 	return err
 }
 
-// Comments returns the notes that are neither resolved nor GitLab's own.
+// Comments returns members' notes that are not resolved. Internal ones are for fewer people than may see a job.
 func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (comments []change.Comment, err error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
@@ -98,17 +114,39 @@ func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (
 	discussions, err := all(func(p gl.ListOptions) ([]*gl.Discussion, *gl.Response, error) {
 		return s.Discussions.ListMergeRequestDiscussions(s.path, number, new(gl.ListMergeRequestDiscussionsOptions(p)))
 	})
+	if err != nil {
+		return nil, err
+	}
+	standing := hostapi.Standing(s.isPrivate, s.isMember)
 	for _, discussion := range discussions {
 		for _, note := range discussion.Notes {
-			if note.System || note.Resolved {
+			if note.System || note.Resolved || note.Internal || note.Confidential {
+				continue
+			}
+			counts, err := standing(note.Author.ID)
+			if err != nil {
+				return nil, err
+			}
+			if !counts {
 				continue
 			}
 			comment := change.Comment{Author: note.Author.Username, Text: note.Body}
 			if at := note.Position; at != nil {
-				comment.Path, comment.Line = cmp.Or(at.NewPath, at.OldPath), cmp.Or(at.NewLine, at.OldLine)
+				comment.Path = cmp.Or(at.NewPath, at.OldPath)
+				comment.Line = cmp.Or(at.NewLine, at.OldLine)
 			}
 			comments = append(comments, comment)
 		}
 	}
-	return comments, err
+	return comments, nil
+}
+
+func (s session) isPrivate() (bool, error) {
+	project, _, err := s.Projects.GetProject(s.path, nil)
+	return err == nil && project.Visibility == gl.PrivateVisibility, err
+}
+
+func (s session) isMember(user int) (bool, error) {
+	member, _, err := s.ProjectMembers.GetInheritedProjectMember(s.path, user)
+	return err == nil && member.AccessLevel >= gl.GuestPermissions, err
 }

@@ -23,7 +23,10 @@ type Adapter interface {
 	Protected(ctx context.Context, repo Repo, branch string) (bool, error)
 	RuleForName(ctx context.Context, repo Repo, branch string) (string, error)
 	// Find returns the open pull requests from a branch of the repository itself, not of a fork.
-	Find(ctx context.Context, repo Repo, branch string) ([]change.PullRequest, error)
+	// They may have another base than the one that we would give them.
+	Find(ctx context.Context, repo Repo, branch, base string) ([]change.PullRequest, error)
+	// ListOpen returns a page of the open pull requests, newest first. After the last page, next is 0.
+	ListOpen(ctx context.Context, repo Repo, page int) (open []change.PullRequest, next int, err error)
 	Create(ctx context.Context, repo Repo, branch, base string, text Text) (change.PullRequest, error)
 	Get(ctx context.Context, repo Repo, number int) (pr change.PullRequest, body string, err error)
 	Describe(ctx context.Context, repo Repo, number int, body string) error
@@ -56,34 +59,6 @@ func (t Text) MarkedTitle(mark string) string {
 	return t.Title
 }
 
-// Check is a CI job or status whose log has not been fetched.
-type Check struct {
-	Name  string
-	State change.CIState
-	URL   string
-	// Summary stands in for a log that cannot be fetched.
-	Summary string
-	// Log may be nil. It is called only if the check failed.
-	Log func(ctx context.Context) (string, error)
-}
-
-// WithWhole adds a pipeline to its jobs where they do not tell its state: it may
-// have failed before any job began, or have jobs still to come.
-func WithWhole(jobs []Check, whole Check) []Check {
-	if told := verdict(jobs); told == whole.State || told == change.CIFailed {
-		return jobs
-	}
-	return append(jobs, whole)
-}
-
-func verdict(checks []Check) change.CIState {
-	states := make([]change.Check, len(checks))
-	for i, check := range checks {
-		states[i].State = check.State
-	}
-	return change.Verdict(states).State
-}
-
 // First keeps the first item with each key: from a list that is newest first,
 // the latest run of each check.
 func First[T any, K comparable](items []T, key func(T) K) []T {
@@ -108,7 +83,8 @@ func All[T any](fetch func(page int) (items []T, next int, err error)) ([]T, err
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, items...); next == 0 {
+		all = append(all, items...)
+		if next == 0 {
 			return all, nil
 		}
 		page = next

@@ -19,14 +19,21 @@ import (
 type Host struct {
 	account providers.Account
 	home    providers.Address
+	wire    *Wire
 	adapter Adapter
+	logs    *memory[keptLog]
+	// following holds a *following for each repository, by address.
+	following sync.Map
 	// opening admits one OpenPullRequest at a time: Gitea lets two at once both succeed.
 	opening chan struct{}
 }
 
-// New returns the host at home, the account's address.
-func New(account providers.Account, home providers.Address, adapter Adapter) *Host {
-	return &Host{account: account, home: home, adapter: adapter, opening: make(chan struct{}, 1)}
+// New returns the host at home, the account's address. wire is the one that the adapter uses.
+func New(account providers.Account, home providers.Address, wire *Wire, adapter Adapter) *Host {
+	return &Host{
+		account: account, home: home, wire: wire, adapter: adapter,
+		logs: newMemory[keptLog](limits.CheckLogMemoryBytes), opening: make(chan struct{}, 1),
+	}
 }
 
 // call runs one operation within its time, and explains its failure.
@@ -91,7 +98,9 @@ func (h *Host) Repositories(ctx context.Context, cursor string) (page []provider
 					page = append(page, repository)
 				}
 			}
-			if cursor, next = after, after; len(page) > 0 || next == "" {
+			cursor = after
+			next = after
+			if len(page) > 0 || next == "" {
 				break
 			}
 		}
@@ -141,31 +150,8 @@ func (h *Host) Comments(ctx context.Context, repository string, number int) ([]c
 	return comments[max(0, len(comments)-limits.HostComments):], err
 }
 
-// Checks returns the verdict on a commit, with logs for the first few failures.
-func (h *Host) Checks(ctx context.Context, repository string, revision providers.Revision) (change.CI, error) {
-	return on(ctx, h, repository, func(ctx context.Context, repo Repo) (change.CI, error) {
-		found, err := h.adapter.Checks(ctx, repo, revision)
-		if err != nil || len(found) == 0 {
-			return change.Verdict(nil), err
-		}
-		checks := make([]change.Check, len(found))
-		var downloads sync.WaitGroup
-		logs := 0
-		for i, check := range found {
-			checks[i] = change.Check{Name: providers.OneLine(check.Name, limits.NameBytes), State: check.State, URL: webURL(check.URL)}
-			if check.State != change.CIFailed {
-				continue
-			}
-			checks[i].Log = providers.OneLine(redact(check.Summary, h.account.Token), limits.HostReasonCharacters)
-			if logs < limits.CheckLogs && check.Log != nil {
-				logs++
-				downloads.Go(func() { checks[i].Log = Tail(redact(check.fetchLog(ctx), h.account.Token)) })
-			}
-		}
-		downloads.Wait()
-		return change.Verdict(checks), nil
-	})
-}
+// Budgets returns the allowances that have been used so far.
+func (h *Host) Budgets() []providers.Budget { return h.wire.Budgets() }
 
 // webURL returns a link that is safe to show, or nothing.
 func webURL(link string) string {

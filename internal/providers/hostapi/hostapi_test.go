@@ -1,6 +1,7 @@
 package hostapi
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +21,8 @@ import (
 type transport func(*http.Request) (*http.Response, error)
 
 func (f transport) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func wireOf(next transport) *Wire { return NewWire(&http.Client{Transport: next}) }
 
 func answer(r *http.Request, status int, body string, header ...string) (*http.Response, error) {
 	response := &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body)), Request: r}
@@ -54,12 +57,11 @@ func TestRateLimitsAreObeyed(t *testing.T) {
 		"GitHub's primary":     {403, "", []string{"Date", date, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", inTenMinutes}, 10 * time.Minute},
 		"GitHub's secondary":   {403, `{"message":"You have exceeded a secondary rate limit."}`, nil, time.Minute},
 		"the last one allowed": {200, "", []string{"Date", date, "RateLimit-Remaining", "0", "RateLimit-Reset", inTenMinutes}, 10 * time.Minute},
-		"Azure's on a success": {200, "", []string{"Retry-After", "30"}, 30 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var sent []time.Time
-				wire := &Wire{next: transport(func(r *http.Request) (*http.Response, error) {
+				wire := wireOf(transport(func(r *http.Request) (*http.Response, error) {
 					if body, _ := io.ReadAll(r.Body); string(body) != "payload" {
 						t.Errorf("sent %q", body)
 					}
@@ -67,7 +69,7 @@ func TestRateLimitsAreObeyed(t *testing.T) {
 						return answer(r, c.status, c.body, c.header...)
 					}
 					return answer(r, http.StatusOK, "")
-				})}
+				}))
 				err := post(t, wire)
 				if c.wait > limits.HostShortWait {
 					limited, _ := fault.As(post(t, wire))
@@ -85,6 +87,64 @@ func TestRateLimitsAreObeyed(t *testing.T) {
 	}
 }
 
+func get(ctx context.Context, w *Wire) (string, error) {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, "https://host.invalid/", nil)
+	response, err := w.RoundTrip(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	return response.Header.Get("Link"), nil
+}
+
+func TestAHostThatAsksForQuietStillGetsPeoplesCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wire := wireOf(func(r *http.Request) (*http.Response, error) {
+			return answer(r, http.StatusOK, "", "Retry-After", "30", "X-RateLimit-Remaining", "0", "X-RateLimit-Delay", "0.5")
+		})
+		for range 2 {
+			if _, err := get(t.Context(), wire); err != nil {
+				t.Fatal(err)
+			}
+		}
+		polling := providers.Background(t.Context(), 0)
+		_, err := get(polling, wire)
+		wait, _ := providers.ComeBack(err)
+		time.Sleep(wait)
+		if _, err := get(polling, wire); wait != 31*time.Second || err != nil {
+			t.Errorf("after %v: %v", wait, err)
+		}
+	})
+}
+
+func TestAFullLastPageIsAskedForAgain(t *testing.T) {
+	link := ""
+	wire := wireOf(func(r *http.Request) (*http.Response, error) {
+		if r.Header.Get("If-None-Match") != "" {
+			return answer(r, http.StatusNotModified, "")
+		}
+		return answer(r, http.StatusOK, "["+strings.Repeat("{},", limits.HostPageSize-1)+"{}]", "ETag", `"a"`, "Link", link)
+	})
+	const next = `<https://host.invalid/?page=2>; rel="next"`
+	for _, link = range []string{"", next, next} {
+		if got, err := get(t.Context(), wire); got != link || err != nil {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}
+
+func TestMemoryDropsWhatWasUsedLongestAgo(t *testing.T) {
+	m := newMemory[int](2 * (memoOverhead + 100))
+	for _, key := range []string{"a", "b", "a", "c"} {
+		m.put(key, 1, 99)
+	}
+	for key, want := range map[string]bool{"a": true, "b": false, "c": true} {
+		if _, kept := m.get(key); kept != want {
+			t.Errorf("%s: kept is %v", key, kept)
+		}
+	}
+}
+
 func TestRequestsAreBounded(t *testing.T) {
 	for want, next := range map[string]transport{
 		"did not answer in time": func(r *http.Request) (*http.Response, error) {
@@ -99,7 +159,7 @@ func TestRequestsAreBounded(t *testing.T) {
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			if err := post(t, &Wire{next: next}); err == nil || !strings.Contains(explain("host", err).Message, want) {
+			if err := post(t, wireOf(next)); err == nil || !strings.Contains(explain("host", err).Message, want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		})
@@ -112,18 +172,18 @@ func TestLogRedirects(t *testing.T) {
 		"http://store.invalid/log": false, "https://localhost/log": false,
 	} {
 		var arrived http.Header
-		wire := &Wire{next: transport(func(r *http.Request) (*http.Response, error) {
+		wire := wireOf(transport(func(r *http.Request) (*http.Response, error) {
 			if r.URL.Path != "/log" {
 				return answer(r, http.StatusFound, "", "Location", target)
 			}
 			arrived = r.Header
 			return answer(r, http.StatusTooManyRequests, "", "Retry-After", "600")
-		})}
+		}))
 		request, _ := http.NewRequestWithContext(ForLog(t.Context()), http.MethodGet, "https://host.invalid/job", nil)
 		request.Header = http.Header{"Authorization": {"Bearer secret"}, "Private-Token": {"secret"}}
 		_, err := wire.RoundTrip(request) //nolint:bodyclose // Every case fails.
-		if err == nil || (arrived != nil) != followed || len(arrived) > 0 || wire.remainingWait() > 0 {
-			t.Errorf("%s: got %v, sent %v, and waits %v", target, err, arrived, wire.remainingWait())
+		if err == nil || (arrived != nil) != followed || len(arrived) > 0 || time.Until(wire.allowance(t.Context()).closedUntil) > 0 {
+			t.Errorf("%s: got %v, sent %v, and waits %v", target, err, arrived, time.Until(wire.allowance(t.Context()).closedUntil))
 		}
 	}
 }

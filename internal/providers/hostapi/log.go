@@ -2,7 +2,6 @@ package hostapi
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -78,12 +77,21 @@ func fill(r io.Reader, buffer []byte) (n int, err error) {
 	return n, err
 }
 
-// Timestamps and GitLab's section markers say nothing about a failure.
-var logNoise = regexp.MustCompile(`(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ?|section_(?:start|end):\d+:\S+\n?`)
+const timestamp = `\d{4}-\d\d-\d\dT[\d:.]+Z`
+
+var (
+	// GitLab's runner follows a timestamp with the number of a stream, and with + if the line before goes on.
+	continuedLine = regexp.MustCompile(`\n` + timestamp + ` [0-9a-f]{2}[OE]\+`)
+	lineStamp     = regexp.MustCompile(`(?m)^` + timestamp + `(?: [0-9a-f]{2}[OE](?:[ +]|$)| )?`)
+	sectionMarker = regexp.MustCompile(`section_(?:start|end):\d+:\S+\n?`)
+)
 
 // Tail returns the printable end of a log, within the limits on lines and bytes.
 func Tail(log string) string {
-	lines := strings.Split(strings.TrimSpace(logNoise.ReplaceAllString(providers.Printable(log), "")), "\n")
+	log = continuedLine.ReplaceAllString(log, "")
+	log = lineStamp.ReplaceAllString(providers.Printable(log), "")
+	log = sectionMarker.ReplaceAllString(log, "")
+	lines := strings.Split(strings.TrimSpace(log), "\n")
 	lines = lines[max(0, len(lines)-limits.CheckLogLines):]
 	for i, line := range lines {
 		lines[i] = providers.Shorten(line, limits.LineBytes)
@@ -93,15 +101,4 @@ func Tail(log string) string {
 		_, tail, _ = strings.Cut(tail, "\n")
 	}
 	return tail
-}
-
-// fetchLog never fails: the verdict stands without the log.
-func (c Check) fetchLog(ctx context.Context) (log string) {
-	ctx, cancel := context.WithTimeout(ctx, limits.CheckLogTime)
-	defer cancel()
-	_ = unpanicked(func() (err error) {
-		log, err = c.Log(ctx)
-		return err
-	})
-	return cmp.Or(strings.TrimSpace(log), c.Summary)
 }

@@ -19,7 +19,7 @@ const firstPause = 300 * time.Millisecond
 // OpenPullRequest returns the branch's open pull request, creating it if needed.
 // After any failure it looks again, because the request may have landed.
 func (h *Host) OpenPullRequest(ctx context.Context, repository string, pr providers.NewPullRequest) (change.PullRequest, error) {
-	return linked(on(ctx, h, repository, func(ctx context.Context, repo Repo) (change.PullRequest, error) {
+	return linked(on(providers.Fresh(ctx), h, repository, func(ctx context.Context, repo Repo) (change.PullRequest, error) {
 		select {
 		case h.opening <- struct{}{}:
 			defer func() { <-h.opening }()
@@ -30,7 +30,7 @@ func (h *Host) OpenPullRequest(ctx context.Context, repository string, pr provid
 		text.Title = cmp.Or(text.Title, pr.Branch)
 		var failure error
 		for attempt := 0; ; attempt++ {
-			open, err := h.adapter.Find(ctx, repo, pr.Branch)
+			open, err := h.adapter.Find(ctx, repo, pr.Branch, pr.Base)
 			switch {
 			case err != nil:
 				return change.PullRequest{}, err
@@ -40,7 +40,8 @@ func (h *Host) OpenPullRequest(ctx context.Context, repository string, pr provid
 				return change.PullRequest{}, declined("open", failure)
 			}
 			created, err := h.adapter.Create(ctx, repo, pr.Branch, pr.Base, text)
-			if failure = err; err == nil || !mayPass(err) {
+			failure = err
+			if err == nil || !mayPass(err) {
 				return created, declined("open", err)
 			}
 			if err := pause(ctx, firstPause*time.Duration(attempt+1)); err != nil {
@@ -100,6 +101,9 @@ func linked(pr change.PullRequest, err error) (change.PullRequest, error) {
 // PullRequest returns where a pull request stands.
 func (h *Host) PullRequest(ctx context.Context, repository string, number int) (change.PullRequest, error) {
 	return linked(on(ctx, h, repository, func(ctx context.Context, repo Repo) (change.PullRequest, error) {
+		if pr, listed, err := h.fromList(ctx, repo, number); listed || err != nil {
+			return pr, err
+		}
 		pr, _, err := h.adapter.Get(ctx, repo, number)
 		return pr, err
 	}))
@@ -123,9 +127,11 @@ func (h *Host) ClosePullRequest(ctx context.Context, repository string, number i
 }
 
 func (h *Host) whileOpen(ctx context.Context, repository string, number int, edit func(ctx context.Context, repo Repo, body string) error) error {
-	_, err := on(ctx, h, repository, func(ctx context.Context, repo Repo) (change.PullRequest, error) {
+	// An old copy of the body would not show that somebody has edited it since.
+	_, err := on(providers.Fresh(ctx), h, repository, func(ctx context.Context, repo Repo) (change.PullRequest, error) {
 		pr, body, err := h.adapter.Get(ctx, repo, number)
-		if pr, err = linked(pr, err); err != nil || pr.State != change.PullRequestOpen {
+		pr, err = linked(pr, err)
+		if err != nil || pr.State != change.PullRequestOpen {
 			return pr, err
 		}
 		return pr, edit(ctx, repo, body)

@@ -26,6 +26,8 @@ type Refusal struct {
 	Header http.Header
 	// Words are the host's explanation on one line, without the request's credential.
 	Words string
+	// MovedTo is the path of the repository that a redirect leads to, if that is known.
+	MovedTo string
 }
 
 // NewRefusal is for a failure that a host reports inside a success.
@@ -44,14 +46,15 @@ func Refused(err error, statuses ...int) bool {
 var signIn = regexp.MustCompile(`(?i)/(?:_signin|sign_in|login)/?(?:$|\?)|^https://login\.`)
 
 // refusalOf returns nil for a success.
-func refusalOf(request *http.Request, response *http.Response, content []byte) *Refusal {
-	status := response.StatusCode
-	page := strings.Contains(response.Header.Get("Content-Type"), "html")
+func refusalOf(request *http.Request, answer reply) *Refusal {
+	status := answer.status
+	content := answer.content
+	page := strings.Contains(answer.header.Get("Content-Type"), "html")
 	switch {
 	// Azure DevOps answers a bad token with its sign-in page, or a redirect to it.
 	case status == http.StatusNonAuthoritativeInfo, status/100 == 2 && page,
-		status/100 == 3 && signIn.MatchString(response.Header.Get("Location")):
-		return &Refusal{Status: http.StatusUnauthorized, Header: response.Header, Words: "a web page in place of its API's answer"}
+		status/100 == 3 && signIn.MatchString(answer.header.Get("Location")):
+		return &Refusal{Status: http.StatusUnauthorized, Header: answer.header, Words: "a web page in place of its API's answer"}
 	case status/100 == 2:
 		return nil
 	case page:
@@ -65,8 +68,15 @@ func refusalOf(request *http.Request, response *http.Response, content []byte) *
 	if _, password, ok := request.BasicAuth(); ok {
 		words = redact(words, password)
 	}
-	return &Refusal{Status: status, Header: response.Header, Words: providers.OneLine(words, limits.HostReasonCharacters)}
+	refusal := NewRefusal(status, words)
+	refusal.Header = answer.header
+	if moved := repositoryRoute.FindStringSubmatch(answer.header.Get("Location")); moved != nil && !strings.Contains(request.URL.Path, moved[0]) {
+		refusal.MovedTo = moved[1]
+	}
+	return refusal
 }
+
+var repositoryRoute = regexp.MustCompile(`/repos/([\w.-]+/[\w.-]+)(?:/|$)`)
 
 var credentialHeaders = []string{"Authorization", "Private-Token"}
 
@@ -140,6 +150,8 @@ func (r *Refusal) explain(origin string) *fault.Error {
 		return unreachable(providers.ReasonNoAccess, "The connection's token lacks the right to do this on %s. Give it the missing right.%s", origin, said)
 	case r.Status == http.StatusNotFound, r.Status == http.StatusGone:
 		return unreachable(providers.ReasonNotFound, "%s has no such repository, branch or pull request, or hides it from the connection's token. Check the address and the token's access.%s", origin, said)
+	case r.MovedTo != "":
+		return unreachable(providers.ReasonMoved, "%s says that the repository is now %s. Edit the repository in its project, and give that address.", origin, providers.OneLine(r.MovedTo, limits.NameBytes))
 	case r.Status/100 == 3, r.Status == http.StatusMethodNotAllowed && strings.Contains(r.Words, "moved"):
 		return unreachable(providers.ReasonMoved, "%s says that the repository or branch has moved or was renamed. Edit the repository in its project, and give the new address.", origin)
 	}

@@ -2,12 +2,14 @@ package hostapi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"flightroom/internal/limits"
@@ -15,100 +17,114 @@ import (
 )
 
 // Wire carries one account's API requests. It bounds their time and size, obeys
-// rate limits, follows no redirect, and turns every reply that is not a success
-// into a *Refusal, because each library loses some of them in its own way.
+// rate limits, asks conditionally, follows no redirect, and turns every reply that is
+// not a success into a *Refusal, because each library loses some of them in its own way.
 type Wire struct {
-	next http.RoundTripper
-
-	mu    sync.Mutex
-	until time.Time
-	root  *providers.Address
+	next    http.RoundTripper
+	replies *memory[known]
+	// allowances holds an *allowance for each providers.Scope.
+	allowances sync.Map
+	root       atomic.Pointer[providers.Address]
 }
 
 // NewWire sends through the client's transport, and so its proxy and authorities.
 func NewWire(client *http.Client) *Wire {
-	if client.Transport == nil {
-		return &Wire{next: http.DefaultTransport}
-	}
-	return &Wire{next: client.Transport}
+	return &Wire{next: cmp.Or(client.Transport, http.DefaultTransport), replies: newMemory[known](limits.HostMemoryBytes)}
 }
 
 // Client returns a client to hand to a host's library.
 func (w *Wire) Client() *http.Client { return &http.Client{Transport: w} }
 
+// ErrUnreadable is a success that does not say what was asked.
+var ErrUnreadable = errors.New("its reply lacks what was asked for")
+
 // RoundTrip returns a reply that is wholly in memory, or an error.
 func (w *Wire) RoundTrip(request *http.Request) (*http.Response, error) {
+	key := replyKey(request)
+	last, isKnown := w.replies.get(key)
+	maxAge, _ := providers.InBackground(request.Context())
+	if isKnown && time.Since(last.asked) < maxAge {
+		return last.response(request)
+	}
+	asked := time.Now()
+	answer, err := w.ask(request, last.etag)
+	if err != nil {
+		return nil, err
+	}
+	if answer.status == http.StatusNotModified && last.etag != "" {
+		last = last.confirmed(answer.header, asked)
+		w.replies.put(key, last, len(last.packed))
+		return last.response(request)
+	}
+	if refusal := refusalOf(request, answer); refusal != nil {
+		if key != "" && Refused(refusal, http.StatusForbidden, http.StatusNotFound) {
+			w.replies.put(key, known{asked: asked, refusal: refusal}, limits.HostRefusalBytes)
+		}
+		return nil, refusal
+	}
+	if key != "" && answer.status == http.StatusOK {
+		last = know(answer, asked)
+		w.replies.put(key, last, len(last.packed))
+	}
+	return answer.response(request), nil
+}
+
+// ask sends a request when its allowance lets it, and again if a short rate limit refused it.
+func (w *Wire) ask(request *http.Request, etag string) (reply, error) {
 	var body []byte
 	if request.Body != nil {
 		defer request.Body.Close()
 		var err error
-		if body, err = io.ReadAll(request.Body); err != nil {
-			return nil, err
+		body, err = io.ReadAll(request.Body)
+		if err != nil {
+			return reply{}, err
 		}
 	}
+	allowance := w.allowance(request.Context())
 	for range limits.HostAttempts {
-		if err := w.awaitTurn(request.Context()); err != nil {
-			return nil, err
+		if err := allowance.await(request.Context()); err != nil {
+			return reply{}, err
 		}
-		response, err := w.send(request, body)
-		if !errors.Is(err, errRateLimited) {
-			return response, err
+		answer, err := w.send(request, body, etag)
+		if err != nil {
+			return reply{}, err
+		}
+		if refused := allowance.observe(answer); !refused {
+			return answer, nil
 		}
 	}
-	return nil, rateLimited(w.remainingWait())
+	return reply{}, rateLimited(usedUp, limits.HostShortWait)
 }
 
-var (
-	errRateLimited = errors.New("rate limited")
-	// ErrUnreadable is a success that does not say what was asked.
-	ErrUnreadable = errors.New("its reply lacks what was asked for")
-)
-
-func (w *Wire) send(original *http.Request, body []byte) (*http.Response, error) {
+func (w *Wire) send(original *http.Request, body []byte, etag string) (reply, error) {
 	ctx, cancel := context.WithTimeout(original.Context(), limits.HostRequestTime)
 	defer cancel()
 	request := original.Clone(ctx)
 	request.Header.Set("User-Agent", "Flightroom")
-	request.Body, request.GetBody, request.ContentLength = nil, nil, int64(len(body))
+	if etag != "" {
+		request.Header.Set("If-None-Match", etag)
+	}
+	request.Body = nil
+	request.GetBody = nil
+	request.ContentLength = int64(len(body))
 	if len(body) > 0 {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	response, content, err := w.exchange(request)
-	if err != nil {
-		return nil, err
-	}
-	wait, refused := askedWait(response, content)
-	w.hold(wait)
-	if refused {
-		return nil, errRateLimited
-	}
-	if refusal := refusalOf(request, response, content); refusal != nil {
-		return nil, refusal
-	}
-	for name := range response.Header {
-		// The libraries would throttle a second time by the first, and
-		// Azure's keeps the second in a global with no lock.
-		if strings.Contains(name, "Ratelimit-") || name == "X-Tfs-Session" {
-			delete(response.Header, name)
-		}
-	}
-	response.Body, response.ContentLength, response.Request = io.NopCloser(bytes.NewReader(content)), int64(len(content)), original
-	return response, nil
+	return w.exchange(request)
 }
 
-// exchange returns a reply whose body it has read and closed.
-func (w *Wire) exchange(request *http.Request) (*http.Response, []byte, error) {
+func (w *Wire) exchange(request *http.Request) (reply, error) {
 	send, read := w.next.RoundTrip, readWhole
 	if wantsLog(request.Context()) {
 		send, read = w.followToLog, readEnd
 	}
 	response, err := send(request)
 	if err != nil {
-		return nil, nil, err
+		return reply{}, err
 	}
 	defer response.Body.Close()
 	content, err := read(response.Body)
-	return response, content, err
+	return reply{response.StatusCode, response.Header, content}, err
 }
 
 func readWhole(body io.Reader) ([]byte, error) {
@@ -126,20 +142,15 @@ func (w *Wire) Root(ctx context.Context, home providers.Address, probe string) (
 	if len(home.Path) == 0 {
 		return home, nil
 	}
-	w.mu.Lock()
-	known := w.root
-	w.mu.Unlock()
-	if known != nil {
-		return *known, nil
+	if root := w.root.Load(); root != nil {
+		return *root, nil
 	}
 	var failure error = unreachable(providers.ReasonNotFound, "No API answers at %s. Check the connection's address and provider.", home)
 	for n := range len(home.Path) + 1 {
 		root := home.At(home.Path[:n:n]...)
 		found, err := w.isAPI(ctx, root.String()+probe)
 		if found {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.root = &root
+			w.root.Store(&root)
 			return root, nil
 		}
 		if err != nil {

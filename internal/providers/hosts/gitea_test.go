@@ -2,8 +2,10 @@ package hosts_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -45,7 +47,19 @@ func TestGiteaRenamedRepository(t *testing.T) {
 	api, owner := asOwner(h, repo)
 	ask(t, http.MethodPatch, api, owner, `{"name":"renamed"}`, &struct{}{})
 	_, err := open(t, h.Account()).Protected(t.Context(), repo.URL(), "main")
-	refused(t, err, fault.HostUnreachable, providers.ReasonMoved)
+	contains(t, refused(t, err, fault.HostUnreachable, providers.ReasonMoved).Message, "/renamed.")
+}
+
+func TestGiteaFindsAPullRequestAmongAnyNumber(t *testing.T) {
+	t.Parallel()
+	h := hosttest.Gitea(t)
+	p := propose(t, h)
+	h.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		page, _ := strconv.Atoi(r.URL.Query().Get("page"))
+		next := http.Header{"Link": {fmt.Sprintf(`<http://host.invalid/?page=%d>; rel="next"`, page+1)}}
+		return replies{"GET /pulls": {header: next, body: `[{"number":7,"state":"open"}]`}}.intercept(w, r)
+	})
+	equal(t, "two presses", []int{p.open(t).Number, p.open(t).Number}, []int{1, 1})
 }
 
 // The test plays the runner: it takes the job, sends a log and reports a failure.

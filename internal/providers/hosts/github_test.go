@@ -91,10 +91,13 @@ func TestGitHubChecks(t *testing.T) {
 	_, err := p.host.Checks(t.Context(), p.URL(), providers.Revision{Commit: p.commit})
 	refused(t, err, fault.HostUnreachable, providers.ReasonNoAccess)
 
-	h.Intercept(replies{"/logs": {status: 410}}.intercept)
+	p.host = open(t, h.Account()) // This one has not fetched the log yet.
+	h.Intercept(replies{"/logs": {status: 404}}.intercept)
 	equal(t, "annotations", named(t, p.checks(t, 0), "test").Log, ".github:1: Process completed with exit code 1.")
 	h.Intercept(replies{"/logs": {status: 500}, "/annotations": {status: 500}}.intercept)
 	equal(t, "verdict with no log", p.checks(t, 0).State, change.CIFailed)
+	h.Intercept(nil)
+	contains(t, named(t, p.checks(t, 0), "test").Log, "FAIL")
 
 	h.Intercept(replies{
 		"/status": {body: `{"statuses":[{"context":"outside","state":"success","target_url":"javascript:alert(1)"}]}`},
@@ -110,20 +113,43 @@ func TestGitHubChecks(t *testing.T) {
 	}})
 }
 
-func TestGitHubLeavesOutBotsAndWhatIsSettled(t *testing.T) {
+func TestGitHubLeavesOutBotsChatterAndWhatIsSettled(t *testing.T) {
 	h := hosttest.GitHub(t)
 	p := propose(t, h)
 	number := p.open(t).Number
 	h.Intercept(replies{
 		"/issues/1/comments": {body: `[{"body":"Coverage fell.","user":{"login":"cover[bot]","type":"Bot"}}]`},
 		"/pulls/1/reviews":   {body: `[{"body":"No.","state":"DISMISSED"},{"body":"Nearly.","state":"CHANGES_REQUESTED","user":{"login":"ada"}}]`},
-		"/pulls/1/comments":  {body: `[{"id":3000000001,"body":"Typo."},{"id":2,"in_reply_to_id":3000000001,"body":"Done."},{"id":3,"body":"Why?","path":"a","original_line":4}]`},
+		"/pulls/1/comments":  {body: `[{"id":3000000001,"body":"Typo."},{"id":2,"in_reply_to_id":3000000001,"body":"Done."},{"id":3,"body":"Why?","path":"a","original_line":4,"user":{"type":"Bot"},"author_association":"NONE"}]`},
 		"POST /api/graphql": {body: `{"data":{"repository":{"pullRequest":{"reviewThreads":{"nodes":[
 			{"isResolved":true,"comments":{"nodes":[{"fullDatabaseId":"3000000001"}]}}]}}}}}`},
 	}.intercept)
 	comments, err := p.host.Comments(t.Context(), p.URL(), number)
 	must(t, err)
 	equal(t, "comments", comments, []change.Comment{{Author: "ada", Text: "Nearly."}, {Path: "a", Line: 4, Text: "Why?"}})
+
+	p.Comment(number, change.Comment{Path: "hello.txt", Line: 1, Text: "Perhaps resolved."})
+	h.Intercept(replies{"/graphql": {body: `{"data":null,"errors":[{"message":"Something went wrong"}]}`}}.intercept)
+	_, err = p.host.Comments(t.Context(), p.URL(), number)
+	refused(t, err, fault.HostUnreachable, providers.ReasonUnreachable)
+}
+
+func TestGitHubNamesWhyARepositoryIsMissing(t *testing.T) {
+	h := hosttest.GitHub(t)
+	p := propose(t, h)
+	h.Intercept(replies{
+		"/user/repos":      {header: http.Header{"X-GitHub-SSO": {"partial-results; organizations=1"}}, body: `[]`},
+		"/pulls/1":         {status: 301, header: http.Header{"Location": {h.Account().URL + "/api/v3/repositories/77/pulls/1"}}},
+		"/repositories/77": {body: `{"full_name":"acme/renamed"}`},
+	}.intercept)
+	_, err := p.host.PullRequest(t.Context(), p.URL(), 1)
+	contains(t, refused(t, err, fault.HostUnreachable, providers.ReasonMoved).Message, "acme/renamed")
+	_, _, err = p.host.Repositories(t.Context(), "")
+	contains(t, refused(t, err, fault.HostUnreachable, providers.ReasonNoAccess).Message, "single sign-on")
+
+	account := h.Account()
+	account.URL += "/acme"
+	equal(t, "an organization's own list", listAll(t, open(t, account)), []string{p.URL()})
 }
 
 func TestGitHubRefusesAnEmptyPullRequest(t *testing.T) {
@@ -156,6 +182,14 @@ func TestGitHubAppTokens(t *testing.T) {
 	_, err := host.PullRequest(t.Context(), first, 1)
 	refused(t, err, fault.HostUnreachable, providers.ReasonBadToken)
 	equal(t, "renewed once revoked", token(first) != kept, true)
+
+	h.Intercept(replies{"/pulls/1": {status: 403, header: http.Header{"X-Accepted-GitHub-Permissions": {"pull_requests=read"}}}}.intercept)
+	for _, renewed := range []bool{true, false} {
+		kept = token(first)
+		_, err = host.PullRequest(t.Context(), first, 1)
+		refused(t, err, fault.HostUnreachable, providers.ReasonNoAccess)
+		equal(t, "renewed for lack of a right, once a minute", token(first) != kept, renewed)
+	}
 
 	account.URL += "/other"
 	contains(t, refused(t, open(t, account).Check(t.Context()), fault.HostUnreachable, providers.ReasonNoAccess).Message, "not installed")

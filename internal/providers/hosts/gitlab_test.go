@@ -41,8 +41,8 @@ func TestGitLabPipelines(t *testing.T) {
 			want:   []change.Check{{Name: "pipeline 5", State: change.CIFailed, Log: "jobs config should contain at least one visible job"}},
 		},
 		"a child pipeline": {
-			status: "failed", bridges: `{"name":"child","status":"failed","downstream_pipeline":{"id":6}}`,
-			want: []change.Check{{Name: "child", State: change.CIFailed, Log: "the child's log"}},
+			status: "failed", bridges: `{"name":"child","status":"failed","downstream_pipeline":{"id":6,"status":"failed"}}`,
+			want: []change.Check{{Name: "child / test", State: change.CIFailed, Log: "the child's log"}},
 		},
 		"outside CI": {
 			status: "failed", statuses: `{"name":"jenkins","status":"failed","pipeline_id":5,"description":"2 tests"},{"name":"old","status":"failed","pipeline_id":4}`,
@@ -55,7 +55,8 @@ func TestGitLabPipelines(t *testing.T) {
 			"/pipelines/5/jobs":    {body: "[" + c.jobs + "]"},
 			"/pipelines/5/bridges": {body: "[" + c.bridges + "]"},
 			"/statuses":            {body: "[" + c.statuses + "]"},
-			"/pipelines/6/jobs":    {body: `[{"id":7,"status":"failed"}]`},
+			"/pipelines/6/jobs":    {body: `[{"id":7,"name":"test","status":"failed"}]`},
+			"/pipelines/6/bridges": {body: `[]`},
 			"/jobs/7/trace":        {body: "the child's log"},
 		}.intercept)
 		equal(t, name, p.checks(t, 0).Checks, c.want)

@@ -15,32 +15,35 @@ import (
 )
 
 // Open returns the account's host, or fault.Invalid. It makes no network call.
-// Keep one per connection: it remembers rate limits and short-lived tokens.
+// Keep one per connection: it remembers rate limits, replies and short-lived tokens.
 func Open(account providers.Account, client *http.Client) (providers.Host, error) {
-	var err error
-	if account.URL, err = providers.CleanHostURL(account.Kind, account.URL); err != nil {
+	address, err := providers.CleanHostURL(account.Kind, account.URL)
+	if err != nil {
 		return nil, err
 	}
+	account.URL = address
 	home, err := providers.ParseAddress(account.URL)
 	if err != nil {
 		return nil, err
 	}
 	account.Token = strings.TrimSpace(account.Token)
+	if account.Kind == providers.Git {
+		return plaingit.New(account), nil
+	}
+	wire := hostapi.NewWire(client)
 	var adapter hostapi.Adapter
 	switch account.Kind {
-	case providers.Git:
-		return plaingit.New(account), nil
 	case providers.GitHub:
-		adapter, err = github.New(account, home, hostapi.NewWire(client))
+		adapter, err = github.New(account, home, wire)
 	case providers.GitLab:
-		adapter = gitlab.New(account, home, hostapi.NewWire(client))
+		adapter = gitlab.New(account, home, wire)
 	case providers.AzureDevOps:
-		adapter = azuredevops.New(account, home, hostapi.NewWire(client))
+		adapter = azuredevops.New(account, home, wire)
 	case providers.Gitea:
-		adapter = gitea.New(account, home, hostapi.NewWire(client))
+		adapter = gitea.New(account, home, wire)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return hostapi.New(account, home, adapter), nil
+	return hostapi.New(account, home, wire, adapter), nil
 }

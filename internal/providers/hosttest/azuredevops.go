@@ -7,6 +7,8 @@ import (
 	"hash/crc32"
 	"io"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -167,9 +169,14 @@ func (a *azure) routePullRequests() {
 	const pulls = " /git/repositories/{repo}/pullrequests"
 	a.on("GET"+pulls, func(c call) {
 		var found []*pull
-		if branch, ok := strings.CutPrefix(c.query("searchCriteria.sourceRefName"), heads); ok && c.repo.openFrom(branch) != nil {
-			found = append(found, c.repo.openFrom(branch))
+		for _, p := range slices.Backward(c.repo.pulls) {
+			if source := c.query("searchCriteria.sourceRefName"); p.state == change.PullRequestOpen && (source == "" || source == heads+p.branch) {
+				found = append(found, p)
+			}
 		}
+		skip, _ := strconv.Atoi(c.query("$skip"))
+		top, _ := strconv.Atoi(cmp.Or(c.query("$top"), "101"))
+		found = found[min(skip, len(found)):min(skip+top, len(found))]
 		c.ok(collection(objects(found, func(p *pull) object { return a.pullRequest(c.repo, p) })))
 	})
 	a.on("POST"+pulls, func(c call) {
@@ -210,6 +217,10 @@ func (a *azure) routePullRequests() {
 			}
 			return thread
 		})
+		// Only a project's members can comment, so a heckle is a remark that was deleted.
+		for _, text := range c.pull.heckles {
+			threads = append(threads, object{"comments": []object{{"content": text, "isDeleted": true}}})
+		}
 		c.ok(collection(append(threads,
 			object{"comments": []object{{"content": "The reference was updated.", "commentType": "system"}}},
 			object{"status": "fixed", "comments": []object{{"content": "Settled long ago.", "commentType": "text"}}})))

@@ -33,7 +33,7 @@ type fake struct {
 
 func newFake(tb testing.TB, kind providers.Kind, layout string, handler http.Handler) *fake {
 	tb.Helper()
-	f := &fake{front: newFront(tb, handler), tb: tb, layout: layout, routes: http.NewServeMux()}
+	f := &fake{front: newFront(tb, kind, handler), tb: tb, layout: layout, routes: http.NewServeMux()}
 	f.account = providers.Account{Kind: kind, URL: f.git.URL, Token: gittest.Token}
 	return f
 }
@@ -119,7 +119,9 @@ func (c call) query(name string) string { return c.URL.Query().Get(name) }
 const pageSize = 3
 
 // paged cuts out the page asked for, and names the next as GitHub and GitLab do.
-func (c call) paged(items []object) []object {
+func (c call) paged(items []object) []object { return c.pagedBy(pageSize, items) }
+
+func (c call) pagedBy(pageSize int, items []object) []object {
 	page, _ := strconv.Atoi(c.query("page"))
 	page = max(page, 1)
 	items = items[min((page-1)*pageSize, len(items)):]
@@ -129,6 +131,13 @@ func (c call) paged(items []object) []object {
 	c.ResponseWriter.Header().Set("Link", fmt.Sprintf(`<http://%s%s?page=%d>; rel="next"`, c.Host, c.URL.EscapedPath(), page+1))
 	c.ResponseWriter.Header().Set("X-Next-Page", strconv.Itoa(page+1))
 	return items[:pageSize]
+}
+
+// newestFirst cuts a page of the size that was asked for, up to 100, out of a list that is oldest first.
+func (c call) newestFirst(items []object) []object {
+	slices.Reverse(items)
+	size, _ := strconv.Atoi(c.query("per_page"))
+	return c.pagedBy(min(max(size, pageSize), 100), items)
 }
 
 // objects renders items, leaving out those rendered as nil.

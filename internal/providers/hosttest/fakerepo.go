@@ -20,6 +20,7 @@ type pull struct {
 	// head outlives the branch.
 	head     string
 	comments []change.Comment
+	heckles  []string
 }
 
 // run is one run of a CI job.
@@ -147,6 +148,11 @@ func (r *fakeRepo) Edit(number int, base string, text providers.PullRequestText)
 func (r *fakeRepo) Comment(number int, comment change.Comment) {
 	r.host.tb.Helper()
 	r.with(number, func(p *pull) { p.comments = append(p.comments, comment) })
+}
+
+func (r *fakeRepo) Heckle(number int, text string) {
+	r.host.tb.Helper()
+	r.with(number, func(p *pull) { p.heckles = append(p.heckles, text) })
 }
 
 func (r *fakeRepo) Text(number int) (text providers.PullRequestText) {

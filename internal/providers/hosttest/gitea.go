@@ -37,7 +37,7 @@ func Gitea(tb testing.TB) Host {
 		r.SetURL(server)
 		r.Out.Host = r.In.Host
 	}}
-	g := &gitea{front: newFront(tb, proxy), user: "team-" + strings.ToLower(rand.Text()[:8])}
+	g := &gitea{front: newFront(tb, providers.Gitea, proxy), user: "team-" + strings.ToLower(rand.Text()[:8])}
 	g.admin = rest{tb, server.String() + "/api/v1", basic(giteaAdmin, giteaPassword())}
 	g.admin.do(http.MethodPost, "/admin/users", object{"username": g.user, "email": g.user + "@example.test", "password": rand.Text(), "must_change_password": false}, nil)
 	var token struct{ SHA1 string }
@@ -115,6 +115,17 @@ func (r giteaRepo) Comment(number int, comment change.Comment) {
 	r.api.do(http.MethodPost, fmt.Sprintf("/pulls/%d/reviews", number), object{
 		"event": "COMMENT", "comments": []object{{"path": comment.Path, "new_position": comment.Line, "body": comment.Text}},
 	}, nil)
+}
+
+// Heckle makes the repository public, with the administrator as a collaborator, and has a new user comment.
+func (r giteaRepo) Heckle(number int, text string) {
+	r.api.do(http.MethodPatch, "", object{"private": false}, nil)
+	r.api.do(http.MethodPut, "/collaborators/"+giteaAdmin, object{"permission": "write"}, nil)
+	site := r.api
+	site.base, _, _ = strings.Cut(site.base, "/repos/")
+	stranger := "stranger-" + strings.ToLower(rand.Text()[:8])
+	site.do(http.MethodPost, "/admin/users", object{"username": stranger, "email": stranger + "@example.test", "password": rand.Text(), "must_change_password": false}, nil)
+	r.api.do(http.MethodPost, fmt.Sprintf("/issues/%d/comments?sudo=%s", number, stranger), object{"body": text}, nil)
 }
 
 func (r giteaRepo) Text(number int) (text providers.PullRequestText) {

@@ -43,6 +43,12 @@ func newGitHub(tb testing.TB) *gitHub {
 
 	g.route("GET /api/v3/user", nil, func(c call) { c.ok(object{"login": "flightroom"}) })
 	g.route("GET /api/v3/user/repos", nil, func(c call) { c.ok(g.repositories(c)) })
+	g.route("GET /api/v3/orgs/"+owner+"/repos", nil, func(c call) { c.ok(g.repositories(c)) })
+	g.route("GET /api/v3/repos/"+owner+"/{repo}", gitHubMissing, func(c call) { c.ok(object{"private": false}) })
+	// Everybody may read a public repository.
+	g.on("GET /collaborators/{login}/permission", func(c call) {
+		c.ok(object{"permission": cmp.Or(map[string]string{"reviewer": "write"}[c.PathValue("login")], "read")})
+	})
 	g.route("POST /api/graphql", nil, func(c call) {
 		none := object{"nodes": []object{}}
 		c.ok(object{"data": object{"repository": object{"branchProtectionRules": none, "pullRequest": object{"reviewThreads": none}}}})
@@ -122,7 +128,7 @@ func (g *gitHub) pull(r *fakeRepo, p *pull) object {
 func (g *gitHub) routePulls() {
 	g.on("GET /pulls", func(c call) {
 		_, branch, filtered := strings.Cut(c.query("head"), ":")
-		c.ok(c.paged(objects(c.repo.pulls, func(p *pull) object {
+		c.ok(c.newestFirst(objects(c.repo.pulls, func(p *pull) object {
 			if filtered && p.branch != branch || c.query("state") != "all" && p.state != change.PullRequestOpen {
 				return nil
 			}
@@ -141,7 +147,9 @@ func (g *gitHub) routePulls() {
 		c.ok(g.pull(c.repo, c.pull))
 	})
 	g.on("GET /pulls/{pull}/reviews", func(c call) {
-		c.ok([]object{{"state": "COMMENTED", "body": "", "user": object{"login": "reviewer"}}})
+		c.ok(append(objects(c.pull.heckles, func(text string) object {
+			return object{"state": "COMMENTED", "body": text, "user": object{"login": "stranger"}, "author_association": "NONE"}
+		}), object{"state": "COMMENTED", "body": "", "user": object{"login": "reviewer"}, "author_association": "MEMBER"}))
 	})
 	comments := func(onLines bool) func(call) {
 		return func(c call) {
@@ -150,7 +158,11 @@ func (g *gitHub) routePulls() {
 					return nil
 				}
 				id := slices.Index(c.pull.comments, comment) + 1
-				return object{"id": id, "body": comment.Text, "path": comment.Path, "line": comment.Line, "user": object{"login": "reviewer", "type": "User"}}
+				// The reviewer's membership is private, so it does not show here.
+				return object{
+					"id": id, "body": comment.Text, "path": comment.Path, "line": comment.Line,
+					"user": object{"login": "reviewer", "type": "User"}, "author_association": "CONTRIBUTOR",
+				}
 			})))
 		}
 	}

@@ -34,12 +34,31 @@ func GitHubApp(tb testing.TB) Host {
 	g.account.Token, g.account.AppID = "", 4711
 	g.account.AppKey = string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
 
-	installation := object{"id": 42, "account": object{"login": owner}}
+	// The App serves other programs too, so it has more rights than Flightroom needs, and lacks one.
+	granted := map[string]string{
+		"metadata": "read", "contents": "write", "pull_requests": "write", "actions": "write", "statuses": "read", "workflows": "write", "administration": "write",
+	}
+	installation := object{"id": 42, "account": object{"login": owner}, "permissions": granted}
 	g.route("GET /api/v3/app/installations", nil, func(c call) { c.ok([]object{installation}) })
 	g.on("GET /installation", func(c call) { c.ok(installation) })
 	g.route("POST /api/v3/app/installations/42/access_tokens", nil, func(c call) {
-		var asked struct{ Repositories []string }
+		var asked struct {
+			Repositories []string
+			Permissions  map[string]string
+		}
 		c.read(&asked)
+		if asked.Permissions == nil {
+			asked.Permissions = granted
+		}
+		for right, level := range asked.Permissions {
+			if granted[right] == "" || level == "write" && granted[right] != level {
+				c.reply(http.StatusUnprocessableEntity, object{"message": "The permissions requested are not granted to this installation."})
+				return
+			}
+			if level == "write" && right != "contents" && right != "pull_requests" {
+				tb.Errorf("a token may write %s", right)
+			}
+		}
 		token := "ghs_4711_" + strings.Repeat(rand.Text()+".-", 18)
 		g.app.tokens.Store(token, strings.Join(asked.Repositories, ","))
 		c.reply(http.StatusCreated, object{"token": token, "expires_at": time.Now().Add(time.Hour).UTC().Format(time.RFC3339)})
@@ -59,5 +78,5 @@ func (a *gitHubApp) admits(token, path string) bool {
 	stored, _ := a.tokens.Load(token)
 	only, issued := stored.(string)
 	_, inside, isRepo := strings.Cut(strings.Replace(path, ".git/", "/", 1), "/"+owner+"/")
-	return issued && path != "/api/v3/user" && (!isRepo || strings.HasPrefix(inside, only+"/"))
+	return issued && path != "/api/v3/user" && (!isRepo || strings.HasPrefix(inside+"/", only+"/"))
 }

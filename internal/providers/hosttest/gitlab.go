@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -49,6 +50,8 @@ func GitLab(tb testing.TB) Host {
 		}
 		c.ok(object{"name": branch, "protected": c.repo.isProtected(branch), "can_push": true})
 	})
+	g.route("GET /api/v4/projects/{repo}", gitLabMissing, func(c call) { c.ok(object{"id": c.repo.id, "visibility": "public"}) })
+	g.on("GET /members/all/2", func(c call) { c.ok(object{"id": 2, "access_level": 30}) })
 	g.on("GET /protected_branches", func(c call) {
 		c.ok(c.paged(objects(c.repo.protected, func(pattern string) object { return object{"name": pattern} })))
 	})
@@ -70,7 +73,6 @@ func (g *gitLab) serve(w http.ResponseWriter, r *http.Request) {
 	case r.Header.Get("Private-Token") != gittest.Token:
 		call{ResponseWriter: w}.reply(http.StatusUnauthorized, object{"message": "401 Unauthorized"})
 	default:
-		w.Header().Set("RateLimit-Limit", "60")
 		g.serveAPI(w, r)
 	}
 }
@@ -94,7 +96,7 @@ func describe(p *pull, description string) {
 
 func (g *gitLab) routeMergeRequests() {
 	g.on("GET /merge_requests", func(c call) {
-		c.ok(c.paged(objects(c.repo.pulls, func(p *pull) object {
+		c.ok(c.newestFirst(objects(c.repo.pulls, func(p *pull) object {
 			if p.branch != cmp.Or(c.query("source_branch"), p.branch) || c.query("state") == "opened" && p.state != change.PullRequestOpen {
 				return nil
 			}
@@ -118,13 +120,17 @@ func (g *gitLab) routeMergeRequests() {
 	})
 	g.on("GET /merge_requests/{pull}/discussions", func(c call) {
 		discussions := objects(c.pull.comments, func(comment change.Comment) object {
-			note := object{"body": comment.Text, "author": object{"username": "reviewer"}, "resolvable": true}
+			note := object{"body": comment.Text, "author": object{"id": 2, "username": "reviewer"}, "resolvable": true}
 			if comment.Path != "" {
 				note["position"] = object{"new_path": comment.Path, "new_line": comment.Line}
 			}
 			return object{"notes": []object{note}}
 		})
+		for _, text := range c.pull.heckles {
+			discussions = append(discussions, object{"notes": []object{{"body": text, "author": object{"id": 3, "username": "stranger"}}}})
+		}
 		c.ok(c.paged(append(discussions,
+			object{"notes": []object{{"body": "For reporters only.", "internal": true, "author": object{"id": 2}}}},
 			object{"notes": []object{{"body": "added 1 commit", "system": true}}},
 			object{"notes": []object{{"body": "Settled long ago.", "resolvable": true, "resolved": true}}})))
 	})
@@ -155,31 +161,53 @@ func (g *gitLab) create(c call) {
 
 var gitLabStatus = map[change.CIState]string{change.CIPassed: "success", change.CIFailed: "failed", change.CIPending: "running", change.CINone: "skipped"}
 
-// routePipelines gives a commit's pipeline the id of its latest run.
+// GitLabChild starts the name of a check that the fake of GitLab runs in a child pipeline.
+const GitLabChild = "child / "
+
+// pipelineOf returns the latest runs of a commit's own pipeline, or of its child.
+func pipelineOf(r *fakeRepo, commit string, child bool) []*run {
+	return slices.DeleteFunc(r.latest(commit), func(x *run) bool { return strings.HasPrefix(x.Name, GitLabChild) != child })
+}
+
+// pipeline has the id of its latest run, and says nothing of its child.
+func pipeline(r *fakeRepo, runs []*run) object {
+	states := make([]change.Check, len(runs))
+	for i, x := range runs {
+		states[i].State = x.State
+	}
+	return object{"id": runs[0].id, "project_id": r.id, "sha": runs[0].commit, "source": "push", "status": gitLabStatus[change.Verdict(states).State]}
+}
+
 func (g *gitLab) routePipelines() {
-	jobs := func(c call, commit string) {
-		runs := c.repo.latest(commit)
+	jobs := func(c call, runs []*run) {
 		c.ok(c.paged(objects(runs, func(x *run) object {
 			return object{
-				"id": x.id, "pipeline_id": runs[0].id, "name": x.Name, "status": gitLabStatus[x.State], "failure_reason": "script_failure",
-				"web_url": g.git.URL + "/-/jobs/" + strconv.Itoa(x.id),
+				"id": x.id, "pipeline_id": runs[0].id, "name": strings.TrimPrefix(x.Name, GitLabChild), "status": gitLabStatus[x.State],
+				"failure_reason": "script_failure", "web_url": g.git.URL + "/-/jobs/" + strconv.Itoa(x.id),
 			}
 		})))
 	}
 	g.on("GET /pipelines", func(c call) {
-		runs := c.repo.latest(c.query("sha"))
-		var checks []change.Check
-		for _, x := range runs {
-			checks = append(checks, x.Check)
+		pipelines := []object{}
+		if runs := pipelineOf(c.repo, c.query("sha"), false); len(runs) > 0 {
+			pipelines = append(pipelines, pipeline(c.repo, runs))
 		}
-		c.ok(objects(runs[:min(1, len(runs))], func(x *run) object {
-			return object{"id": x.id, "sha": x.commit, "source": "push", "status": gitLabStatus[change.Verdict(checks).State]}
-		}))
+		c.ok(pipelines)
 	})
-	g.on("GET /pipelines/{run}/jobs", func(c call) { jobs(c, c.run.commit) })
-	g.on("GET /pipelines/{run}/bridges", func(c call) { c.ok([]object{}) })
-	g.on("GET /repository/commits/{commit}/statuses", func(c call) { jobs(c, c.PathValue("commit")) })
+	g.on("GET /pipelines/{run}/jobs", func(c call) { jobs(c, pipelineOf(c.repo, c.run.commit, strings.HasPrefix(c.run.Name, GitLabChild))) })
+	g.on("GET /pipelines/{run}/bridges", func(c call) {
+		bridges := []object{}
+		if runs := pipelineOf(c.repo, c.run.commit, true); len(runs) > 0 && !strings.HasPrefix(c.run.Name, GitLabChild) {
+			// A trigger job succeeds as soon as its child exists.
+			bridges = append(bridges, object{"name": "child", "status": "success", "pipeline": object{"project_id": c.repo.id}, "downstream_pipeline": pipeline(c.repo, runs)})
+		}
+		c.ok(bridges)
+	})
+	g.on("GET /repository/commits/{commit}/statuses", func(c call) { jobs(c, pipelineOf(c.repo, c.PathValue("commit"), false)) })
+	// The runner stamps each line, and continues one that was written in parts.
 	g.on("GET /jobs/{run}/trace", func(c call) {
-		c.text("section_start:1767323045:step_script\r\x1b[0K" + c.run.colouredLog("") + "section_end:1767323046:step_script\r\x1b[0K")
+		const stamp = "2026-01-02T03:04:05.000000Z "
+		log := strings.Replace(c.run.colouredLog(stamp+"01O "), "FAIL", "FA\n"+stamp+"01O+IL", 1)
+		c.text(stamp + "00O section_start:1767323045:step_script\r\x1b[0K\n" + log + stamp + "00O section_end:1767323046:step_script\r\x1b[0K")
 	})
 }

@@ -20,6 +20,9 @@ type Host interface {
 	Create(name string, files gittest.Files) Repo
 	// Intercept puts f in front of the API and git, in place of any earlier one. Nil removes it.
 	Intercept(f gittest.Interceptor)
+	// Limit starts a new hour with an allowance of that many requests.
+	Limit(requests int)
+	Usage() Usage
 	// Handler answers as the host does, with no interceptor.
 	http.Handler
 }
@@ -44,6 +47,8 @@ type Repo interface {
 	Edit(number int, base string, text providers.PullRequestText)
 	// Comment adds a reviewer's remark: on a line if it has a Path. Its Author is ignored.
 	Comment(number int, comment change.Comment)
+	// Heckle adds a remark that must not reach the agent: on a host where anybody may comment, a stranger's.
+	Heckle(number int, text string)
 	// Text returns a pull request's Title and, in Body, all the rest.
 	Text(number int) providers.PullRequestText
 }
@@ -63,13 +68,13 @@ func Each(t *testing.T, test func(t *testing.T, h Host)) {
 
 // front is a loopback server that offers each request to an interceptor first.
 type front struct {
-	http.Handler
+	*meter
 	git *gittest.Host
 }
 
-func newFront(tb testing.TB, handler http.Handler) front {
+func newFront(tb testing.TB, kind providers.Kind, handler http.Handler) front {
 	tb.Helper()
-	f := front{handler, gittest.NewHost(tb)}
+	f := front{newMeter(kind, handler), gittest.NewHost(tb)}
 	f.Intercept(nil)
 	return f
 }

@@ -44,6 +44,13 @@ func (l live) Account() providers.Account { return l.account }
 
 func (l live) Intercept(gittest.Interceptor) { l.tb.Fatal("a live host cannot be intercepted") }
 
+func (l live) Limit(int) { l.tb.Skip("a live host's limit cannot be set") }
+
+func (l live) Usage() Usage {
+	l.tb.Skip("a live host's requests cannot be counted")
+	return Usage{}
+}
+
 // Create adds a random ending to the name, and deletes the repository after the test.
 func (l live) Create(name string, files gittest.Files) Repo {
 	l.tb.Helper()

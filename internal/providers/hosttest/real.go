@@ -87,6 +87,9 @@ type mirror struct {
 
 func (m mirror) URL() string { return m.url }
 
+// Heckle needs a second account, which tests have only on their own Gitea.
+func (mirror) Heckle(int, string) { panic("a live host has no stranger") }
+
 func (m mirror) remote(command string, args ...string) {
 	m.local.Git(append([]string{"-c", "http.extraHeader=Authorization: " + basic("oauth2", m.password), command, "-q", m.url}, args...)...)
 }

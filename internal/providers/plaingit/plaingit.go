@@ -62,6 +62,9 @@ func (Host) Checks(context.Context, string, providers.Revision) (change.CI, erro
 	return change.Verdict(nil), nil
 }
 
+// Budgets is empty: git has no rate limit that it tells of.
+func (Host) Budgets() []providers.Budget { return nil }
+
 func unsupported() error {
 	return fault.New(fault.PullRequestsUnsupported, "A plain git host has no pull requests. Apply the proposal, or merge its branch yourself.")
 }
