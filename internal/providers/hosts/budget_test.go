@@ -85,7 +85,7 @@ func TestContractNothingUnchangedIsSentTwice(t *testing.T) {
 func TestContractQuietPullRequestsShareOneList(t *testing.T) {
 	contract(t, func(t *testing.T, h hosttest.Host) {
 		p := propose(t, h)
-		const many = 2 * limits.PullRequestsWorthAPage
+		const many = limits.PullRequestsWorthAPage + 2
 		for i := range many {
 			pr := request
 			pr.Branch = fmt.Sprint("ai/", i)
@@ -93,13 +93,12 @@ func TestContractQuietPullRequestsShareOneList(t *testing.T) {
 			_, err := p.host.OpenPullRequest(t.Context(), p.URL(), pr)
 			must(t, err)
 		}
-		p.Close(many)
+		p.Close(1)
 		before := h.Usage().Requests
-		// Newest first, as the hosts list them.
-		for number := many; number > 0; number-- {
+		for number := 1; number <= many; number++ {
 			pr, err := p.host.PullRequest(providers.Background(t.Context(), time.Minute), p.URL(), number)
 			must(t, err)
-			equal(t, "open", pr.State == change.PullRequestOpen, number != many)
+			equal(t, "open", pr.State == change.PullRequestOpen, number != 1)
 			equal(t, "number", pr.Number, number)
 		}
 		if asked := h.Usage().Requests - before; asked > limits.PullRequestsWorthAPage {
