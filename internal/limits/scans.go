@@ -18,7 +18,7 @@ const (
 // Syntax checks. Past any of these, a file is not checked.
 const (
 	SyntaxBytes = MiB
-	// SyntaxScriptBytes holds for JavaScript and TypeScript, whose parser recurses
+	// SyntaxScriptBytes holds for JavaScript, TypeScript, shell and HCL, whose parsers recurse
 	// without a limit, on up to 2 KiB of stack for each byte. A Go program dies at 1 GB.
 	SyntaxScriptBytes = 128 * KiB
 	// SyntaxTOMLKeys holds because the TOML parser compares each key with its siblings.
@@ -29,6 +29,15 @@ const (
 	SyntaxGuesses   = 10
 	// SyntaxTime is how long a script's parser is waited for.
 	SyntaxTime = 2 * time.Second
+)
+
+// Warnings about what a change leaves behind.
+const (
+	// RemovedNames is how many removed declarations are looked for.
+	RemovedNames = 300
+	// WarningsPerKind is how many warnings of one kind a repository gets, and PlacesPerWarning how many places one names.
+	WarningsPerKind  = 10
+	PlacesPerWarning = 5
 )
 
 // ManifestBytes is the largest manifest whose keys are compared. Any change to a larger one is risky.

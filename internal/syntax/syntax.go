@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"flightroom/internal/charset"
 	"flightroom/internal/limits"
 )
 
@@ -36,18 +37,23 @@ var (
 	quotedPlaceholder = regexp.MustCompile(`"[^"\n{]*(?:\{\{ ?[\w.]+ ?\}\}[^"\n{]*)+"`)
 	// In code, double braces are ordinary unless they hold a template's words.
 	codeTemplate = regexp.MustCompile(`(?m)\{\{-?\s*(?:[.#/]\w|(?:if|range|end|define|template|cookiecutter)\b)|^\s*(?:package )?\{\{.*\}\}\s*$|^\s*\{%.*%\}|<%[=-]? .*%>`)
+	// A file that parsed may be a template all the same, or be made into one.
+	templateLogic = regexp.MustCompile(`\{\{-?\s*(?:if|range|with|end|include|define|template|\.Values|\.Release)\b|\{%-?\s*(?:if|for|block|include|set)\b`)
+	inTemplates   = regexp.MustCompile(`(?:^|/)templates/`)
+	pythonScript  = regexp.MustCompile(`^#!\s*\S*/(?:env\s+)?python3`)
 )
 
 // Check returns an error if after does not parse although before did. A nil
 // before is a new file. The error is one line that quotes nothing from the file.
-// Unknown kinds of file, new templates and files past the limits raise nothing.
+// Unknown kinds of file, templates and files past the limits raise nothing.
 func Check(path string, before, after []byte) error {
 	if len(before) > limits.SyntaxBytes || len(after) > limits.SyntaxBytes {
 		return nil
 	}
 	isNew := before == nil
-	before, after = plain(before), plain(after)
-	lang, known := languageOf(path, before)
+	before = plain(before)
+	after = plain(after)
+	lang, known := languageOf(path, before, after)
 	if !known {
 		return nil
 	}
@@ -55,7 +61,7 @@ func Check(path string, before, after []byte) error {
 	switch {
 	case found == nil:
 		return nil
-	case isNew && lang.template.Match(quotedPlaceholder.ReplaceAll(after, []byte(`"`))):
+	case lang.isTemplate(after) && (isNew || lang.isTemplate(before) || templateLogic.Match(after) || inTemplates.MatchString(path)):
 		return nil
 	case !isNew && lang.parse(before) != nil:
 		return nil
@@ -66,7 +72,13 @@ func Check(path string, before, after []byte) error {
 	}
 }
 
-func languageOf(file string, before []byte) (language, bool) {
+func (l language) isTemplate(text []byte) bool {
+	return l.template.Match(quotedPlaceholder.ReplaceAll(text, []byte(`"`)))
+}
+
+func languageOf(file string, before, after []byte) (language, bool) {
+	python := language{"Python", parsePython, codeTemplate}
+	bash := language{"shell", parseShell, codeTemplate}
 	file = strings.ToLower(file)
 	switch extension := path.Ext(file); extension {
 	case ".go":
@@ -80,8 +92,24 @@ func languageOf(file string, before []byte) (language, bool) {
 		return language{"YAML", parseYAML, dataTemplate}, true
 	case ".toml":
 		return language{"TOML", parseTOML, dataTemplate}, true
-	case ".xml", ".xsd", ".xsl", ".xslt", ".svg", ".xaml", ".resx", ".csproj", ".fsproj", ".vbproj", ".props", ".targets", ".nuspec":
+	case ".xml", ".xsd", ".xsl", ".xslt", ".svg", ".xaml", ".resx", ".csproj", ".fsproj", ".vbproj", ".props", ".targets", ".nuspec",
+		".vcxproj", ".plist", ".storyboard", ".wsdl", ".wxs", ".xlf", ".xliff":
 		return language{"XML", parseXML, dataTemplate}, true
+	case ".py", ".pyi", ".pyw":
+		return python, true
+	case ".ipynb":
+		return language{"notebook JSON", parseNotebook, dataTemplate}, true
+	case ".sh", ".bash":
+		return bash, true
+	case ".tf", ".tfvars", ".hcl", ".tofu", ".nomad":
+		return language{"HCL", parseHCL, dataTemplate}, true
+	case "":
+		if pythonScript.Match(after) {
+			return python, true
+		}
+		return bash, shellInterpreter.Match(after)
+	case ".config":
+		return language{"XML", parseXML, dataTemplate}, bytes.HasPrefix(after, []byte("<"))
 	case ".js", ".jsx", ".mjs", ".cjs":
 		return language{"JavaScript", scriptParser(file), codeTemplate}, true
 	case ".ts", ".tsx", ".mts", ".cts":
@@ -90,9 +118,9 @@ func languageOf(file string, before []byte) (language, bool) {
 	return language{}, false
 }
 
-// plain returns text without a BOM and with LF line endings.
+// plain returns text in UTF-8, without a BOM and with LF line endings.
 func plain(text []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(bytes.TrimPrefix(charset.Decode(text), []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
 }
 
 func lineAt(text []byte, offset int) int {

@@ -73,7 +73,7 @@ func TestNewTemplatesAndUnknownKindsRaiseNothing(t *testing.T) {
 		"d.json":           "{\n\"port\": ${PORT}\n}",
 		"e.go":             "package {{.Name}}\n",
 		"f.js":             "// @flow\nfunction a(b: number) {}\n",
-		"g.py":             "def (",
+		"g.rb":             "def (",
 		"empty.json":       "",
 	} {
 		if err := syntax.Check(path, nil, []byte(content)); err != nil {
