@@ -186,7 +186,9 @@ func (k *call) getGuardrails(ctx context.Context, in InProject) (guardrails, err
 	g := guardrails{Role: k.Role, ProjectRole: options.Role, AIs: options.AIs}
 	for level, into := range map[policy.Level]*policy.Policy{policy.Organization: &g.Organization, policy.Project: &g.Project, policy.Member: &g.Member} {
 		if err == nil {
-			*into, err = k.Admin.Policy(ctx, k.Actor, level, project.Name)
+			var stored admin.LevelPolicy
+			stored, err = k.Admin.Policy(ctx, k.Actor, level, project.Name)
+			*into = stored.Policy
 		}
 	}
 	return g, err

@@ -1,6 +1,7 @@
 // Package admin holds the operations on the organization's settings: users,
 // projects, connections, repositories, AIs and policy. Each takes an actor and
-// checks it, and writes its audit entry in the transaction of its change.
+// checks it, and writes its audit entry in the transaction of its change. Each
+// change takes the versions that its caller has seen, and is refused if it is stale.
 package admin
 
 import (
@@ -10,7 +11,9 @@ import (
 	"strings"
 	"unicode"
 
+	"flightroom/internal/apply"
 	"flightroom/internal/fault"
+	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
 	"flightroom/internal/outbound"
@@ -23,8 +26,11 @@ import (
 type Service struct {
 	DB      *store.DB
 	Remotes *remote.Remotes
-	Client  *http.Client
-	Log     *slog.Logger
+	// Jobs and Apply wind down the jobs of a project that is deleted.
+	Jobs   *jobs.Service
+	Apply  *apply.Service
+	Client *http.Client
+	Log    *slog.Logger
 	// Warm clones a repository in the background.
 	Warm func(org.Repository)
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	"flightroom/internal/access"
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
@@ -45,7 +43,9 @@ func (f AIFields) onto(was org.AI) (org.AI, error) {
 	if f.ClearPrices {
 		ai.InputPrice, ai.CachedPrice, ai.OutputPrice = nil, nil, nil
 	}
-	ai.InputPrice, ai.CachedPrice, ai.OutputPrice = cmp.Or(f.InputPrice, ai.InputPrice), cmp.Or(f.CachedPrice, ai.CachedPrice), cmp.Or(f.OutputPrice, ai.OutputPrice)
+	ai.InputPrice = cmp.Or(f.InputPrice, ai.InputPrice)
+	ai.CachedPrice = cmp.Or(f.CachedPrice, ai.CachedPrice)
+	ai.OutputPrice = cmp.Or(f.OutputPrice, ai.OutputPrice)
 
 	var errs [6]error
 	ai.Name, errs[0] = org.CleanName("AI's name", ai.Name)
@@ -104,12 +104,17 @@ func (s *Service) CreateAI(ctx context.Context, actor org.Actor, f AIFields) (or
 }
 
 // UpdateAI changes an AI.
-func (s *Service) UpdateAI(ctx context.Context, actor org.Actor, name string, f AIFields) (org.AI, error) {
-	was, err := s.ai(ctx, actor, name, org.Administer)
-	if err != nil {
-		return org.AI{}, err
-	}
-	return s.saveAI(ctx, actor, "ai.update", was, f)
+func (s *Service) UpdateAI(ctx context.Context, actor org.Actor, name string, f AIFields, seen org.Seen) (org.AI, error) {
+	return store.Revise(func() (org.AI, error) {
+		was, err := s.ai(ctx, actor, name, org.Administer)
+		if err != nil {
+			return org.AI{}, err
+		}
+		if err := seen.Check(was.Version); err != nil {
+			return org.AI{}, err
+		}
+		return s.saveAI(ctx, actor, "ai.update", was, f)
+	})
 }
 
 func (s *Service) saveAI(ctx context.Context, actor org.Actor, action string, was org.AI, f AIFields) (org.AI, error) {
@@ -118,21 +123,27 @@ func (s *Service) saveAI(ctx context.Context, actor org.Actor, action string, wa
 		return org.AI{}, err
 	}
 	detail := renamed(was.Name, ai.Name) + fmt.Sprintf("%s %s %s, key changed: %t", ai.Provider, ai.BaseURL, ai.Model, ai.Key != was.Key)
-	return ai, s.DB.Audited(ctx, actor.Did(action, "", ai.Name, detail), func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.SaveAI(ctx, ai); err != nil || was.Name == "" || was.Name == ai.Name {
+	err = s.DB.Audited(ctx, actor.Did(action, "", ai.Name, detail), func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.SaveAI(ctx, &ai); err != nil {
 			return err
+		}
+		if was.Name == "" || was.Name == ai.Name {
+			return nil
 		}
 		return tx.RenameAI(ctx, was.Name, ai.Name)
 	})
+	return ai, err
 }
 
 // DeleteAI removes an AI. Jobs that use it fail at their next round.
-func (s *Service) DeleteAI(ctx context.Context, actor org.Actor, name string) error {
+func (s *Service) DeleteAI(ctx context.Context, actor org.Actor, name string, seen org.Seen) error {
 	ai, err := s.ai(ctx, actor, name, org.Administer)
 	if err != nil {
 		return err
 	}
-	return s.DB.Audited(ctx, actor.Did("ai.delete", "", ai.Name, ""), func(ctx context.Context, tx *store.Tx) error { return tx.DeleteAI(ctx, ai.ID) })
+	return s.DB.Audited(ctx, actor.Did("ai.delete", "", ai.Name, ""), func(ctx context.Context, tx *store.Tx) error {
+		return tx.DeleteAI(ctx, ai.ID, seen)
+	})
 }
 
 // TestAI makes one real tool call there and back. It sends nothing of any repository.
@@ -146,48 +157,4 @@ func (s *Service) TestAI(ctx context.Context, actor org.Actor, name string) erro
 		return err
 	}
 	return spend.Explain(s.Log, ai, models.Probe(ctx, model))
-}
-
-// ProjectAIs lists the names of the AIs that a project may use.
-type ProjectAIs struct {
-	AIs []string `json:"ais" doc:"Names; null for all, and an empty list for none"`
-}
-
-// ProjectAIs returns what SetProjectAIs last set.
-func (s *Service) ProjectAIs(ctx context.Context, actor org.Actor, projectName string) (ProjectAIs, error) {
-	project, err := s.Project(ctx, actor, projectName)
-	if err != nil || project.AllAIs {
-		return ProjectAIs{}, err
-	}
-	ais, err := s.DB.ProjectAIs(ctx, project.ID)
-	names := make([]string, len(ais))
-	for i, ai := range ais {
-		names[i] = ai.Name
-	}
-	return ProjectAIs{names}, err
-}
-
-// SetProjectAIs says which AIs a project may use.
-func (s *Service) SetProjectAIs(ctx context.Context, actor org.Actor, projectName string, list ProjectAIs) error {
-	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Administer)
-	if err != nil {
-		return err
-	}
-	var ids, names []string
-	for _, name := range list.AIs {
-		ai, err := s.DB.AIByName(ctx, plain.Trim(name))
-		if fault.Is(err, fault.NotFound) {
-			return fault.New(fault.Invalid, "%v", err)
-		} else if err != nil {
-			return err
-		}
-		ids, names = append(ids, ai.ID), append(names, ai.Name)
-	}
-	detail := cmp.Or(strings.Join(names, ", "), "none")
-	if list.AIs == nil {
-		detail = "all"
-	}
-	return s.DB.Audited(ctx, actor.Did("project.ais", project.Name, project.Name, detail), func(ctx context.Context, tx *store.Tx) error {
-		return tx.SetProjectAIs(ctx, project.ID, list.AIs == nil, ids)
-	})
 }

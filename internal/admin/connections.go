@@ -18,7 +18,7 @@ import (
 // ConnectionFields are what can be set on a connection. A nil one is left as it is.
 type ConnectionFields struct {
 	Name           *string         `json:"name,omitempty"`
-	Provider       *providers.Kind `json:"provider,omitempty" doc:"github, gitlab, azure_devops, gitea, or git for a host with no API"`
+	Provider       *providers.Kind `json:"provider,omitempty" doc:"github, gitlab, azure_devops, gitea, or git for a host with no API. It cannot change."`
 	URL            *string         `json:"url,omitempty" doc:"The host's web address"`
 	Token          *string         `json:"token,omitempty" doc:"Without one, the origin's entry in FLIGHTROOM_HOST_TOKENS is used"`
 	AllowHTTP      *bool           `json:"allow_http,omitempty" doc:"Allow plain HTTP beyond loopback"`
@@ -50,10 +50,12 @@ func (f ConnectionFields) onto(was org.Connection) (org.Connection, error) {
 	c.URL, errs[2] = providers.CleanHostURL(c.Provider, c.URL)
 	c.Token, errs[3] = cleanToken("token", string(c.Token))
 	c.AppKey, errs[4] = cleanKey("App's key", string(c.AppKey))
-	if c.SigningKey, errs[5] = cleanKey("signing key", string(c.SigningKey)); c.SigningKey != "" {
+	c.SigningKey, errs[5] = cleanKey("signing key", string(c.SigningKey))
+	if c.SigningKey != "" {
 		errs[6] = workcopy.CheckSigningKey(string(c.SigningKey))
 	}
-	if c.CommitterEmail = plain.Trim(c.CommitterEmail); c.CommitterEmail != "" {
+	c.CommitterEmail = plain.Trim(c.CommitterEmail)
+	if c.CommitterEmail != "" {
 		c.CommitterEmail, errs[7] = org.CleanEmail(c.CommitterEmail)
 	}
 	c.CISecrets, errs[8] = org.CleanCISecrets(c.CISecrets)
@@ -61,6 +63,8 @@ func (f ConnectionFields) onto(was org.Connection) (org.Connection, error) {
 	switch err := cmp.Or(errs[:]...); {
 	case err != nil:
 		return c, err
+	case was.Provider != "" && c.Provider != was.Provider:
+		return c, fault.New(fault.Invalid, "A connection's provider cannot change, as it decides which checks guard its token. Add a new connection, and move the repositories to it.")
 	case inTheClear(c.URL) && !c.AllowHTTP:
 		return c, fault.New(fault.Invalid, "%s is plain HTTP, which would send the token unencrypted. Use HTTPS, or set allow_http.", c.URL)
 	case (c.AppID != 0 || c.AppKey != "") && (c.Provider != providers.GitHub || c.AppID <= 0 || c.AppKey == ""):
@@ -100,25 +104,38 @@ func (s *Service) CreateConnection(ctx context.Context, actor org.Actor, f Conne
 }
 
 // UpdateConnection changes a connection. Its repositories must still lie under its address.
-func (s *Service) UpdateConnection(ctx context.Context, actor org.Actor, name string, f ConnectionFields) (org.Connection, error) {
-	was, err := s.connection(ctx, actor, name, org.Administer)
-	if err != nil {
-		return org.Connection{}, err
-	}
-	return s.saveConnection(ctx, actor, "connection.update", was, f)
+func (s *Service) UpdateConnection(ctx context.Context, actor org.Actor, name string, f ConnectionFields, seen org.Seen) (org.Connection, error) {
+	return store.Revise(func() (org.Connection, error) {
+		was, err := s.connection(ctx, actor, name, org.Administer)
+		if err != nil {
+			return org.Connection{}, err
+		}
+		if err := seen.Check(was.Version); err != nil {
+			return org.Connection{}, err
+		}
+		return s.saveConnection(ctx, actor, "connection.update", was, f)
+	})
 }
 
 func (s *Service) saveConnection(ctx context.Context, actor org.Actor, action string, was org.Connection, f ConnectionFields) (org.Connection, error) {
 	c, err := f.onto(was)
-	if err == nil {
-		_, err = s.Remotes.Host(c)
+	if err != nil {
+		return org.Connection{}, err
+	}
+	if was.Token == "" {
+		err = s.checkBorrowing(ctx, c)
+	} else {
+		err = s.probeBorrowing(ctx, c) // its repositories were checked with the token that it may now forget
 	}
 	if err != nil {
 		return org.Connection{}, err
 	}
+	if _, err := s.Remotes.Host(c); err != nil {
+		return org.Connection{}, err
+	}
 	changed := c.Token != was.Token || c.AppKey != was.AppKey || c.SigningKey != was.SigningKey
 	detail := renamed(was.Name, c.Name) + fmt.Sprintf("%s %s, ci_secrets: %s, secrets changed: %t", c.Provider, c.URL, c.CISecrets, changed)
-	return c, s.DB.Audited(ctx, actor.Did(action, "", c.Name, detail), func(ctx context.Context, tx *store.Tx) error {
+	err = s.DB.Audited(ctx, actor.Did(action, "", c.Name, detail), func(ctx context.Context, tx *store.Tx) error {
 		repositories, err := tx.RepositoriesOn(ctx, c.ID)
 		if err != nil {
 			return err
@@ -128,23 +145,26 @@ func (s *Service) saveConnection(ctx context.Context, actor org.Actor, action st
 				return fault.New(fault.Invalid, "The repository %s would no longer lie under this connection. Add a new connection for the new address, and move the repository to it.", r.URL)
 			}
 		}
-		return tx.SaveConnection(ctx, c)
+		return tx.SaveConnection(ctx, &c)
 	})
+	return c, err
 }
 
 // DeleteConnection removes a connection that no repository uses.
-func (s *Service) DeleteConnection(ctx context.Context, actor org.Actor, name string) error {
+func (s *Service) DeleteConnection(ctx context.Context, actor org.Actor, name string, seen org.Seen) error {
 	c, err := s.connection(ctx, actor, name, org.Administer)
 	if err != nil {
 		return err
 	}
 	return s.DB.Audited(ctx, actor.Did("connection.delete", "", c.Name, ""), func(ctx context.Context, tx *store.Tx) error {
-		if users, err := tx.RepositoriesOn(ctx, c.ID); err != nil {
+		repositories, err := tx.RepositoriesOn(ctx, c.ID)
+		if err != nil {
 			return err
-		} else if len(users) > 0 {
-			return fault.New(fault.WrongState, "Repositories still use this connection, such as %s. Remove them from their projects first.", users[0].URL)
 		}
-		return tx.DeleteConnection(ctx, c.ID)
+		if len(repositories) > 0 {
+			return fault.New(fault.WrongState, "Repositories still use this connection, such as %s. Remove them from their projects first.", repositories[0].URL)
+		}
+		return tx.DeleteConnection(ctx, c.ID, seen)
 	})
 }
 
@@ -153,6 +173,9 @@ func (s *Service) DeleteConnection(ctx context.Context, actor org.Actor, name st
 func (s *Service) TestConnection(ctx context.Context, actor org.Actor, name string) error {
 	c, err := s.connection(ctx, actor, name, org.Administer)
 	if err != nil {
+		return err
+	}
+	if err := s.probeBorrowing(ctx, c); err != nil {
 		return err
 	}
 	host, err := s.Remotes.Host(c)

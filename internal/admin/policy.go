@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -14,53 +15,63 @@ import (
 	"flightroom/internal/store"
 )
 
+// LevelPolicy is one level's policy, with its version.
+type LevelPolicy = store.LevelPolicy
+
 // Policy returns one level's policy: the organization's, the named project's,
 // or the actor's own. Everybody may read the rules that bind them.
-func (s *Service) Policy(ctx context.Context, actor org.Actor, level policy.Level, projectName string) (policy.Policy, error) {
-	if level == policy.Project {
-		project, err := s.Project(ctx, actor, projectName)
-		if err != nil {
-			return policy.Policy{}, err
-		}
-		levels, err := s.DB.Policies(ctx, project.ID, "")
-		return levels.Project, err
+func (s *Service) Policy(ctx context.Context, actor org.Actor, level policy.Level, projectName string) (LevelPolicy, error) {
+	if level != policy.Project {
+		return s.DB.LevelPolicy(ctx, level, actor.ID)
 	}
-	levels, err := s.DB.Policies(ctx, "", actor.ID)
-	if level == policy.Member {
-		return levels.Member, err
+	project, err := s.Project(ctx, actor, projectName)
+	if err != nil {
+		return LevelPolicy{}, err
 	}
-	return levels.Organization, err
+	return s.DB.LevelPolicy(ctx, level, project.ID)
 }
 
 // SetPolicy replaces one level's whole policy, and returns it in one spelling.
-func (s *Service) SetPolicy(ctx context.Context, actor org.Actor, level policy.Level, projectName string, p policy.Policy) (_ policy.Policy, err error) {
-	var (
-		project org.Project
-		owner   string
-	)
-	switch level {
-	case policy.Project:
-		project, err = access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
-		owner = project.ID
-	case policy.Member:
-		// It bears only on what an Editor does, which an Auditor never may.
-		owner, err = actor.ID, actor.May(org.Decide, org.Editor)
-	default:
-		err = actor.May(org.Administer, "")
-	}
-	if err == nil {
-		p, err = p.Clean()
-	}
+func (s *Service) SetPolicy(ctx context.Context, actor org.Actor, level policy.Level, projectName string, p policy.Policy, seen org.Seen) (LevelPolicy, error) {
+	project, err := s.maySetPolicy(ctx, actor, level, projectName)
 	if err != nil {
-		return policy.Policy{}, err
+		return LevelPolicy{}, err
+	}
+	if p, err = p.Clean(); err != nil {
+		return LevelPolicy{}, err
 	}
 	detail, err := json.Marshal(p)
 	if err != nil {
-		return policy.Policy{}, err
+		return LevelPolicy{}, err
 	}
-	return p, s.DB.Audited(ctx, actor.Did("policy.set", project.Name, string(level), string(detail)), func(ctx context.Context, tx *store.Tx) error {
-		return tx.SavePolicy(ctx, level, owner, p)
+	owner := cmp.Or(project.ID, actor.ID)
+	return store.Revise(func() (LevelPolicy, error) {
+		stored, err := s.DB.LevelPolicy(ctx, level, owner)
+		if err != nil {
+			return LevelPolicy{}, err
+		}
+		if err := seen.Check(stored.Version); err != nil {
+			return LevelPolicy{}, err
+		}
+		stored.Policy = p
+		err = s.DB.Audited(ctx, actor.Did("policy.set", project.Name, string(level), string(detail)), func(ctx context.Context, tx *store.Tx) error {
+			return tx.SavePolicy(ctx, level, owner, &stored)
+		})
+		return stored, err
 	})
+}
+
+// maySetPolicy returns the project if the level is a project's.
+func (s *Service) maySetPolicy(ctx context.Context, actor org.Actor, level policy.Level, projectName string) (org.Project, error) {
+	switch level {
+	case policy.Project:
+		return access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
+	case policy.Member:
+		// It bears only on what an Editor does, which an Auditor never may.
+		return org.Project{}, actor.May(org.Decide, org.Editor)
+	default:
+		return org.Project{}, actor.May(org.Administer, "")
+	}
 }
 
 // PathVerdict is what the agent may do with a path, by its name.

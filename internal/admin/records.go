@@ -63,7 +63,8 @@ func (s *Service) ExportAudit(ctx context.Context, actor org.Actor, filter Audit
 
 // cell keeps a spreadsheet from running text as a formula.
 func cell(text string) string {
-	if text = plain.Visible(text); strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
+	text = plain.Visible(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
 		return "'" + text
 	}
 	return text
@@ -95,7 +96,8 @@ func (s *Service) Usage(ctx context.Context, actor org.Actor, projectName, by st
 	if err != nil {
 		return nil, err
 	}
-	if days = cmp.Or(days, 30); days < 1 || days > limits.UsageDays {
+	days = cmp.Or(days, 30)
+	if days < 1 || days > limits.UsageDays {
 		return nil, fault.New(fault.Invalid, "Usage covers 1 to %d days.", limits.UsageDays)
 	}
 	return s.DB.UsageTotals(ctx, store.UsageFilter{By: by, ProjectID: project.ID, Since: store.Now().AddDate(0, 0, 1-days)})

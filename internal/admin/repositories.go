@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net/url"
 	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -17,10 +15,7 @@ import (
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
 	"flightroom/internal/plain"
-	"flightroom/internal/providers"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
-	"flightroom/internal/workcopy"
 )
 
 // RepositoryFields are what can be set on a repository. A nil one is left as it is.
@@ -77,144 +72,99 @@ func (s *Service) AddRepositories(ctx context.Context, actor org.Actor, projectN
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return added, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+	if err := s.checkConnections(ctx, added...); err != nil {
+		return nil, err
+	}
+	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		for i := range added {
-			if err := settle(ctx, tx, &added[i], plain.Trim(*cmp.Or(fields[i].Name, new(""))) != ""); err != nil {
+			if err := s.add(ctx, tx, &added[i], fields[i]); err != nil {
 				return err
 			}
-			r := added[i]
-			if err := s.saveRepository(ctx, tx, r, actor.Did("repository.add", project.Name, r.Name, "")); err != nil {
+			if err := tx.Audit(ctx, actor.Did("repository.add", project.Name, added[i].Name, describeRepository(added[i]))); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	return added, err
 }
 
-// settle gives a repository that comes back its old id, so that its jobs go on,
-// and one whose default name another has taken that of its owner in front.
-func settle(ctx context.Context, tx *store.Tx, r *org.Repository, named bool) error {
-	id, err := tx.RemovedRepositoryID(ctx, r.ProjectID, r.URL)
-	if r.ID = cmp.Or(id, r.ID); err != nil || named {
+// add gives a repository that comes back its old id, so that its jobs go on.
+func (s *Service) add(ctx context.Context, tx *store.Tx, r *org.Repository, f RepositoryFields) error {
+	formerID, err := tx.RemovedRepositoryID(ctx, r.ProjectID, r.URL)
+	if err != nil {
 		return err
 	}
-	if other, err := tx.RepositoryByName(ctx, r.ProjectID, r.Name); err == nil && other.URL != r.URL {
-		owner, _ := url.PathUnescape(path.Base(strings.TrimSuffix(path.Dir(r.URL), "/_git")))
-		if name, err := org.CleanName("repository's name", owner+"-"+r.Name); err == nil {
-			r.Name = name
-		}
+	r.ID = cmp.Or(formerID, r.ID)
+	if f.Name == nil || plain.Trim(*f.Name) == "" {
+		r.Name = freeName(ctx, tx, *r)
 	}
-	return nil
+	tx.AfterCommit(func() { s.Warm(*r) })
+	return tx.SaveRepository(ctx, r)
+}
+
+// freeName returns a repository's default name. If another has taken it, its owner or its folder tells the two apart.
+func freeName(ctx context.Context, tx *store.Tx, r org.Repository) string {
+	other, err := tx.RepositoryByName(ctx, r.ProjectID, r.Name)
+	if err != nil {
+		return r.Name
+	}
+	longer := r.Name
+	switch {
+	case other.URL != r.URL:
+		owner, _ := url.PathUnescape(path.Base(strings.TrimSuffix(path.Dir(r.URL), "/_git"))) // a clean address has only sound escapes
+		longer = owner + "-" + r.Name
+	case r.Folder != "" && r.Folder != other.Folder:
+		longer = r.Name + "-" + path.Base(r.Folder)
+	}
+	if name, err := org.CleanName("repository's name", longer); err == nil {
+		return name
+	}
+	return r.Name
 }
 
 // UpdateRepository changes a repository, as when it has moved on its host.
-func (s *Service) UpdateRepository(ctx context.Context, actor org.Actor, projectName, name string, f RepositoryFields) (org.Repository, error) {
-	project, was, err := s.repository(ctx, actor, projectName, name, org.Administer)
-	if err != nil {
-		return org.Repository{}, err
-	}
-	r, err := s.checked(ctx, was, f)
-	if err != nil {
-		return org.Repository{}, err
-	}
-	return r, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		err := s.saveRepository(ctx, tx, r, actor.Did("repository.update", project.Name, r.Name, renamed(was.Name, r.Name)))
-		if err != nil || was.Name == r.Name {
-			return err
+func (s *Service) UpdateRepository(ctx context.Context, actor org.Actor, projectName, name string, f RepositoryFields, seen org.Seen) (org.Repository, error) {
+	return store.Revise(func() (org.Repository, error) {
+		project, was, err := s.repository(ctx, actor, projectName, name, org.Administer)
+		if err != nil {
+			return org.Repository{}, err
 		}
-		return tx.RenameRepository(ctx, project.ID, was.Name, r.Name)
+		if err := seen.Check(was.Version); err != nil {
+			return org.Repository{}, err
+		}
+		r, err := s.checked(ctx, was, f)
+		if err != nil {
+			return org.Repository{}, err
+		}
+		if err := s.checkConnections(ctx, r); err != nil {
+			return org.Repository{}, err
+		}
+		entry := actor.Did("repository.update", project.Name, r.Name, renamed(was.Name, r.Name)+describeRepository(r))
+		err = s.DB.Audited(ctx, entry, func(ctx context.Context, tx *store.Tx) error {
+			tx.AfterCommit(func() { s.Warm(r) })
+			if err := tx.SaveRepository(ctx, &r); err != nil || was.Name == r.Name {
+				return err
+			}
+			return tx.RenameRepository(ctx, project.ID, was.Name, r.Name)
+		})
+		return r, err
 	})
 }
 
-func (s *Service) saveRepository(ctx context.Context, tx *store.Tx, r org.Repository, entry org.AuditEntry) error {
-	if err := tx.SaveRepository(ctx, r); err != nil {
-		return err
-	}
-	tx.AfterCommit(func() { s.Warm(r) })
-	entry.Detail += fmt.Sprintf("%s, base: %s, apply branches: %v, folder: %s, ci_secrets: %s",
+func describeRepository(r org.Repository) string {
+	return fmt.Sprintf("%s, base: %s, apply branches: %v, folder: %s, ci_secrets: %s",
 		r.URL, cmp.Or(r.BaseBranch, "default"), r.ApplyBranches, cmp.Or(r.Folder, "all"), r.CISecretsInForce())
-	return tx.Audit(ctx, entry)
-}
-
-// checked returns the repository with the fields set, once its host has confirmed it.
-func (s *Service) checked(ctx context.Context, r org.Repository, f RepositoryFields) (org.Repository, error) {
-	set(&r.Connection, f.Connection)
-	set(&r.URL, f.URL)
-	set(&r.Name, f.Name)
-	set(&r.BaseBranch, f.BaseBranch)
-	set(&r.ApplyBranches, f.ApplyBranches)
-	set(&r.CISecrets, f.CISecrets)
-	connection, err := s.DB.ConnectionByName(ctx, plain.Trim(r.Connection))
-	if fault.Is(err, fault.NotFound) {
-		return r, fault.New(fault.Invalid, "%v Give the name of a connection to the repository's host.", err)
-	} else if err != nil {
-		return r, err
-	}
-	address, err := providers.CleanRepositoryURL(s.Remotes.Account(connection), r.URL)
-	if err != nil {
-		return r, err
-	}
-	r.ConnectionID, r.Connection, r.URL = connection.ID, connection.Name, address.CloneURL
-	var errs [4]error
-	r.Name, errs[0] = org.CleanName("repository's name", cmp.Or(plain.Trim(r.Name), address.Name))
-	r.BaseBranch, errs[1] = org.CleanBranch(r.BaseBranch)
-	r.ApplyBranches, errs[2] = cleanBranches(r.ApplyBranches)
-	r.CISecrets, errs[3] = org.CleanCISecrets(r.CISecrets)
-	r.ConnectionCISecrets = connection.CISecrets
-	if err := cmp.Or(errs[:]...); err != nil {
-		return r, err
-	}
-	refs, err := s.reach(ctx, r)
-	if err != nil {
-		return r, err
-	}
-	if _, there := refs.Branches[r.BaseBranch]; r.BaseBranch != "" && len(refs.Branches) > 0 && !there {
-		return r, fault.New(fault.Invalid, "%s", remote.NoBranch(r.Name, r.BaseBranch, refs))
-	}
-	r.Folder, err = f.folder(s.Remotes.Account(connection), r, slices.Collect(maps.Keys(refs.Branches)))
-	return r, err
-}
-
-func cleanBranches(typed []string) ([]string, error) {
-	if len(typed) > limits.ApplyBranches {
-		return nil, fault.New(fault.Invalid, "A repository has at most %d apply branches.", limits.ApplyBranches)
-	}
-	branches := []string{}
-	for _, name := range typed {
-		branch, err := org.CleanBranch(name)
-		if err != nil {
-			return nil, err
-		}
-		if branch != "" && !slices.Contains(branches, branch) {
-			branches = append(branches, branch)
-		}
-	}
-	return branches, nil
-}
-
-const reachAtOnce = 8
-
-// reach asks a repository for its branches.
-func (s *Service) reach(ctx context.Context, r org.Repository) (workcopy.Refs, error) {
-	repository, err := s.Remotes.Open(ctx, r)
-	if err != nil {
-		return workcopy.Refs{}, err
-	}
-	refs, err := repository.Refs(ctx)
-	if f, ok := fault.As(err); ok {
-		err = &fault.Error{Code: fault.HostUnreachable, Reason: f.Reason, Message: f.Message, RetryAfter: f.RetryAfter}
-	}
-	return refs, err
 }
 
 // RemoveRepository takes a repository out of a project and deletes its clone.
-func (s *Service) RemoveRepository(ctx context.Context, actor org.Actor, projectName, name string) error {
+func (s *Service) RemoveRepository(ctx context.Context, actor org.Actor, projectName, name string, seen org.Seen) error {
 	project, r, err := s.repository(ctx, actor, projectName, name, org.Administer)
 	if err != nil {
 		return err
 	}
 	return s.DB.Audited(ctx, actor.Did("repository.remove", project.Name, r.Name, r.URL), func(ctx context.Context, tx *store.Tx) error {
 		tx.AfterCommit(func() { s.Remotes.Forget(r.ID) })
-		return tx.DeleteRepository(ctx, r.ID)
+		return tx.DeleteRepository(ctx, r.ID, seen)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"flightroom/internal/fault"
 	"flightroom/internal/org"
 	"flightroom/internal/plain"
 	"flightroom/internal/store"
@@ -15,33 +14,20 @@ import (
 type UserFields struct {
 	Email    *string   `json:"email,omitempty"`
 	Name     *string   `json:"name,omitempty"`
-	Role     *org.Role `json:"role,omitempty" doc:"owner, admin, auditor or member (the default)"`
+	Role     *org.Role `json:"role,omitempty" doc:"owner, admin, auditor or member (the default). A higher role from a group still counts."`
 	Disabled *bool     `json:"disabled,omitempty" doc:"Disabling ends the user's sign-ins and tokens"`
 }
 
 func (f UserFields) onto(u org.User) (org.User, error) {
 	set(&u.Email, f.Email)
 	set(&u.Name, f.Name)
-	set(&u.Role, f.Role)
+	set(&u.GivenRole, f.Role)
 	set(&u.Disabled, f.Disabled)
 	var errs [3]error
 	u.Email, errs[0] = org.CleanEmail(u.Email)
 	u.Name, errs[1] = org.CleanLabel("user's name", u.Name)
-	u.Role, errs[2] = plain.OneOf("role", u.Role, org.Owner, org.Admin, org.Auditor, org.Member)
+	u.GivenRole, errs[2] = plain.OneOf("role", u.GivenRole, org.Owner, org.Admin, org.Auditor, org.Member)
 	return u, cmp.Or(errs[:]...)
-}
-
-// MayManage reports whether the actor may change, remove or reset users who have these roles.
-func MayManage(actor org.Actor, roles ...org.Role) error {
-	if err := actor.May(org.Administer, ""); err != nil {
-		return err
-	}
-	for _, role := range roles {
-		if role == org.Owner && actor.Role != org.Owner {
-			return fault.New(fault.Forbidden, "Only an Owner can make, change or remove an Owner.")
-		}
-	}
-	return nil
 }
 
 // Users lists everybody.
@@ -60,67 +46,99 @@ func (s *Service) User(ctx context.Context, actor org.Actor, email string) (org.
 	return s.DB.UserByEmail(ctx, plain.Word(email))
 }
 
+// NewUser returns a user who is not stored yet.
+func NewUser(email, name string, role org.Role) org.User {
+	return org.User{ID: org.NewID(), Email: email, Name: name, Role: role, GivenRole: role, CreatedAt: store.Now()}
+}
+
 // CreateUser adds a user, who has no way to sign in yet.
 func (s *Service) CreateUser(ctx context.Context, actor org.Actor, f UserFields) (org.User, error) {
-	user, err := f.onto(org.User{ID: org.NewID(), Role: org.Member, CreatedAt: store.Now()})
-	if err := cmp.Or(MayManage(actor, user.Role), err); err != nil {
+	if err := MayManage(actor); err != nil {
 		return org.User{}, err
 	}
-	return user, s.DB.Audited(ctx, actor.Did("user.create", "", user.Email, string(user.Role)), func(ctx context.Context, tx *store.Tx) error {
-		return tx.SaveUser(ctx, user)
+	user, err := f.onto(NewUser("", "", org.Member))
+	if err != nil {
+		return org.User{}, err
+	}
+	user.Role = user.GivenRole
+	if err := MayManage(actor, user.Role); err != nil {
+		return org.User{}, err
+	}
+	err = s.DB.Audited(ctx, actor.Did("user.create", "", user.Email, string(user.Role)), func(ctx context.Context, tx *store.Tx) error {
+		return tx.SaveUser(ctx, &user)
 	})
+	return user, err
 }
 
 // UpdateUser changes a user.
-func (s *Service) UpdateUser(ctx context.Context, actor org.Actor, email string, f UserFields) (user org.User, err error) {
-	err = s.alterUser(ctx, actor, email, func(ctx context.Context, tx *store.Tx, was org.User) error {
-		user, err = f.onto(was)
-		if err := cmp.Or(MayManage(actor, user.Role), err); err != nil {
+func (s *Service) UpdateUser(ctx context.Context, actor org.Actor, email string, f UserFields, seen org.Seen) (org.User, error) {
+	var user org.User
+	err := ManageUser(ctx, s.DB, actor, email, func(ctx context.Context, tx *store.Tx, was org.User) (err error) {
+		if err := seen.Check(was.Version); err != nil {
 			return err
 		}
-		if err := tx.SaveUser(ctx, user); err != nil {
+		if user, err = f.onto(was); err != nil {
 			return err
 		}
-		if user.Disabled {
-			if err := tx.EndAccess(ctx, user.ID); err != nil {
+		if err := MayManage(actor, user.GivenRole); err != nil {
+			return err
+		}
+		// An Admin could set an address of their own, claim the account by single sign-on, and set it back.
+		if user.Email != was.Email && actor.Role != org.Owner {
+			if err := tx.SetAdminMayHold(ctx, user.ID, true); err != nil {
 				return err
 			}
+		}
+		if err := changeUser(ctx, tx, was, &user); err != nil {
+			return err
 		}
 		return tx.Audit(ctx, actor.Did("user.update", "", was.Email, fmt.Sprintf("%s, %s, %s, disabled: %t", user.Email, user.Name, user.Role, user.Disabled)))
 	})
 	return user, err
 }
 
-// DeleteUser removes a user. Their jobs and audit entries stay.
-func (s *Service) DeleteUser(ctx context.Context, actor org.Actor, email string) error {
-	return s.alterUser(ctx, actor, email, func(ctx context.Context, tx *store.Tx, was org.User) error {
-		if err := tx.DeleteUser(ctx, was.ID); err != nil {
+// DeleteUser removes a user, for whom no group makes an account again. Their jobs and audit entries stay.
+func (s *Service) DeleteUser(ctx context.Context, actor org.Actor, email string, seen org.Seen) error {
+	return ManageUser(ctx, s.DB, actor, email, func(ctx context.Context, tx *store.Tx, user org.User) error {
+		if err := seen.Check(user.Version); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, actor.Did("user.delete", "", was.Email, ""))
+		if err := keepLastOwner(ctx, tx, user); err != nil {
+			return err
+		}
+		if err := EndAccess(ctx, tx, &user); err != nil {
+			return err
+		}
+		if err := tx.DeleteUser(ctx, user.ID); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("user.delete", "", user.Email, ""))
 	})
 }
 
-// alterUser runs a change to a user, and undoes it if it took away the last Owner.
-func (s *Service) alterUser(ctx context.Context, actor org.Actor, email string, alter func(context.Context, *store.Tx, org.User) error) error {
+// EndAllAccess is EndAccess as an operation. The user stays, and can be let in again.
+func (s *Service) EndAllAccess(ctx context.Context, actor org.Actor, email string) error {
+	return ManageUser(ctx, s.DB, actor, email, func(ctx context.Context, tx *store.Tx, user org.User) error {
+		if err := EndAccess(ctx, tx, &user); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("user.end_access", "", user.Email, ""))
+	})
+}
+
+// ManageUser runs a write on a user whom the actor may manage, under the users' lock.
+func ManageUser(ctx context.Context, db *store.DB, actor org.Actor, email string, write func(context.Context, *store.Tx, org.User) error) error {
 	if err := MayManage(actor); err != nil {
 		return err
 	}
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.LockUsers(ctx); err != nil {
+	return db.WriteUsers(ctx, func(ctx context.Context, tx *store.Tx) error {
+		user, err := tx.UserByEmail(ctx, plain.Word(email))
+		if err != nil {
 			return err
 		}
-		was, err := tx.UserByEmail(ctx, plain.Word(email))
-		if err := cmp.Or(err, MayManage(actor, was.Role)); err != nil {
+		if err := MayManage(actor, user.Role); err != nil {
 			return err
 		}
-		if err := alter(ctx, tx, was); err != nil || was.Role != org.Owner {
-			return err
-		}
-		owners, err := tx.Owners(ctx)
-		if err == nil && owners == 0 {
-			return fault.New(fault.WrongState, "%s is the last Owner. Make somebody else an Owner first.", was.Email)
-		}
-		return err
+		return write(ctx, tx, user)
 	})
 }

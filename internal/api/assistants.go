@@ -63,40 +63,44 @@ type OnAutomation struct {
 func (a *API) automationRoutes() {
 	const all, item = "/projects/{project}/automations", "/projects/{project}/automations/{id}"
 	s := a.Automations
-	on := func(r route, operation func(context.Context, org.Actor, string, string) (automation.Automation, error)) {
-		handle(a, r, func(ctx context.Context, actor org.Actor, in *OnAutomation) (automation.Automation, error) {
-			return operation(ctx, actor, in.Project, in.ID)
+	on := func(r route, operation func(context.Context, org.Actor, string, string, org.Seen) (automation.Automation, error)) {
+		handleSetting(a, r, func(ctx context.Context, actor org.Actor, in *struct {
+			Conditional
+			OnAutomation
+		}) (automation.Automation, error) {
+			return operation(ctx, actor, in.Project, in.ID, in.seen)
 		})
 	}
 	handle(a, does("GET "+all, "List a project's automations"), func(ctx context.Context, actor org.Actor, in *InProject) (List[automation.Automation], error) {
 		return whole(s.List(ctx, actor, in.Project))
 	})
-	handle(a, creates("POST "+all, "Add an automation"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, creates("POST "+all, "Add an automation"), func(ctx context.Context, actor org.Actor, in *struct {
 		InProject
 		Body automation.Definition
 	}) (automation.Automation, error) {
 		return s.Create(ctx, actor, in.Project, in.Body)
 	})
-	on(does("GET "+item, "Get an automation"), s.Get)
-	handle(a, does("PATCH "+item, "Change an automation, and become its creator"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("GET "+item, "Get an automation"), func(ctx context.Context, actor org.Actor, in *OnAutomation) (automation.Automation, error) {
+		return s.Get(ctx, actor, in.Project, in.ID)
+	})
+	handleSetting(a, does("PATCH "+item, "Change an automation, and become its creator"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		OnAutomation
 		Body automation.Definition
 	}) (automation.Automation, error) {
-		return s.Update(ctx, actor, in.Project, in.ID, in.Body)
+		return s.Update(ctx, actor, in.Project, in.ID, in.Body, in.seen)
 	})
-	perform(a, "DELETE "+item, "Remove an automation", func(ctx context.Context, actor org.Actor, in *OnAutomation) error {
-		return s.Delete(ctx, actor, in.Project, in.ID)
+	perform(a, "DELETE "+item, "Remove an automation", func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
+		OnAutomation
+	}) error {
+		return s.Delete(ctx, actor, in.Project, in.ID, in.seen)
 	})
 	on(does("POST "+item+"/pause", "Pause an automation"), s.Pause)
 	on(does("POST "+item+"/resume", "Resume an automation, and become its creator"), s.Resume)
 	handleJob(a, queues("POST "+item+"/run", "Run an automation now"), func(ctx context.Context, actor org.Actor, in *OnAutomation) (*change.Job, error) {
 		return s.RunNow(ctx, actor, in.Project, in.ID)
 	})
-}
-
-// WebhookHosts are the hosts that webhooks may go to.
-type WebhookHosts struct {
-	Hosts []string `json:"hosts" nullable:"false" doc:"Each in full, with its port if that is unusual"`
 }
 
 // WebhookAddress is where a project's notices are to go.
@@ -107,25 +111,30 @@ type WebhookAddress struct {
 func (a *API) webhookRoutes() {
 	const hook = "/projects/{project}/webhook"
 	s := a.Webhooks
-	handle(a, does("GET /webhook-hosts", "List the hosts that webhooks may go to"), func(ctx context.Context, actor org.Actor, _ *None) (WebhookHosts, error) {
-		hosts, err := s.Hosts(ctx, actor)
-		return WebhookHosts{hosts}, err
+	handleSetting(a, does("GET /webhook-hosts", "List the hosts that webhooks may go to"), func(ctx context.Context, actor org.Actor, _ *None) (notify.Hosts, error) {
+		return s.Hosts(ctx, actor)
 	})
-	handle(a, does("PUT /webhook-hosts", "Say which hosts webhooks may go to"), func(ctx context.Context, actor org.Actor, in *struct{ Body WebhookHosts }) (WebhookHosts, error) {
-		hosts, err := s.SetHosts(ctx, actor, in.Body.Hosts)
-		return WebhookHosts{hosts}, err
+	handleSetting(a, does("PUT /webhook-hosts", "Say which hosts webhooks may go to"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
+		Body notify.Hosts
+	}) (notify.Hosts, error) {
+		return s.SetHosts(ctx, actor, in.Body.Hosts, in.seen)
 	})
-	handle(a, does("GET "+hook, "Get a project's webhook"), func(ctx context.Context, actor org.Actor, in *InProject) (notify.Webhook, error) {
+	handleSetting(a, does("GET "+hook, "Get a project's webhook"), func(ctx context.Context, actor org.Actor, in *InProject) (notify.Webhook, error) {
 		return s.Get(ctx, actor, in.Project)
 	})
-	handle(a, does("PUT "+hook, "Set a project's webhook, with no network call"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("PUT "+hook, "Set a project's webhook, with no network call"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		InProject
 		Body WebhookAddress
 	}) (notify.Webhook, error) {
-		return s.Set(ctx, actor, in.Project, in.Body.URL)
+		return s.Set(ctx, actor, in.Project, in.Body.URL, in.seen)
 	})
-	perform(a, "DELETE "+hook, "Remove a project's webhook", func(ctx context.Context, actor org.Actor, in *InProject) error {
-		return s.Delete(ctx, actor, in.Project)
+	perform(a, "DELETE "+hook, "Remove a project's webhook", func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
+		InProject
+	}) error {
+		return s.Delete(ctx, actor, in.Project, in.seen)
 	})
 	handle(a, does("POST "+hook+"/test", "Send a test message"), func(ctx context.Context, actor org.Actor, in *InProject) (Tested, error) {
 		return Tested{true}, s.Test(ctx, actor, in.Project)

@@ -9,14 +9,14 @@ import (
 )
 
 // collection is the operations on things that the organization keeps by name.
-type collection[T, F any] struct {
+type collection[T setting, F any] struct {
 	path, one, many string
 
 	list   func(context.Context, org.Actor) ([]T, error)
 	get    func(context.Context, org.Actor, string) (T, error)
 	create func(context.Context, org.Actor, F) (T, error)
-	update func(context.Context, org.Actor, string, F) (T, error)
-	remove func(context.Context, org.Actor, string) error
+	update func(context.Context, org.Actor, string, F, org.Seen) (T, error)
+	remove func(context.Context, org.Actor, string, org.Seen) error
 	test   func(context.Context, org.Actor, string) error
 }
 
@@ -25,20 +25,24 @@ func (c collection[T, F]) mount(a *API) {
 	handle(a, does("GET "+c.path, "List "+c.many), func(ctx context.Context, actor org.Actor, _ *None) (List[T], error) {
 		return whole(c.list(ctx, actor))
 	})
-	handle(a, creates("POST "+c.path, "Add "+c.one+", with no network call"), func(ctx context.Context, actor org.Actor, in *struct{ Body F }) (T, error) {
+	handleSetting(a, creates("POST "+c.path, "Add "+c.one+", with no network call"), func(ctx context.Context, actor org.Actor, in *struct{ Body F }) (T, error) {
 		return c.create(ctx, actor, in.Body)
 	})
-	handle(a, does("GET "+item, "Get "+c.one), func(ctx context.Context, actor org.Actor, in *Named) (T, error) {
+	handleSetting(a, does("GET "+item, "Get "+c.one), func(ctx context.Context, actor org.Actor, in *Named) (T, error) {
 		return c.get(ctx, actor, in.Name)
 	})
-	handle(a, does("PATCH "+item, "Change "+c.one), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("PATCH "+item, "Change "+c.one), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		Named
 		Body F
 	}) (T, error) {
-		return c.update(ctx, actor, in.Name, in.Body)
+		return c.update(ctx, actor, in.Name, in.Body, in.seen)
 	})
-	perform(a, "DELETE "+item, "Remove "+c.one, func(ctx context.Context, actor org.Actor, in *Named) error {
-		return c.remove(ctx, actor, in.Name)
+	perform(a, "DELETE "+item, "Remove "+c.one, func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
+		Named
+	}) error {
+		return c.remove(ctx, actor, in.Name, in.seen)
 	})
 	handle(a, does("POST "+item+"/test", "Test "+c.one), func(ctx context.Context, actor org.Actor, in *Named) (Tested, error) {
 		return Tested{true}, c.test(ctx, actor, in.Name)
@@ -62,13 +66,14 @@ func (a *API) connectionRoutes() {
 func (a *API) aiRoutes() {
 	s := a.Admin
 	collection[org.AI, admin.AIFields]{"/ais", "an AI", "AIs", s.AIs, s.AI, s.CreateAI, s.UpdateAI, s.DeleteAI, s.TestAI}.mount(a)
-	handle(a, does("GET /projects/{project}/ais", "See which AIs a project may use"), func(ctx context.Context, actor org.Actor, in *InProject) (admin.ProjectAIs, error) {
+	handleSetting(a, does("GET /projects/{project}/ais", "See which AIs a project may use"), func(ctx context.Context, actor org.Actor, in *InProject) (org.ProjectAIs, error) {
 		return s.ProjectAIs(ctx, actor, in.Project)
 	})
-	handle(a, does("PUT /projects/{project}/ais", "Say which AIs a project may use"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("PUT /projects/{project}/ais", "Say which AIs a project may use"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		InProject
-		Body admin.ProjectAIs
-	}) (admin.ProjectAIs, error) {
-		return in.Body, s.SetProjectAIs(ctx, actor, in.Project, in.Body)
+		Body org.ProjectAIs
+	}) (org.ProjectAIs, error) {
+		return s.SetProjectAIs(ctx, actor, in.Project, in.Body, in.seen)
 	})
 }

@@ -31,19 +31,23 @@ func (a *API) peopleRoutes() {
 	handle(a, does("GET /users", "List users"), func(ctx context.Context, actor org.Actor, _ *None) (List[org.User], error) {
 		return whole(a.Admin.Users(ctx, actor))
 	})
-	handle(a, creates("POST /users", "Add a user"), func(ctx context.Context, actor org.Actor, in *struct{ Body admin.UserFields }) (org.User, error) {
+	handleSetting(a, creates("POST /users", "Add a user"), func(ctx context.Context, actor org.Actor, in *struct{ Body admin.UserFields }) (org.User, error) {
 		return a.Admin.CreateUser(ctx, actor, in.Body)
 	})
-	handle(a, does("GET /users/{email}", "Get a user"), func(ctx context.Context, actor org.Actor, in *WithEmail) (org.User, error) {
+	handleSetting(a, does("GET /users/{email}", "Get a user"), func(ctx context.Context, actor org.Actor, in *WithEmail) (org.User, error) {
 		return a.Admin.User(ctx, actor, in.Email)
 	})
-	handle(a, does("PATCH /users/{email}", "Change a user"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("PATCH /users/{email}", "Change a user"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		WithEmail
 		Body admin.UserFields
 	}) (org.User, error) {
-		return a.Admin.UpdateUser(ctx, actor, in.Email, in.Body)
+		return a.Admin.UpdateUser(ctx, actor, in.Email, in.Body, in.seen)
 	})
-	perform(a, "DELETE /users/{email}", "Remove a user", func(ctx context.Context, actor org.Actor, in *WithEmail) error {
-		return a.Admin.DeleteUser(ctx, actor, in.Email)
+	perform(a, "DELETE /users/{email}", "Remove a user", func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
+		WithEmail
+	}) error {
+		return a.Admin.DeleteUser(ctx, actor, in.Email, in.seen)
 	})
 }

@@ -15,21 +15,25 @@ type Pause struct {
 
 func (a *API) policyRoutes() {
 	for path, level := range map[string]policy.Level{"/policy": policy.Organization, "/me/policy": policy.Member} {
-		handle(a, does("GET "+path, "Get the "+string(level)+"'s policy"), func(ctx context.Context, actor org.Actor, _ *None) (policy.Policy, error) {
+		handleSetting(a, does("GET "+path, "Get the "+string(level)+"'s policy"), func(ctx context.Context, actor org.Actor, _ *None) (admin.LevelPolicy, error) {
 			return a.Admin.Policy(ctx, actor, level, "")
 		})
-		handle(a, does("PUT "+path, "Replace the "+string(level)+"'s policy"), func(ctx context.Context, actor org.Actor, in *struct{ Body policy.Policy }) (policy.Policy, error) {
-			return a.Admin.SetPolicy(ctx, actor, level, "", in.Body)
+		handleSetting(a, does("PUT "+path, "Replace the "+string(level)+"'s policy"), func(ctx context.Context, actor org.Actor, in *struct {
+			Conditional
+			Body policy.Policy
+		}) (admin.LevelPolicy, error) {
+			return a.Admin.SetPolicy(ctx, actor, level, "", in.Body, in.seen)
 		})
 	}
-	handle(a, does("GET /projects/{project}/policy", "Get a project's policy"), func(ctx context.Context, actor org.Actor, in *InProject) (policy.Policy, error) {
+	handleSetting(a, does("GET /projects/{project}/policy", "Get a project's policy"), func(ctx context.Context, actor org.Actor, in *InProject) (admin.LevelPolicy, error) {
 		return a.Admin.Policy(ctx, actor, policy.Project, in.Project)
 	})
-	handle(a, does("PUT /projects/{project}/policy", "Replace a project's policy"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("PUT /projects/{project}/policy", "Replace a project's policy"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		InProject
 		Body policy.Policy
-	}) (policy.Policy, error) {
-		return a.Admin.SetPolicy(ctx, actor, policy.Project, in.Project, in.Body)
+	}) (admin.LevelPolicy, error) {
+		return a.Admin.SetPolicy(ctx, actor, policy.Project, in.Project, in.Body, in.seen)
 	})
 	handle(a, does("GET /policy/test", "See what the agent may do with a path, and which line decides"), func(ctx context.Context, actor org.Actor, in *struct {
 		Project string `query:"project"`

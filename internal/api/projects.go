@@ -21,20 +21,25 @@ func (a *API) projectRoutes() {
 	handle(a, does("GET /projects", "List the projects that I can see"), func(ctx context.Context, actor org.Actor, _ *None) (List[org.Project], error) {
 		return whole(a.Admin.Projects(ctx, actor))
 	})
-	handle(a, creates("POST /projects", "Add a project"), func(ctx context.Context, actor org.Actor, in *struct{ Body admin.ProjectFields }) (org.Project, error) {
+	handleSetting(a, creates("POST /projects", "Add a project"), func(ctx context.Context, actor org.Actor, in *struct{ Body admin.ProjectFields }) (org.Project, error) {
 		return a.Admin.CreateProject(ctx, actor, in.Body)
 	})
-	handle(a, does("GET /projects/{project}", "Get a project"), func(ctx context.Context, actor org.Actor, in *InProject) (org.Project, error) {
+	handleSetting(a, does("GET /projects/{project}", "Get a project"), func(ctx context.Context, actor org.Actor, in *InProject) (org.Project, error) {
 		return a.Admin.Project(ctx, actor, in.Project)
 	})
-	handle(a, does("PATCH /projects/{project}", "Change a project"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("PATCH /projects/{project}", "Change a project"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		InProject
 		Body admin.ProjectFields
 	}) (org.Project, error) {
-		return a.Admin.UpdateProject(ctx, actor, in.Project, in.Body)
+		return a.Admin.UpdateProject(ctx, actor, in.Project, in.Body, in.seen)
 	})
-	perform(a, "DELETE /projects/{project}", "Remove a project with its jobs", func(ctx context.Context, actor org.Actor, in *InProject) error {
-		return a.Admin.DeleteProject(ctx, actor, in.Project)
+	perform(a, "DELETE /projects/{project}", "Remove a project with its jobs, discarding its open proposals first", func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
+		InProject
+		Confirm bool `query:"confirm" doc:"Needed if the project has jobs"`
+	}) error {
+		return a.Admin.DeleteProject(ctx, actor, in.Project, in.Confirm, in.seen)
 	})
 	a.memberRoutes()
 	a.repositoryRoutes()
@@ -44,18 +49,26 @@ func (a *API) memberRoutes() {
 	handle(a, does("GET /projects/{project}/members", "List members"), func(ctx context.Context, actor org.Actor, in *InProject) (List[org.Membership], error) {
 		return whole(a.Admin.Members(ctx, actor, in.Project))
 	})
-	handle(a, does("PUT /projects/{project}/members/{email}", "Set a member's role"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("GET /projects/{project}/members/{email}", "Get a member"), func(ctx context.Context, actor org.Actor, in *struct {
+		InProject
+		WithEmail
+	}) (org.Membership, error) {
+		return a.Admin.Member(ctx, actor, in.Project, in.Email)
+	})
+	handleSetting(a, does("PUT /projects/{project}/members/{email}", "Set a member's role"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		InProject
 		WithEmail
 		Body MemberRole
 	}) (org.Membership, error) {
-		return a.Admin.SetMember(ctx, actor, in.Project, in.Email, in.Body.Role)
+		return a.Admin.SetMember(ctx, actor, in.Project, in.Email, in.Body.Role, in.seen)
 	})
 	perform(a, "DELETE /projects/{project}/members/{email}", "Remove a member", func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		InProject
 		WithEmail
 	}) error {
-		return a.Admin.RemoveMember(ctx, actor, in.Project, in.Email)
+		return a.Admin.RemoveMember(ctx, actor, in.Project, in.Email, in.seen)
 	})
 }
 
@@ -67,7 +80,7 @@ func (a *API) repositoryRoutes() {
 	handle(a, does("GET /projects/{project}/repositories", "List repositories"), func(ctx context.Context, actor org.Actor, in *InProject) (List[org.Repository], error) {
 		return whole(a.Admin.Repositories(ctx, actor, in.Project))
 	})
-	handle(a, creates("POST /projects/{project}/repositories", "Add a repository"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, creates("POST /projects/{project}/repositories", "Add a repository"), func(ctx context.Context, actor org.Actor, in *struct {
 		InProject
 		Body admin.RepositoryFields
 	}) (org.Repository, error) {
@@ -83,20 +96,25 @@ func (a *API) repositoryRoutes() {
 	}) (List[org.Repository], error) {
 		return whole(a.Admin.AddRepositories(ctx, actor, in.Project, in.Body.Items...))
 	})
-	handle(a, does("GET /projects/{project}/repositories/{name}", "Get a repository"), func(ctx context.Context, actor org.Actor, in *named) (org.Repository, error) {
+	handleSetting(a, does("GET /projects/{project}/repositories/{name}", "Get a repository"), func(ctx context.Context, actor org.Actor, in *named) (org.Repository, error) {
 		return a.Admin.Repository(ctx, actor, in.Project, in.Name)
 	})
 	handle(a, does("GET /projects/{project}/repositories/{name}/ci-secrets", "Tell which pushes wait because CI may have secrets"), func(ctx context.Context, actor org.Actor, in *named) (admin.CIVerdict, error) {
 		return a.Admin.JudgeCI(ctx, actor, in.Project, in.Name)
 	})
-	handle(a, does("PATCH /projects/{project}/repositories/{name}", "Change a repository"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleSetting(a, does("PATCH /projects/{project}/repositories/{name}", "Change a repository"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
 		InProject
 		Named
 		Body admin.RepositoryFields
 	}) (org.Repository, error) {
-		return a.Admin.UpdateRepository(ctx, actor, in.Project, in.Name, in.Body)
+		return a.Admin.UpdateRepository(ctx, actor, in.Project, in.Name, in.Body, in.seen)
 	})
-	perform(a, "DELETE /projects/{project}/repositories/{name}", "Remove a repository and its clone", func(ctx context.Context, actor org.Actor, in *named) error {
-		return a.Admin.RemoveRepository(ctx, actor, in.Project, in.Name)
+	perform(a, "DELETE /projects/{project}/repositories/{name}", "Remove a repository and its clone", func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
+		InProject
+		Named
+	}) error {
+		return a.Admin.RemoveRepository(ctx, actor, in.Project, in.Name, in.seen)
 	})
 }

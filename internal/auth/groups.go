@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"unicode/utf8"
@@ -41,21 +40,25 @@ func (s *SignIns) MapGroup(ctx context.Context, actor org.Actor, n NewGroupMappi
 	if err != nil {
 		return GroupMapping{}, err
 	}
-	err = s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
+	err = s.db.Audited(ctx, actor.Did("group.map", m.Project, m.Group, m.Role), func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.LockUsers(ctx); err != nil {
+			return err
+		}
 		all, err := tx.GroupMappings(ctx)
 		if err != nil {
 			return err
 		}
 		var was GroupMapping
 		if i := slices.IndexFunc(all, func(o GroupMapping) bool { return o.Group == m.Group && o.ProjectID == m.ProjectID }); i >= 0 {
-			was, m.ID = all[i], all[i].ID
+			was = all[i]
+			m.ID = was.ID
 		} else if len(all) >= limits.GroupMappings {
 			return fault.New(fault.Invalid, "There can be %d group mappings. Remove one first.", limits.GroupMappings)
 		}
 		if err := admin.MayManage(actor, org.Role(was.Role), org.Role(m.Role)); err != nil {
 			return err
 		}
-		return cmp.Or(tx.SaveGroupMapping(ctx, m), tx.Audit(ctx, actor.Did("group.map", m.Project, m.Group, m.Role)))
+		return tx.SaveGroupMapping(ctx, m)
 	})
 	return m, err
 }
@@ -70,10 +73,14 @@ func (s *SignIns) cleanMapping(ctx context.Context, n NewGroupMapping) (GroupMap
 		m.Role = string(role)
 		return m, err
 	}
-	project, projectErr := s.db.ProjectByName(ctx, plain.Trim(n.Project))
-	role, roleErr := plain.OneOf("role in a project", org.ProjectRole(n.Role), org.ProjectAdmin, org.Editor, org.Viewer)
-	m.ProjectID, m.Project, m.Role = project.ID, project.Name, string(role)
-	return m, cmp.Or(projectErr, roleErr)
+	project, err := s.db.ProjectByName(ctx, plain.Trim(n.Project))
+	if err != nil {
+		return m, err
+	}
+	m.ProjectID, m.Project = project.ID, project.Name
+	role, err := plain.OneOf("role in a project", org.ProjectRole(n.Role), org.ProjectAdmin, org.Editor, org.Viewer)
+	m.Role = string(role)
+	return m, err
 }
 
 // UnmapGroup removes a mapping. The roles that it gave end at each member's next sign-in.
@@ -81,7 +88,7 @@ func (s *SignIns) UnmapGroup(ctx context.Context, actor org.Actor, id string) er
 	if err := admin.MayManage(actor); err != nil {
 		return err
 	}
-	return s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
+	return s.db.WriteUsers(ctx, func(ctx context.Context, tx *store.Tx) error {
 		all, err := tx.GroupMappings(ctx)
 		if err != nil {
 			return err
@@ -94,6 +101,9 @@ func (s *SignIns) UnmapGroup(ctx context.Context, actor org.Actor, id string) er
 		if err := admin.MayManage(actor, org.Role(m.Role)); err != nil {
 			return err
 		}
-		return cmp.Or(tx.DeleteGroupMapping(ctx, id), tx.Audit(ctx, actor.Did("group.unmap", m.Project, m.Group, m.Role)))
+		if err := tx.DeleteGroupMapping(ctx, id); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("group.unmap", m.Project, m.Group, m.Role))
 	})
 }

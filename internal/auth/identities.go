@@ -3,9 +3,10 @@ package auth
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
+	"strings"
 
+	"flightroom/internal/admin"
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
@@ -13,151 +14,192 @@ import (
 	"flightroom/internal/store"
 )
 
-// person is who a provider vouches for. Only issuer and subject name them for good.
+// person is who a provider has signed in. Only issuer and subject name them for good.
 type person struct {
 	issuer, subject string
-	email, name     string
-	verified        bool
+	name            string
+	address         address
 	groups          []string
 }
 
+// Arrival says in whose browser a single sign-on ends.
+type Arrival struct {
+	// Present is who is signed in there already, if anybody.
+	Present org.User
+	// Connecting is the id of the user who began it by pressing Connect, if anybody did.
+	Connecting string
+}
+
 // admit finds or creates a person's account, brings its roles in line with their groups, and signs them in.
-func (s *SignIns) admit(ctx context.Context, p person, present org.User) (session Session, err error) {
-	var user org.User
-	err = s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
+func (s *SignIns) admit(ctx context.Context, p person, arrival Arrival) (Session, error) {
+	var (
+		user    org.User
+		session Session
+	)
+	err := s.db.WriteUsers(ctx, func(ctx context.Context, tx *store.Tx) error {
 		mappings, err := tx.GroupMappings(ctx)
 		if err != nil {
 			return err
 		}
-		wanted := rolesFor(p.groups, mappings)
-		if user, err = accountFor(ctx, tx, p, present, len(wanted) > 0); err != nil {
+		roles := rolesFor(p.groups, mappings)
+		if user, err = s.accountFor(ctx, tx, p, arrival, roles); err != nil {
 			return err
 		}
-		identity, err := tx.IdentityOf(ctx, user.ID)
-		if err != nil {
-			return err
-		}
-		// An invitation that was never needed must not stay a way in.
-		if identity.UserID == "" {
-			if err := tx.DeletePasses(ctx, user.ID, store.PasswordPass); err != nil {
+		if roles.Organization == org.Owner && user.Role != org.Owner {
+			if err := claimAfresh(ctx, tx, p, &user); err != nil {
 				return err
 			}
 		}
-		grants, err := grant(ctx, tx, user, identity.Grants, wanted)
-		if err != nil {
+		if err := tie(ctx, tx, p, user); err != nil {
 			return err
 		}
-		if err := tx.SaveIdentity(ctx, store.Identity{UserID: user.ID, Issuer: p.issuer, Subject: p.subject, Grants: grants}); err != nil {
+		if err := admin.SetGroupRoles(ctx, tx, &user, roles, "their groups say"); err != nil {
 			return err
 		}
-		session, err = begin(ctx, tx, user, "single sign-on", limits.SSOSessionLife)
+		session, err = begin(ctx, tx, user, bySSO)
 		return err
 	})
 	if refusal, ok := fault.As(err); ok {
-		err = cmp.Or(s.auditRefusal(ctx, user, refusal.Message), err)
+		return Session{}, s.refuse(ctx, user, refusal.Message, refusal)
 	}
 	return session, err
 }
 
-// accountFor trusts an email address only to claim an account that nobody has
-// signed in to yet. Addresses get reassigned, and must not open what their last holder had.
-func accountFor(ctx context.Context, tx *store.Tx, p person, present org.User, mapped bool) (org.User, error) {
-	if known, err := tx.Identity(ctx, p.issuer, p.subject); err != nil {
+func (s *SignIns) accountFor(ctx context.Context, tx *store.Tx, p person, arrival Arrival, roles admin.GroupRoles) (org.User, error) {
+	known, err := tx.Identity(ctx, p.issuer, p.subject)
+	switch present := arrival.Present; {
+	case err != nil:
 		return org.User{}, err
-	} else if known.UserID != "" {
+	case known.UserID != "" && present.ID != "" && known.UserID != present.ID:
+		return present, fault.New(fault.Forbidden, "The sign-on provider has signed you in as somebody who has another account here, so nothing was connected. "+
+			"Sign out at the provider and try again, or sign out here to use that other account.")
+	case known.UserID != "":
 		return tx.User(ctx, known.UserID)
+	case present.ID != "":
+		return connect(ctx, tx, p, arrival)
 	}
-	email, err := org.CleanEmail(p.email)
-	// Lowering the case of a sign such as U+212A would turn one address into another's.
-	if err != nil || !p.verified || len(email) != len(p.email) {
-		return org.User{}, fault.New(fault.Forbidden, "The sign-on provider has not verified your email address. Verify it there, and try again.")
+	if err := p.address.check(); err != nil {
+		return org.User{}, err
 	}
-	user, err := tx.UserByEmail(ctx, email)
-	switch missing := fault.Is(err, fault.NotFound); {
-	case missing && mapped:
-		user = org.User{ID: org.NewID(), Email: email, Name: cmp.Or(plain.Line(p.name, limits.NameCharacters), email), Role: org.Member, CreatedAt: store.Now()}
-		if err := tx.SaveUser(ctx, user); err != nil {
-			return org.User{}, err
-		}
-		return user, tx.Audit(ctx, inConsole(user).Did("user.create", "", email, "by single sign-on"))
-	case missing:
-		return org.User{}, fault.New(fault.Forbidden, "%s has no account here, and is in no group that gives one. Ask an administrator to add you.", email)
-	case err != nil || user.ID == present.ID:
-		return user, err
+	user, err := tx.UserByEmail(ctx, p.address.email)
+	if fault.Is(err, fault.NotFound) {
+		return enrol(ctx, tx, p, roles)
 	}
+	if err != nil {
+		return org.User{}, err
+	}
+	return user, s.mayClaim(ctx, tx, user)
+}
+
+// connect returns the account of whoever is signed in, if the person may be tied
+// to it. Any site can send a browser to the provider, so an address that nobody
+// vouches for is enough only after a press of Connect.
+func connect(ctx context.Context, tx *store.Tx, p person, arrival Arrival) (org.User, error) {
+	user, err := tx.User(ctx, arrival.Present.ID)
+	switch {
+	case err != nil:
+		return org.User{}, err
+	case user.Role != arrival.Present.Role:
+		return user, fault.New(fault.Unauthenticated, "Your role has just changed. Sign in again.")
+	case p.address.email != "" && p.address.email != user.Email:
+		return user, fault.New(fault.Forbidden, "The sign-on provider has signed you in as %s, and this account is %s, so nothing was connected. "+
+			"Sign out at the provider and try again, or ask an administrator to correct your address here.", p.address.email, user.Email)
+	case arrival.Connecting != user.ID:
+		return user, p.address.check()
+	}
+	return user, nil
+}
+
+// mayClaim lets an address claim only an account that nobody can sign in to.
+// Addresses get reassigned, and must not open what their last holder had.
+func (s *SignIns) mayClaim(ctx context.Context, tx *store.Tx, user org.User) error {
 	ways, err := waysOf(ctx, tx.Queries, user.ID)
 	switch {
-	case ways.SSO:
-		err = fault.New(fault.Forbidden, "The account %s belongs to another identity at the sign-on provider. Ask an administrator for a reset link, then connect it under Account.", email)
+	case err != nil:
+		return err
+	case ways.Identity != nil:
+		return fault.New(fault.Forbidden, "The account %s belongs to another identity at the sign-on provider. If it is yours, ask an administrator to end all access to it, and sign in again.", user.Email)
+	case ways.Password && s.SSOOnly:
+		return fault.New(fault.Forbidden, "The account %s has a password, and was never connected. Ask an administrator to end all access to it, and sign in again.", user.Email)
 	case ways.Password:
-		err = fault.New(fault.Forbidden, "The account %s has a password. Sign in with it once, then connect single sign-on under Account.", email)
+		return fault.New(fault.Forbidden, "The account %s has a password. Sign in with it once, then connect single sign-on under Account.", user.Email)
 	}
-	return user, err
+	return nil
 }
 
-// ranks orders the roles of the organization and of a project, weakest first.
-var ranks = []string{"", string(org.Member), string(org.Auditor), string(org.Viewer), string(org.Editor), string(org.Admin), string(org.Owner)}
-
-func outranks(role, other string) bool { return slices.Index(ranks, role) > slices.Index(ranks, other) }
-
-// rolesFor returns the strongest role that the groups give, by project id; "" is the organization.
-func rolesFor(groups []string, mappings []GroupMapping) map[string]string {
-	roles := map[string]string{}
-	for _, m := range mappings {
-		if slices.Contains(groups, m.Group) && outranks(m.Role, roles[m.ProjectID]) {
-			roles[m.ProjectID] = m.Role
-		}
+// enrol makes an account for somebody whose groups give a role.
+func enrol(ctx context.Context, tx *store.Tx, p person, roles admin.GroupRoles) (org.User, error) {
+	email := p.address.email
+	if roles.Organization == "" && len(roles.Projects) == 0 {
+		return org.User{}, fault.New(fault.Forbidden, "%s has no account here, and is in no group that gives one. Ask an administrator to add you. %s", email, describeGroups(p.groups))
 	}
-	return roles
+	removed, err := tx.WasRemoved(ctx, email, p.issuer, p.subject)
+	if err != nil {
+		return org.User{}, err
+	}
+	if removed {
+		return org.User{}, fault.New(fault.Forbidden, "Your access here was removed, and a group does not bring it back. Ask an administrator to add %s.", email)
+	}
+	user := admin.NewUser(email, cmp.Or(plain.Line(p.name, limits.NameCharacters), email), org.Member)
+	if err := tx.SaveUser(ctx, &user); err != nil {
+		return org.User{}, err
+	}
+	return user, tx.Audit(ctx, inConsole(user).Did("user.create", "", email, "by single sign-on"))
 }
 
-// grant gives the wanted roles and takes back those that groups gave before. It never lowers
-// a role that a person gave, or else an Admin could demote an Owner with a mapping.
-func grant(ctx context.Context, tx *store.Tx, user org.User, before, wanted map[string]string) (map[string]string, error) {
-	places, grants := map[string]string{}, map[string]string{}
-	maps.Copy(places, before)
-	maps.Copy(places, wanted)
-	for projectID := range places {
-		held, role, err := roleChange(ctx, tx, user, projectID, wanted[projectID])
-		if err != nil {
-			return nil, err
-		}
-		if held != before[projectID] && !outranks(role, held) || role == "" && held == "" {
-			continue
-		}
-		if grants[projectID] = role; role == held {
-			continue
-		}
-		if err := setRole(ctx, tx, user, projectID, role); err != nil {
-			return nil, err
-		}
+// describeGroups shows how the provider spells groups, since a mapping must match exactly.
+func describeGroups(groups []string) string {
+	if len(groups) == 0 {
+		return "The provider named no groups."
 	}
-	return grants, nil
+	return "The provider named these groups: " + plain.Line(strings.Join(groups, ", "), limits.ProviderWords)
 }
 
-// roleChange returns the role that a user holds in a place, and the one that they would get. The last Owner stays.
-func roleChange(ctx context.Context, tx *store.Tx, user org.User, projectID, wanted string) (held, role string, err error) {
-	if projectID != "" {
-		inProject, err := tx.ProjectRole(ctx, projectID, user.ID)
-		return string(inProject), wanted, err
+// claimAfresh is for somebody whose groups are about to make them an Owner. If an
+// Admin may have chosen the account's identity, it ends with all else, and the
+// person gets in only as a newcomer would: by an address that is vouched for.
+func claimAfresh(ctx context.Context, tx *store.Tx, p person, user *org.User) error {
+	held, err := tx.AdminMayHold(ctx, user.ID)
+	if err != nil || !held {
+		return err
 	}
-	owners, err := tx.Owners(ctx)
-	if user.Role == org.Owner && owners <= 1 {
-		wanted = string(org.Owner)
+	if p.address.check() != nil || p.address.email != user.Email {
+		return fault.New(fault.Forbidden, "Your groups make you an Owner, but an Admin let you into this account and the provider does not vouch for its address. "+
+			"Ask an Owner for a reset link, then connect single sign-on again.")
 	}
-	return string(user.Role), cmp.Or(wanted, string(org.Member)), err
+	return admin.EndAccess(ctx, tx, user)
 }
 
-func setRole(ctx context.Context, tx *store.Tx, user org.User, projectID, role string) error {
-	entry := org.AuditEntry{Via: org.ViaServer, Action: "user.update", Subject: user.Email, Detail: cmp.Or(role, "no role") + ", by their groups"}
-	if projectID == "" {
-		user.Role = org.Role(role)
-		return cmp.Or(tx.SaveUser(ctx, user), tx.Audit(ctx, entry))
-	}
-	project, err := tx.Project(ctx, projectID)
+// tie makes the person the user's identity, and notes that it was used.
+func tie(ctx context.Context, tx *store.Tx, p person, user org.User) error {
+	former, err := tx.IdentityOf(ctx, user.ID)
 	if err != nil {
 		return err
 	}
-	entry.Action, entry.Project = "member.set", project.Name
-	return cmp.Or(tx.SetMember(ctx, projectID, user.ID, org.ProjectRole(role)), tx.Audit(ctx, entry))
+	if err := tx.SaveIdentity(ctx, store.Identity{UserID: user.ID, Issuer: p.issuer, Subject: p.subject, UsedAt: store.Now()}); err != nil {
+		return err
+	}
+	if former.Issuer == p.issuer && former.Subject == p.subject {
+		return nil
+	}
+	// An invitation that was never needed must not stay a way in.
+	if err := tx.DeletePasses(ctx, user.ID, store.PasswordPass); err != nil {
+		return err
+	}
+	return tx.Audit(ctx, inConsole(user).Did("user.connect", "", user.Email, p.issuer+" "+plain.Line(p.subject, limits.GroupCharacters)))
+}
+
+// rolesFor returns the highest roles that the groups give.
+func rolesFor(groups []string, mappings []GroupMapping) admin.GroupRoles {
+	roles := admin.GroupRoles{Projects: map[string]org.ProjectRole{}}
+	for _, m := range mappings {
+		switch {
+		case !slices.Contains(groups, m.Group):
+		case m.ProjectID == "":
+			roles.Organization = roles.Organization.OrHigher(org.Role(m.Role))
+		default:
+			roles.Projects[m.ProjectID] = roles.Projects[m.ProjectID].OrHigher(org.ProjectRole(m.Role))
+		}
+	}
+	return roles
 }

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -9,7 +8,6 @@ import (
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
-	"flightroom/internal/plain"
 	"flightroom/internal/store"
 )
 
@@ -35,99 +33,32 @@ func deadLink(advice string) error {
 	return fault.New(fault.NotFound, "This link has been used, has expired or is incomplete. %s", advice)
 }
 
-// NeedsOwner reports whether the installation still awaits its first run.
-func (s *SignIns) NeedsOwner(ctx context.Context) (bool, error) {
-	owners, err := s.db.Owners(ctx)
-	return err == nil && owners == 0, err
-}
-
-// FirstRunLink returns a link that creates the Owner, or "" if there is one.
-// Each replica makes its own, and all of them die once an Owner exists.
-func (s *SignIns) FirstRunLink(ctx context.Context) (string, error) {
-	if needed, err := s.NeedsOwner(ctx); !needed {
-		return "", err
-	}
-	var link Link
-	err := s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		link, err = s.issueLink(ctx, tx, FirstRunPath, store.Pass{Kind: store.FirstRunPass}, limits.LinkLife)
-		return err
-	})
-	return link.URL, err
-}
-
-// CheckFirstRun fails unless CreateOwner would take the secret.
-func (s *SignIns) CheckFirstRun(ctx context.Context, secret string) error {
-	return checkFirstRun(ctx, s.db.Queries, secret)
-}
-
-func checkFirstRun(ctx context.Context, q store.Queries, secret string) error {
-	if owners, err := q.Owners(ctx); err != nil || owners > 0 {
-		return cmp.Or[error](err, fault.New(fault.NotFound, "Flightroom already has an Owner, so this link no longer works. Sign in instead."))
-	}
-	_, err := q.Pass(ctx, store.FirstRunPass, hashOf(secret))
-	if fault.Is(err, fault.NotFound) {
-		return deadLink("Restart the server to have it print a new one.")
-	}
-	return err
-}
-
-// NewOwner is who the first run creates.
-type NewOwner struct{ Name, Email, Password string }
-
-// CreateOwner redeems a first-run link, and signs the Owner in.
-func (s *SignIns) CreateOwner(ctx context.Context, secret string, n NewOwner) (session Session, err error) {
-	name, nameErr := org.CleanLabel("name", n.Name)
-	email, emailErr := org.CleanEmail(n.Email)
-	if err := cmp.Or(s.CheckFirstRun(ctx, secret), nameErr, emailErr); err != nil {
-		return Session{}, err
-	}
-	hash, err := s.hasher.hash(ctx, n.Password)
-	if err != nil {
-		return Session{}, err
-	}
-	owner := org.User{ID: org.NewID(), Email: email, Name: name, Role: org.Owner, CreatedAt: store.Now()}
-	err = s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := checkFirstRun(ctx, tx.Queries, secret); err != nil {
-			return err
-		}
-		if err := tx.SaveUser(ctx, owner); err != nil {
-			return err
-		}
-		if err := tx.Audit(ctx, inConsole(owner).Did("user.create", "", email, "owner, by the first-run link")); err != nil {
-			return err
-		}
-		session, err = setPassword(ctx, tx, owner, hash)
-		return err
-	})
-	return session, err
-}
-
 // PasswordLink returns a link with which a user sets their password: an invitation
-// if they have none, and otherwise a reset. It replaces any earlier one.
-func (s *SignIns) PasswordLink(ctx context.Context, actor org.Actor, email string) (link Link, err error) {
-	if err := admin.MayManage(actor); err != nil {
-		return Link{}, err
-	}
-	err = s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
-		user, err := tx.UserByEmail(ctx, plain.Word(email))
-		if err := cmp.Or(err, admin.MayManage(actor, user.Role)); err != nil {
-			return err
-		}
-		if user.Disabled {
+// if they have no way to sign in, and otherwise a reset. It replaces any earlier one.
+func (s *SignIns) PasswordLink(ctx context.Context, actor org.Actor, email string) (Link, error) {
+	var link Link
+	err := admin.ManageUser(ctx, s.db, actor, email, func(ctx context.Context, tx *store.Tx, user org.User) error {
+		switch {
+		case user.Disabled:
 			return disabled(user)
+		case actor.TokenID != "" && actor.ID == user.ID:
+			return fault.New(fault.Forbidden, "An API token cannot make a link to its own user's account. Use the console, ask another administrator, or run flightroom admin reset-password.")
+		case s.SSOOnly && actor.ID != "":
+			return errSSOOnly
 		}
 		ways, err := waysOf(ctx, tx.Queries, user.ID)
 		if err != nil {
 			return err
 		}
 		action, life := "user.reset_link", limits.LinkLife
-		if ways == (Ways{}) {
+		if !ways.Any() {
 			action, life = "user.invite", limits.InvitationLife
 		}
 		if err := tx.DeletePasses(ctx, user.ID, store.PasswordPass); err != nil {
 			return err
 		}
-		if link, err = s.issueLink(ctx, tx, PasswordPath, store.Pass{Kind: store.PasswordPass, UserID: user.ID, Detail: string(user.Role)}, life); err != nil {
+		link, err = s.issueLink(ctx, tx, PasswordPath, store.Pass{Kind: store.PasswordPass, UserID: user.ID, IssuedBy: actor.ID}, life)
+		if err != nil {
 			return err
 		}
 		return tx.Audit(ctx, actor.Did(action, "", user.Email, ""))
@@ -137,23 +68,32 @@ func (s *SignIns) PasswordLink(ctx context.Context, actor org.Actor, email strin
 
 // Invited returns whose password a link would set.
 func (s *SignIns) Invited(ctx context.Context, secret string) (org.User, error) {
-	return invited(ctx, s.db.Queries, secret)
+	user, _, err := s.invited(ctx, s.db.Queries, secret)
+	return user, err
 }
 
-func invited(ctx context.Context, q store.Queries, secret string) (user org.User, err error) {
+// invited returns whom a password link is for, and who made it.
+func (s *SignIns) invited(ctx context.Context, q store.Queries, secret string) (user org.User, issuer org.Actor, err error) {
+	issuer = org.Operator()
 	pass, err := q.Pass(ctx, store.PasswordPass, hashOf(secret))
 	if err == nil {
 		user, err = q.User(ctx, pass.UserID)
 	}
-	// An Admin who kept a link must not get an Owner's account by its later promotion.
-	if fault.Is(err, fault.NotFound) || user.Role == org.Owner && pass.Detail != string(org.Owner) {
-		return org.User{}, deadLink("Ask an administrator for a new one.")
+	if err == nil && pass.IssuedBy != "" {
+		issuer.User, err = q.User(ctx, pass.IssuedBy)
 	}
-	return user, err
+	switch {
+	case fault.Is(err, fault.NotFound), err == nil && admin.MayManage(issuer, user.Role) != nil:
+		err = deadLink("Ask an administrator for a new one.")
+	case err == nil && s.SSOOnly && pass.IssuedBy != "":
+		err = errSSOOnly
+	}
+	return user, issuer, err
 }
 
-// SetPassword redeems a password link. It ends the user's sessions and starts a new one.
-func (s *SignIns) SetPassword(ctx context.Context, secret, password string) (session Session, err error) {
+// SetPassword redeems a password link. It ends every credential that the user
+// had, as any of them may be why the link was made, and starts a new session.
+func (s *SignIns) SetPassword(ctx context.Context, secret, password string) (Session, error) {
 	if _, err := s.Invited(ctx, secret); err != nil {
 		return Session{}, err
 	}
@@ -161,11 +101,23 @@ func (s *SignIns) SetPassword(ctx context.Context, secret, password string) (ses
 	if err != nil {
 		return Session{}, err
 	}
-	err = s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
-		user, err := invited(ctx, tx.Queries, secret)
-		if err == nil {
-			session, err = setPassword(ctx, tx, user, hash)
+	var session Session
+	err = s.db.WriteUsers(ctx, func(ctx context.Context, tx *store.Tx) error {
+		user, issuer, err := s.invited(ctx, tx.Queries, secret)
+		if err != nil {
+			return err
 		}
+		if err := admin.EndAccess(ctx, tx, &user); err != nil {
+			return err
+		}
+		if err := tx.SetAdminMayHold(ctx, user.ID, issuer.Role != org.Owner); err != nil {
+			return err
+		}
+		how := byNewPassword
+		if issuer.ID == "" {
+			how = byOperator
+		}
+		session, err = setPassword(ctx, tx, user, hash, how)
 		return err
 	})
 	return session, err
@@ -175,19 +127,22 @@ func (s *SignIns) SetPassword(ctx context.Context, secret, password string) (ses
 // It is for whoever runs the server, and takes no actor.
 func (s *SignIns) SignInLink(ctx context.Context, email, next string) (string, error) {
 	var link Link
-	err := s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
-		user, err := tx.UserByEmail(ctx, plain.Word(email))
-		if err == nil {
-			link, err = s.issueLink(ctx, tx, EnterPath, store.Pass{Kind: store.SignInPass, UserID: user.ID, Detail: next}, limits.LinkLife)
+	err := admin.ManageUser(ctx, s.db, org.Operator(), email, func(ctx context.Context, tx *store.Tx, user org.User) (err error) {
+		if user.Disabled {
+			return disabled(user)
 		}
-		return err
+		link, err = s.issueLink(ctx, tx, EnterPath, store.Pass{Kind: store.SignInPass, UserID: user.ID, Detail: next}, limits.LinkLife)
+		if err != nil {
+			return err
+		}
+		return tx.Audit(ctx, org.Operator().Did("user.sign_in_link", "", user.Email, ""))
 	})
 	return link.URL, err
 }
 
 // Enter redeems a sign-in link.
 func (s *SignIns) Enter(ctx context.Context, secret string) (session Session, next string, err error) {
-	err = s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
+	err = s.db.WriteUsers(ctx, func(ctx context.Context, tx *store.Tx) error {
 		pass, err := tx.Pass(ctx, store.SignInPass, hashOf(secret))
 		if fault.Is(err, fault.NotFound) {
 			return deadLink("A sign-in link works only once.")
@@ -198,7 +153,7 @@ func (s *SignIns) Enter(ctx context.Context, secret string) (session Session, ne
 		if err != nil {
 			return err
 		}
-		if session, err = begin(ctx, tx, user, "link", limits.SessionLife); err != nil {
+		if session, err = begin(ctx, tx, user, byOperator); err != nil {
 			return err
 		}
 		next = pass.Detail

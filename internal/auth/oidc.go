@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/subtle"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync/atomic"
 
 	"github.com/coreos/go-oidc/v3/oidc"
@@ -19,7 +16,6 @@ import (
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
-	"flightroom/internal/plain"
 )
 
 // CallbackPath is where the provider sends people back to.
@@ -30,134 +26,155 @@ type SSO struct {
 	SignIns          *SignIns
 	Issuer, ClientID string
 	ClientSecret     org.Secret
-	GroupsClaim      string
-	Client           *http.Client
-	Log              *slog.Logger
+	// SecretInBody sends the secret as a form field, even if the provider also offers the Basic header.
+	SecretInBody bool
+	// Scopes is empty to go by what the provider offers.
+	Scopes      []string
+	GroupsClaim string
+	// TrustedDomains are in lower case. Their addresses count as verified when the provider does not say.
+	TrustedDomains []string
+	Client         *http.Client
+	Log            *slog.Logger
 
-	// provider is found on first use, so that its outage cannot keep the server from starting.
-	provider atomic.Pointer[oidc.Provider]
+	provider atomic.Pointer[provider]
+}
+
+// calling returns the context for calls to the provider.
+func (s *SSO) calling(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(oidc.ClientContext(ctx, s.Client), limits.SSOTime)
 }
 
 // Start returns where to send a browser, and a secret for it to keep until it comes back.
 func (s *SSO) Start(ctx context.Context) (address, secret string, err error) {
-	ctx, cancel := context.WithTimeout(oidc.ClientContext(ctx, s.Client), limits.SSOTime)
+	ctx, cancel := s.calling(ctx)
 	defer cancel()
-	_, config, err := s.discover(ctx)
+	p, err := s.discover(ctx)
 	if err != nil {
-		return "", "", s.failed(err)
+		return "", "", s.explain(err)
 	}
 	secret = oauth2.GenerateVerifier()
-	return config.AuthCodeURL(hashOf("state "+secret), oidc.Nonce(hashOf("nonce "+secret)), oauth2.S256ChallengeOption(secret)), secret, nil
+	return p.oauth.AuthCodeURL(hashOf("state "+secret), oidc.Nonce(hashOf("nonce "+secret)), oauth2.S256ChallengeOption(secret)), secret, nil
 }
 
-// Finish takes the provider's answer. Present is who is signed in already, if
-// anybody: that is how an account with a password is connected.
-func (s *SSO) Finish(ctx context.Context, secret string, answer url.Values, present org.User) (Session, error) {
+// Finish takes the provider's answer. For somebody who is signed in already, it
+// connects their account or fails: it never switches to another.
+func (s *SSO) Finish(ctx context.Context, secret string, answer url.Values, arrival Arrival) (Session, error) {
+	session, err := s.finish(ctx, secret, answer, arrival)
+	return session, s.explain(err)
+}
+
+func (s *SSO) finish(ctx context.Context, secret string, answer url.Values, arrival Arrival) (Session, error) {
 	if secret == "" || subtle.ConstantTimeCompare([]byte(answer.Get("state")), []byte(hashOf("state "+secret))) != 1 {
 		return Session{}, fault.New(fault.Unauthenticated, "This sign-in took too long, or began in another browser. Start it again.")
 	}
-	if refusal := answer.Get("error"); refusal != "" {
-		return Session{}, fault.New(fault.Unauthenticated, "The sign-on provider refused, saying %q.", plain.Line(refusal, limits.NameCharacters))
+	if arrival.Connecting != "" && arrival.Connecting != arrival.Present.ID {
+		return Session{}, fault.New(fault.Unauthenticated, "Whoever pressed Connect is no longer signed in here, so nothing was connected. Sign in, and press it again.")
 	}
-	ctx, cancel := context.WithTimeout(oidc.ClientContext(ctx, s.Client), limits.SSOTime)
-	defer cancel()
-	person, err := s.identify(ctx, secret, answer.Get("code"))
-	if err != nil {
-		return Session{}, s.failed(err)
-	}
-	return s.SignIns.admit(ctx, person, present)
-}
-
-func (s *SSO) failed(err error) error {
-	reference := fault.Reference()
-	s.Log.Warn("sso_failed", "reference", reference, "error", err)
-	return fault.New(fault.HostUnreachable, "The sign-on provider did not answer as it should. Try again; an administrator can find the cause in the server log under reference %s.", reference)
-}
-
-func (s *SSO) discover(ctx context.Context) (provider *oidc.Provider, _ *oauth2.Config, err error) {
-	if provider = s.provider.Load(); provider == nil {
-		if provider, err = oidc.NewProvider(ctx, s.Issuer); err != nil {
-			return nil, nil, fmt.Errorf("discover FLIGHTROOM_OIDC_ISSUER: %w", err)
+	if code := answer.Get("error"); code != "" {
+		said := code
+		if description := answer.Get("error_description"); description != "" {
+			said += ": " + description
 		}
-		s.provider.Store(provider)
+		return Session{}, fault.New(fault.Unauthenticated, "The sign-on provider refused, saying %q. %s", s.safeWords(said), remedy(code))
 	}
-	var offered struct {
-		Scopes []string `json:"scopes_supported"`
+	person, err := s.identify(ctx, secret, answer.Get("code"), arrival)
+	if err != nil {
+		return Session{}, err
 	}
-	scopes := []string{oidc.ScopeOpenID, "email", "profile"}
-	// Some providers refuse a scope that they do not know.
-	if err = provider.Claims(&offered); slices.Contains(offered.Scopes, "groups") {
-		scopes = append(scopes, "groups")
-	}
-	return provider, &oauth2.Config{
-		ClientID: s.ClientID, ClientSecret: string(s.ClientSecret), Endpoint: provider.Endpoint(),
-		RedirectURL: s.SignIns.publicURL + CallbackPath, Scopes: scopes,
-	}, err
+	return s.SignIns.admit(ctx, person, arrival)
 }
 
-// claims are left undecoded, because providers differ in their types.
-type claims map[string]json.RawMessage
-
-func (c claims) text(name string) (text string) {
-	_ = json.Unmarshal(c[name], &text) // anything else counts as missing
-	return text
-}
-
-func (c claims) isTrue(name string) bool { return string(c[name]) == "true" || c.text(name) == "true" }
-
-func (c claims) list(name string) (list []string) {
-	if json.Unmarshal(c[name], &list) != nil && c.text(name) != "" {
-		return []string{c.text(name)}
+// explain logs why a sign-in failed, and returns what its user may read.
+func (s *SSO) explain(err error) error {
+	if t, ok := errors.AsType[*trouble](err); ok {
+		reference := fault.Reference()
+		s.Log.Warn("sso_failed", "reference", reference, "error", s.safeWords(t.Error()))
+		return fault.New(fault.HostUnreachable, "%s The server log has more under reference %s.", s.safeWords(t.advice), reference)
 	}
-	return list
+	if refusal, ok := fault.As(err); ok {
+		s.Log.Info("sso_refused", "reason", refusal.Message)
+	}
+	return err
 }
 
-func (s *SSO) identify(ctx context.Context, secret, code string) (person, error) {
-	provider, config, err := s.discover(ctx)
+func (s *SSO) identify(ctx context.Context, secret, code string, arrival Arrival) (person, error) {
+	calls, cancel := s.calling(ctx)
+	defer cancel()
+	p, err := s.discover(calls)
 	if err != nil {
 		return person{}, err
 	}
-	token, err := config.Exchange(ctx, code, oauth2.VerifierOption(secret))
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		// The provider's own words may quote the client secret.
-		return person{}, fmt.Errorf("exchange the code: %s, %q", refusal.Response.Status, refusal.ErrorCode)
-	} else if err != nil {
-		return person{}, fmt.Errorf("exchange the code: %w", err)
-	}
-	raw, _ := token.Extra("id_token").(string)
-	id, err := provider.Verifier(&oidc.Config{ClientID: s.ClientID}).Verify(ctx, raw)
+	grant, err := p.oauth.Exchange(calls, code, oauth2.VerifierOption(secret))
 	if err != nil {
-		return person{}, fmt.Errorf("verify the ID token: %w", err)
+		return person{}, exchangeTrouble(err)
 	}
-	if id.Nonce != hashOf("nonce "+secret) || id.Subject == "" {
-		return person{}, errors.New("the ID token has no subject, or was made for another sign-in")
+	raw, _ := grant.Extra("id_token").(string)
+	id, err := p.verify(calls, raw)
+	if err != nil {
+		return person{}, err
 	}
-	var signed, fetched claims
-	if err := id.Claims(&signed); err != nil {
-		return person{}, fmt.Errorf("read the ID token: %w", err)
+	var token claims
+	if id.Claims(&token) != nil || id.Nonce != hashOf("nonce "+secret) || id.Subject == "" {
+		return person{}, &trouble{"The sign-on provider's answer does not belong to this sign-in. Start it again.", errors.New("the ID token has no subject, or another nonce")}
 	}
-	// Some providers keep the ID token thin.
-	if (signed["email"] == nil || signed[s.GroupsClaim] == nil) && provider.UserInfoEndpoint() != "" {
-		info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
-		if err == nil && info.Subject == id.Subject {
-			err = info.Claims(&fetched)
+	lacks, err := s.lackingIn(ctx, id, token, arrival)
+	if err != nil {
+		return person{}, err
+	}
+	var info claims
+	if (lacks.groups || lacks.address) && p.UserInfoEndpoint() != "" {
+		info, err = p.userInfo(calls, grant, id.Subject)
+		// Going on without the groups would demote somebody. An address in a trusted domain needs no word from the provider.
+		if err != nil && (lacks.groups || s.addressIn(token, nil).check() != nil) {
+			return person{}, &trouble{"The sign-on provider did not give the rest of your details. Try again; an administrator should check that this server can reach " + p.UserInfoEndpoint() + ".", err}
 		}
-		if err != nil {
-			return person{}, fmt.Errorf("fetch the user's claims: %w", err)
-		}
 	}
-	// An address and the word that it is verified must come from the same source.
-	source := func(claim string) claims {
-		if signed[claim] != nil {
-			return signed
-		}
-		return fetched
+	groups := token.list(s.GroupsClaim)
+	if !token.has(s.GroupsClaim) {
+		groups = info.list(s.GroupsClaim)
 	}
-	mail := source("email")
 	return person{
-		issuer: id.Issuer, subject: id.Subject, groups: source(s.GroupsClaim).list(s.GroupsClaim),
-		email: mail.text("email"), name: cmp.Or(source("name").text("name"), mail.text("preferred_username")),
-		// Microsoft Entra ID has a claim of its own for this.
-		verified: mail.isTrue("email_verified") || mail.isTrue("xms_edov"),
+		issuer: id.Issuer, subject: id.Subject, address: s.addressIn(token, info), groups: groups,
+		name: cmp.Or(token.text("name"), info.text("name"), token.text("preferred_username"), info.text("preferred_username")),
 	}, nil
+}
+
+// lacking says what a sign-in needs that its ID token leaves to userinfo.
+type lacking struct{ groups, address bool }
+
+func (s *SSO) lackingIn(ctx context.Context, id *oidc.IDToken, token claims, arrival Arrival) (lacking, error) {
+	db := s.SignIns.db
+	mappings, err := db.GroupMappings(ctx)
+	if err != nil {
+		return lacking{}, err
+	}
+	if len(mappings) > 0 && token.overflows(s.GroupsClaim) {
+		return lacking{}, fault.New(fault.Forbidden, "You are in more groups than the sign-on provider will list, so your roles cannot be worked out. "+
+			"An administrator can have it send only the groups assigned to the application, or use app roles with FLIGHTROOM_OIDC_GROUPS_CLAIM=roles.")
+	}
+	known, err := db.Identity(ctx, id.Issuer, id.Subject)
+	if err != nil {
+		return lacking{}, err
+	}
+	mayClaimAfresh, err := db.AdminMayHold(ctx, known.UserID)
+	if err != nil {
+		return lacking{}, err
+	}
+	named := token.text("email") != ""
+	settled := named && token.vouching() != unsaid
+	needed := known.UserID == "" && (arrival.Connecting == "" || !named) || mayClaimAfresh && len(mappings) > 0
+	return lacking{groups: len(mappings) > 0 && !token.has(s.GroupsClaim), address: needed && !settled}, nil
+}
+
+func (p *provider) userInfo(ctx context.Context, grant *oauth2.Token, subject string) (claims, error) {
+	answer, err := p.UserInfo(ctx, oauth2.StaticTokenSource(grant))
+	if err != nil {
+		return nil, err
+	}
+	if answer.Subject != subject {
+		return nil, errors.New("userinfo is about another subject than the ID token")
+	}
+	var info claims
+	err = answer.Claims(&info)
+	return info, err
 }

@@ -37,7 +37,7 @@ func TestSSOTakesOverNoAccountByEmail(t *testing.T) {
 	f := newFederation(t)
 	f.Member("kim@example.test", "")
 	f.provider.QueueUser(&mockoidc.MockUser{Subject: "1", Email: "kim@example.test"})
-	consoletest.Visit(t, f.Replica).Get("/sso").Is(http.StatusForbidden).Shows("has not verified")
+	consoletest.Visit(t, f.Replica).Get("/sso").Is(http.StatusForbidden).Shows("does not say whether")
 	f.arrive("1", "\u212aim@example.test").Is(http.StatusForbidden)
 	f.arrive("1", "stranger@example.test").Is(http.StatusForbidden).Shows("has no account here")
 
@@ -53,7 +53,7 @@ func TestSSOTakesOverNoAccountByEmail(t *testing.T) {
 	consoletest.SignIn(t, f.Replica, servertest.OwnerEmail).Get("/sso?next=/account").Shows("Your account is connected.")
 	f.arrive("3", servertest.OwnerEmail).Shows("owner@example.test · Owner")
 
-	f.Owner.OK("PATCH /users/kim@example.test", body{"disabled": true})
+	f.User("admin@example.test", org.Admin).OK("PATCH /users/kim@example.test", body{"disabled": true})
 	f.arrive("1", "kim@example.test").Is(http.StatusForbidden).Shows("is disabled")
 }
 

@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -26,7 +25,7 @@ func wrongPassword() error {
 // SignIn checks a password. An unknown address gets the same answers, as slowly, as a known one.
 func (s *SignIns) SignIn(ctx context.Context, a Attempt) (Session, error) {
 	return s.withPassword(ctx, a, func(ctx context.Context, tx *store.Tx, user org.User) (Session, error) {
-		return begin(ctx, tx, user, "password", limits.SessionLife)
+		return begin(ctx, tx, user, byPassword)
 	})
 }
 
@@ -41,7 +40,7 @@ func (s *SignIns) ChangePassword(ctx context.Context, actor org.Actor, present A
 	}
 	present.Email = actor.Email
 	session, err := s.withPassword(ctx, present, func(ctx context.Context, tx *store.Tx, user org.User) (Session, error) {
-		return setPassword(ctx, tx, user, hash)
+		return setPassword(ctx, tx, user, hash, byNewPassword)
 	})
 	if fault.Is(err, fault.Unauthenticated) {
 		err = fault.New(fault.Invalid, "That is not your present password.")
@@ -50,7 +49,7 @@ func (s *SignIns) ChangePassword(ctx context.Context, actor org.Actor, present A
 }
 
 // setPassword ends every session and link that the user had, and signs them in.
-func setPassword(ctx context.Context, tx *store.Tx, user org.User, hash string) (Session, error) {
+func setPassword(ctx context.Context, tx *store.Tx, user org.User, hash string, how way) (Session, error) {
 	if err := tx.SavePassword(ctx, user.ID, hash); err != nil {
 		return Session{}, err
 	}
@@ -60,12 +59,15 @@ func setPassword(ctx context.Context, tx *store.Tx, user org.User, hash string) 
 	if err := tx.Audit(ctx, inConsole(user).Did("user.password", "", user.Email, "")); err != nil {
 		return Session{}, err
 	}
-	return begin(ctx, tx, user, "new password", limits.SessionLife)
+	return begin(ctx, tx, user, how)
 }
 
 // withPassword runs then if the attempt is right. The try is counted before it
 // is checked, so that tries made side by side gain nothing.
 func (s *SignIns) withPassword(ctx context.Context, a Attempt, then func(context.Context, *store.Tx, org.User) (Session, error)) (session Session, err error) {
+	if s.SSOOnly {
+		return Session{}, errSSOOnly
+	}
 	leave, err := s.hasher.admit()
 	if err != nil {
 		return Session{}, err
@@ -86,22 +88,31 @@ func (s *SignIns) withPassword(ctx context.Context, a Attempt, then func(context
 	if err != nil {
 		return Session{}, err
 	}
-	if right, err := s.hasher.matches(ctx, a.Password, stored); !right {
-		return Session{}, cmp.Or(err, s.auditRefusal(ctx, user, "wrong password from "+a.Address), wrongPassword())
+	right, err := s.hasher.matches(ctx, a.Password, stored)
+	if err != nil {
+		return Session{}, err
 	}
-	err = s.locked(ctx, func(ctx context.Context, tx *store.Tx) error {
+	if !right {
+		return Session{}, s.refuse(ctx, user, "wrong password from "+a.Address, wrongPassword())
+	}
+	err = s.db.WriteUsers(ctx, func(ctx context.Context, tx *store.Tx) error {
 		// Hashing took a while, in which the password may have been reset.
-		if now, err := tx.Password(ctx, user.ID); err != nil || now != stored {
-			return cmp.Or(err, wrongPassword())
+		now, err := tx.Password(ctx, user.ID)
+		if err != nil {
+			return err
+		}
+		if now != stored {
+			return wrongPassword()
 		}
 		for bucket := range buckets {
 			if err := tx.ForgiveGuess(ctx, bucket); err != nil {
 				return err
 			}
 		}
-		if user, err = tx.User(ctx, user.ID); err == nil {
-			session, err = then(ctx, tx, user)
+		if user, err = tx.User(ctx, user.ID); err != nil {
+			return err
 		}
+		session, err = then(ctx, tx, user)
 		return err
 	})
 	return session, err
@@ -129,12 +140,14 @@ func (s *SignIns) countGuess(ctx context.Context, a Attempt, user org.User) (map
 	})
 }
 
-// auditRefusal leaves out unknown addresses, with which anybody could fill the log.
-func (s *SignIns) auditRefusal(ctx context.Context, user org.User, why string) error {
+// refuse audits a refused sign-in, and returns the refusal. It leaves out unknown addresses, with which anybody could fill the log.
+func (s *SignIns) refuse(ctx context.Context, user org.User, why string, refusal error) error {
 	if user.ID == "" {
-		return nil
+		return refusal
 	}
-	return s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		return tx.Audit(ctx, org.AuditEntry{Via: org.ViaConsole, Action: "user.sign_in_refused", Subject: user.Email, Detail: plain.Line(why, limits.EventCharacters)})
-	})
+	entry := org.AuditEntry{Via: org.ViaConsole, Action: "user.sign_in_refused", Subject: user.Email, Detail: plain.Line(why, limits.EventCharacters)}
+	if err := s.db.Record(ctx, entry); err != nil {
+		return err
+	}
+	return refusal
 }

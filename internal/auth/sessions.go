@@ -7,11 +7,15 @@ import (
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/org"
+	"flightroom/internal/plain"
 	"flightroom/internal/store"
 )
 
 // SignIns lets people into the console: by password, by link, and by single sign-on.
 type SignIns struct {
+	// SSOOnly closes every way in but single sign-on and links from the command line. Set it before the first call.
+	SSOOnly bool
+
 	db        *store.DB
 	publicURL string
 	hasher    hasher
@@ -34,6 +38,19 @@ func inConsole(user org.User) org.Actor {
 	return org.Actor{User: user, Scope: org.ScopeFull, Via: org.ViaConsole}
 }
 
+// way is how a session began, in the words of the audit log.
+type way string
+
+const (
+	byPassword    way = "password"
+	byNewPassword way = "new password"
+	bySSO         way = "single sign-on"
+	// byOperator is a link that the server or the command line printed.
+	byOperator way = "link"
+)
+
+var errSSOOnly = fault.New(fault.Forbidden, "Passwords are turned off here. Use single sign-on. If that is broken, whoever runs the server can use flightroom admin sign-in.")
+
 func issuePass(ctx context.Context, tx *store.Tx, pass store.Pass, life time.Duration) (string, error) {
 	secret := newSecret("")
 	pass.ExpiresAt = store.Now().Add(life)
@@ -46,28 +63,21 @@ func disabled(user org.User) error {
 
 // begin signs a user in. The transaction holds the users' lock, so that a user
 // who is being disabled cannot slip in a session.
-func begin(ctx context.Context, tx *store.Tx, user org.User, how string, life time.Duration) (session Session, err error) {
+func begin(ctx context.Context, tx *store.Tx, user org.User, how way) (session Session, err error) {
 	if user.Disabled {
 		return Session{}, disabled(user)
 	}
-	session.Life = life
-	if session.Secret, err = issuePass(ctx, tx, store.Pass{Kind: store.SessionPass, UserID: user.ID}, life); err != nil {
+	session.Life = limits.SessionLife
+	if how == bySSO {
+		session.Life = limits.SSOSessionLife
+	}
+	if session.Secret, err = issuePass(ctx, tx, store.Pass{Kind: store.SessionPass, UserID: user.ID, Detail: string(how)}, session.Life); err != nil {
 		return Session{}, err
 	}
 	if session.Browser, err = issuePass(ctx, tx, store.Pass{Kind: store.BrowserPass, UserID: user.ID}, limits.BrowserLife); err != nil {
 		return Session{}, err
 	}
-	return session, tx.Audit(ctx, inConsole(user).Did("user.sign_in", "", user.Email, how))
-}
-
-// locked runs a write in turn with every other change to users.
-func (s *SignIns) locked(ctx context.Context, write func(context.Context, *store.Tx) error) error {
-	return s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.LockUsers(ctx); err != nil {
-			return err
-		}
-		return write(ctx, tx)
-	})
+	return session, tx.Audit(ctx, inConsole(user).Did("user.sign_in", "", user.Email, string(how)))
 }
 
 // Authenticate returns who holds a session, with the rights that they have now.
@@ -77,7 +87,9 @@ func (s *SignIns) Authenticate(ctx context.Context, secret string) (org.Actor, e
 	if err == nil {
 		user, err = s.db.User(ctx, pass.UserID)
 	}
-	if fault.Is(err, fault.NotFound) || user.Disabled {
+	how := way(pass.Detail)
+	closed := err == nil && s.SSOOnly && how != bySSO && how != byOperator
+	if fault.Is(err, fault.NotFound) || user.Disabled || closed {
 		return org.Actor{}, fault.New(fault.Unauthenticated, "Sign in to go on.")
 	}
 	return inConsole(user), err
@@ -89,21 +101,47 @@ func (s *SignIns) SignOut(ctx context.Context, secret string) error {
 }
 
 // Ways are the ways in which a user can sign in.
-type Ways struct{ Password, SSO bool }
-
-// Ways tells how a user signs in. It is for that user, and for those who may read the organization's settings.
-func (s *SignIns) Ways(ctx context.Context, actor org.Actor, user org.User) (Ways, error) {
-	if err := actor.May(org.Inspect, ""); err != nil && actor.ID != user.ID {
-		return Ways{}, err
-	}
-	return waysOf(ctx, s.db.Queries, user.ID)
+type Ways struct {
+	Password bool            `json:"password"`
+	Identity *store.Identity `json:"identity,omitempty" doc:"Who they are at the single sign-on provider"`
 }
+
+// Any reports whether there is a way.
+func (w Ways) Any() bool { return w.Password || w.Identity != nil }
 
 func waysOf(ctx context.Context, q store.Queries, userID string) (Ways, error) {
 	password, err := q.Password(ctx, userID)
 	if err != nil {
 		return Ways{}, err
 	}
+	ways := Ways{Password: password != ""}
 	identity, err := q.IdentityOf(ctx, userID)
-	return Ways{Password: password != "", SSO: identity.UserID != ""}, err
+	if identity.UserID != "" {
+		ways.Identity = &identity
+	}
+	return ways, err
+}
+
+// Access is all by which somebody can act as a user.
+type Access struct {
+	Ways
+	Tokens []org.Token `json:"tokens" nullable:"false"`
+}
+
+// Access tells what credentials a user has. It is for that user, and for those who may read the organization's settings.
+func (s *SignIns) Access(ctx context.Context, actor org.Actor, email string) (Access, error) {
+	email = plain.Word(email)
+	if err := actor.May(org.Inspect, ""); err != nil && actor.Email != email {
+		return Access{}, err
+	}
+	user, err := s.db.UserByEmail(ctx, email)
+	if err != nil {
+		return Access{}, err
+	}
+	ways, err := waysOf(ctx, s.db.Queries, user.ID)
+	if err != nil {
+		return Access{}, err
+	}
+	tokens, err := s.db.Tokens(ctx, user.ID)
+	return Access{ways, tokens}, err
 }

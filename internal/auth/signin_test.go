@@ -188,7 +188,7 @@ func TestAnAdminGetsNoWayIntoAnOwnersAccountOrRole(t *testing.T) {
 		refusedAs(t, fault.Forbidden, err)
 
 		kept := must(s.PasswordLink(ctx, administrator, member.Email))
-		must((&admin.Service{DB: db}).UpdateUser(ctx, owner, member.Email, admin.UserFields{Role: new(org.Owner)}))
+		must((&admin.Service{DB: db}).UpdateUser(ctx, owner, member.Email, admin.UserFields{Role: new(org.Owner)}, nil))
 		_, err = s.SetPassword(ctx, path.Base(kept.URL), password)
 		refusedAs(t, fault.NotFound, err)
 

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"flightroom/internal/fault"
@@ -39,7 +40,7 @@ func (t Tokens) Authenticate(ctx context.Context, token string, via org.Via) (or
 	case holder.MCPOnly && via != org.ViaMCP:
 		return org.Actor{}, fault.New(fault.Forbidden, "This token was made for an MCP client, and works only at /mcp. Make another under API tokens in the console.")
 	}
-	return org.Actor{User: holder.User, Scope: holder.Scope, Via: via}, nil
+	return org.Actor{User: holder.User, Scope: holder.Scope, Via: via, TokenID: holder.TokenID}, nil
 }
 
 // NewToken describes a token to make.
@@ -47,7 +48,7 @@ type NewToken struct {
 	Name          string    `json:"name"`
 	Scope         org.Scope `json:"scope,omitempty" doc:"read, propose (the default) or full"`
 	MCPOnly       bool      `json:"mcp_only,omitempty" doc:"It works only at /mcp, where diffs and logs pass the read rules"`
-	ExpiresInDays int       `json:"expires_in_days,omitempty" doc:"By default it does not expire"`
+	ExpiresInDays int       `json:"expires_in_days,omitempty" doc:"By default never. A token that a token makes expires no later than that one."`
 }
 
 // Issued is a new token. The token itself is shown only this once.
@@ -56,7 +57,7 @@ type Issued struct {
 	Secret string `json:"token"`
 }
 
-// Create makes a token for the actor.
+// Create makes a token for the actor. If they came in with a token, the new one expires no later, and is revoked with it.
 func (t Tokens) Create(ctx context.Context, actor org.Actor, n NewToken) (Issued, error) {
 	if err := actor.May(org.OwnAccount, ""); err != nil {
 		return Issued{}, err
@@ -74,9 +75,6 @@ func (t Tokens) CreateFor(ctx context.Context, email string, n NewToken) (Issued
 	if err != nil {
 		return Issued{}, err
 	}
-	if user.Disabled {
-		return Issued{}, fault.New(fault.Forbidden, "The account %s is disabled.", email)
-	}
 	return t.issue(ctx, org.Operator(), user, n)
 }
 
@@ -89,21 +87,59 @@ func (t Tokens) issue(ctx context.Context, actor org.Actor, user org.User, n New
 	if n.ExpiresInDays < 0 || n.ExpiresInDays > limits.TokenDays {
 		return Issued{}, fault.New(fault.Invalid, "A token expires after 1 to %d days, or never.", limits.TokenDays)
 	}
-	issued := Issued{org.Token{ID: org.NewID(), UserID: user.ID, Name: name, Scope: scope, MCPOnly: n.MCPOnly, CreatedAt: store.Now()}, newSecret("flr_")}
+	issued := Issued{org.Token{ID: org.NewID(), UserID: user.ID, ParentID: actor.TokenID, Name: name, Scope: scope, MCPOnly: n.MCPOnly, CreatedAt: store.Now()}, newSecret("flr_")}
 	if n.ExpiresInDays > 0 {
 		issued.ExpiresAt = issued.CreatedAt.Add(time.Duration(n.ExpiresInDays) * 24 * time.Hour)
 	}
-	return issued, t.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if held, err := tx.Tokens(ctx, user.ID); err != nil {
+	err := t.DB.Audited(ctx, actor.Did("token.create", "", user.Email, name+" ("+issued.Reach()+")"), func(ctx context.Context, tx *store.Tx) error {
+		if err := stillStands(ctx, tx, user); err != nil {
 			return err
-		} else if len(held) >= limits.TokensPerUser {
+		}
+		held, err := tx.Tokens(ctx, user.ID)
+		if err != nil {
+			return err
+		}
+		if len(held) >= limits.TokensPerUser {
 			return fault.New(fault.Invalid, "A user may hold %d tokens. Revoke one first.", limits.TokensPerUser)
 		}
-		if err := tx.SaveToken(ctx, issued.Token, hashOf(issued.Secret)); err != nil {
+		if err := boundByParent(&issued.Token, held); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, actor.Did("token.create", "", user.Email, name+" ("+issued.Reach()+")"))
+		return tx.SaveToken(ctx, issued.Token, hashOf(issued.Secret))
 	})
+	return issued, err
+}
+
+// stillStands takes the users' lock, so that no token slips past a change that ends the user's tokens.
+func stillStands(ctx context.Context, tx *store.Tx, was org.User) error {
+	if err := tx.LockUsers(ctx); err != nil {
+		return err
+	}
+	user, err := tx.User(ctx, was.ID)
+	switch {
+	case err != nil:
+		return err
+	case user.Disabled:
+		return disabled(user)
+	case user.Role != was.Role:
+		return fault.New(fault.Conflict, "The role of %s has just changed. Try again.", user.Email)
+	}
+	return nil
+}
+
+// boundByParent has a token expire no later than the one that makes it.
+func boundByParent(token *org.Token, held []org.Token) error {
+	if token.ParentID == "" {
+		return nil
+	}
+	i := slices.IndexFunc(held, func(t org.Token) bool { return t.ID == token.ParentID })
+	if i < 0 {
+		return fault.New(fault.Unauthenticated, "This token has just been revoked.")
+	}
+	if latest := held[i].ExpiresAt; !latest.IsZero() && (token.ExpiresAt.IsZero() || token.ExpiresAt.After(latest)) {
+		token.ExpiresAt = latest
+	}
+	return nil
 }
 
 // List returns the actor's tokens.
@@ -111,15 +147,15 @@ func (t Tokens) List(ctx context.Context, actor org.Actor) ([]org.Token, error) 
 	return t.DB.Tokens(ctx, actor.ID)
 }
 
-// Revoke ends one of the actor's tokens.
+// Revoke ends one of the actor's tokens, and all that it has made.
 func (t Tokens) Revoke(ctx context.Context, actor org.Actor, id string) error {
 	if err := actor.May(org.OwnAccount, ""); err != nil {
 		return err
 	}
-	return t.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.DeleteToken(ctx, actor.ID, id); err != nil {
+	return t.DB.Audited(ctx, actor.Did("token.revoke", "", actor.Email, id), func(ctx context.Context, tx *store.Tx) error {
+		if err := tx.LockUsers(ctx); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, actor.Did("token.revoke", "", actor.Email, id))
+		return tx.DeleteToken(ctx, actor.ID, id)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,11 +56,16 @@ type Definition struct {
 }
 
 func (d Definition) onto(a *Automation) {
-	a.Name, a.Request = *cmp.Or(d.Name, &a.Name), *cmp.Or(d.Request, &a.Request)
-	a.Schedule, a.TimeZone = *cmp.Or(d.Schedule, &a.Schedule), *cmp.Or(d.TimeZone, &a.TimeZone)
-	a.BaseBranch, a.AI = plain.Trim(*cmp.Or(d.BaseBranch, &a.BaseBranch)), plain.Trim(*cmp.Or(d.AI, &a.AI))
-	a.Effort, a.Mode = plain.Word(*cmp.Or(d.Effort, &a.Effort)), plain.Word(*cmp.Or(d.Mode, &a.Mode))
-	a.ReviewRounds, a.PullRequest = cmp.Or(d.ReviewRounds, a.ReviewRounds), *cmp.Or(d.PullRequest, &a.PullRequest)
+	a.Name = *cmp.Or(d.Name, &a.Name)
+	a.Request = *cmp.Or(d.Request, &a.Request)
+	a.Schedule = *cmp.Or(d.Schedule, &a.Schedule)
+	a.TimeZone = *cmp.Or(d.TimeZone, &a.TimeZone)
+	a.BaseBranch = plain.Trim(*cmp.Or(d.BaseBranch, &a.BaseBranch))
+	a.AI = plain.Trim(*cmp.Or(d.AI, &a.AI))
+	a.Effort = plain.Word(*cmp.Or(d.Effort, &a.Effort))
+	a.Mode = plain.Word(*cmp.Or(d.Mode, &a.Mode))
+	a.ReviewRounds = cmp.Or(d.ReviewRounds, a.ReviewRounds)
+	a.PullRequest = *cmp.Or(d.PullRequest, &a.PullRequest)
 	if d.Repositories != nil {
 		a.Repositories = d.Repositories
 	}
@@ -97,7 +103,7 @@ func (s *Service) Create(ctx context.Context, actor org.Actor, projectName strin
 	if err := s.define(ctx, actor, &a, d); err != nil {
 		return Automation{}, err
 	}
-	return a, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
+	err = s.DB.Audited(ctx, actor.Did("automation.create", a.Project, a.Name, describe(a)), func(ctx context.Context, tx *store.Tx) error {
 		if err := tx.LockProject(ctx, project.ID); err != nil {
 			return err
 		}
@@ -106,22 +112,20 @@ func (s *Service) Create(ctx context.Context, actor org.Actor, projectName strin
 		} else if len(others) >= limits.AutomationsPerProject {
 			return fault.New(fault.Invalid, "A project may have %d automations. Delete one first.", limits.AutomationsPerProject)
 		}
-		if err := tx.SaveAutomation(ctx, a); err != nil {
-			return err
-		}
-		return tx.Audit(ctx, actor.Did("automation.create", a.Project, a.Name, describe(a)))
+		return tx.SaveAutomation(ctx, &a)
 	})
+	return a, err
 }
 
 // Update changes an automation, and makes the actor its creator, so that nobody
 // can put words into a request that runs as somebody else. A paused one stays paused.
-func (s *Service) Update(ctx context.Context, actor org.Actor, projectName, id string, d Definition) (Automation, error) {
-	return s.edit(ctx, actor, projectName, id, "automation.update", func(a *Automation) error { return s.define(ctx, actor, a, d) })
+func (s *Service) Update(ctx context.Context, actor org.Actor, projectName, id string, d Definition, seen org.Seen) (Automation, error) {
+	return s.edit(ctx, actor, projectName, id, seen, "automation.update", func(a *Automation) error { return s.define(ctx, actor, a, d) })
 }
 
 // Pause keeps an automation from running on its schedule. A job that it has started goes on.
-func (s *Service) Pause(ctx context.Context, actor org.Actor, projectName, id string) (Automation, error) {
-	return s.edit(ctx, actor, projectName, id, "automation.pause", func(a *Automation) error {
+func (s *Service) Pause(ctx context.Context, actor org.Actor, projectName, id string, seen org.Seen) (Automation, error) {
+	return s.edit(ctx, actor, projectName, id, seen, "automation.pause", func(a *Automation) error {
 		pause(a, "Paused by "+actor.Email+".")
 		return nil
 	})
@@ -129,8 +133,8 @@ func (s *Service) Pause(ctx context.Context, actor org.Actor, projectName, id st
 
 // Resume puts a paused automation back on its schedule, with the actor as its
 // creator. Runs that the pause left out are not made up.
-func (s *Service) Resume(ctx context.Context, actor org.Actor, projectName, id string) (Automation, error) {
-	return s.edit(ctx, actor, projectName, id, "automation.resume", func(a *Automation) error {
+func (s *Service) Resume(ctx context.Context, actor org.Actor, projectName, id string, seen org.Seen) (Automation, error) {
+	return s.edit(ctx, actor, projectName, id, seen, "automation.resume", func(a *Automation) error {
 		if !a.Paused {
 			return nil
 		}
@@ -140,46 +144,45 @@ func (s *Service) Resume(ctx context.Context, actor org.Actor, projectName, id s
 }
 
 // Delete removes an automation. Its jobs stay.
-func (s *Service) Delete(ctx context.Context, actor org.Actor, projectName, id string) error {
+func (s *Service) Delete(ctx context.Context, actor org.Actor, projectName, id string, seen org.Seen) error {
 	a, err := s.find(ctx, actor, projectName, id, org.Manage)
 	if err != nil {
 		return err
 	}
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.DeleteAutomation(ctx, a.ID); err != nil {
-			return err
-		}
-		return tx.Audit(ctx, actor.Did("automation.delete", a.Project, a.Name, ""))
+	return s.DB.Audited(ctx, actor.Did("automation.delete", a.Project, a.Name, ""), func(ctx context.Context, tx *store.Tx) error {
+		return tx.DeleteAutomation(ctx, a.ID, seen)
 	})
 }
 
-func (s *Service) edit(ctx context.Context, actor org.Actor, projectName, id, action string, edit func(*Automation) error) (Automation, error) {
-	a, err := s.find(ctx, actor, projectName, id, org.Manage)
-	if err != nil {
-		return Automation{}, err
-	}
-	// Checking reads on other connections, so it stays outside the transaction.
-	before := a
-	if err := edit(&a); err != nil {
-		return Automation{}, err
-	}
-	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		a, err = tx.UpdateAutomation(ctx, a.ProjectID, a.ID, func(stored *Automation) error {
-			if describe(*stored) != describe(before) {
-				return fault.New(fault.Conflict, "The automation has just been changed by somebody else. Look at it again.")
-			}
-			if a.HeldUntil, a.LastRun = stored.HeldUntil, stored.LastRun; a.NextAt.Equal(before.NextAt) {
-				a.NextAt = stored.NextAt // a run may have moved it on
-			}
-			*stored = a
-			return nil
-		})
+func (s *Service) edit(ctx context.Context, actor org.Actor, projectName, id string, seen org.Seen, action string, edit func(*Automation) error) (Automation, error) {
+	return store.Revise(func() (Automation, error) {
+		a, err := s.find(ctx, actor, projectName, id, org.Manage)
 		if err != nil {
-			return err
+			return Automation{}, err
 		}
-		return tx.Audit(ctx, actor.Did(action, a.Project, a.Name, describe(a)))
+		if err := seen.Check(a.Version); err != nil {
+			return Automation{}, err
+		}
+		// The edit reads on other connections, so it stays outside the transaction.
+		wasDue := a.NextAt
+		if err := edit(&a); err != nil {
+			return Automation{}, err
+		}
+		err = s.DB.Audited(ctx, actor.Did(action, a.Project, a.Name, describe(a)), func(ctx context.Context, tx *store.Tx) error {
+			// A run may have begun or ended in the meantime, which changes no version.
+			stored, err := tx.LockAutomation(ctx, a.ProjectID, a.ID)
+			if err != nil {
+				return err
+			}
+			a.HeldUntil = stored.HeldUntil
+			a.LastRun = stored.LastRun
+			if a.NextAt.Equal(wasDue) {
+				a.NextAt = stored.NextAt
+			}
+			return tx.SaveAutomation(ctx, &a)
+		})
+		return a, err
 	})
-	return a, err
 }
 
 // define lays d over an automation, and checks that the actor could ask for the result now.
@@ -197,10 +200,16 @@ func (s *Service) define(ctx context.Context, actor org.Actor, a *Automation, d 
 	if err != nil {
 		return err
 	}
-	a.Schedule, a.TimeZone, a.Request, a.Repositories = schedule.Expression, schedule.Zone.String(), job.Turn().Request, nil
+	a.Schedule, a.TimeZone = schedule.Expression, schedule.Zone.String()
+	a.Request = job.Turn().Request
+	a.Repositories = nil
 	for _, t := range job.Targets {
 		a.Repositories = append(a.Repositories, t.Repository)
 	}
+	if former := a.Creator; former.ID != "" && !slices.Contains(a.Authors, former) {
+		a.Authors = append(a.Authors, former)
+	}
+	a.Authors = slices.DeleteFunc(a.Authors, func(p change.Person) bool { return p.ID == actor.ID })
 	a.Creator = change.Person{ID: actor.ID, Email: actor.Email, Name: actor.Name}
 	if !a.Paused && (a.NextAt.IsZero() || a.Schedule != was.Schedule || a.TimeZone != was.TimeZone) {
 		a.NextAt = schedule.Next(store.Now())
@@ -211,6 +220,7 @@ func (s *Service) define(ctx context.Context, actor org.Actor, a *Automation, d 
 func request(a Automation) jobs.Request {
 	return jobs.Request{
 		Request: a.Request, Repositories: a.Repositories, BaseBranch: a.BaseBranch, Automation: a.ID, PullRequest: a.PullRequest,
+		Authors: slices.Clone(a.Authors),
 		Choices: jobs.Choices{AI: a.AI, Effort: a.Effort, Mode: a.Mode, ReviewRounds: a.ReviewRounds},
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 
@@ -17,7 +18,7 @@ import (
 func (p Process) admin() *cobra.Command {
 	cmd := &cobra.Command{Use: "admin", Short: "Work on the server's database, whether it runs or not", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(p.createUser(), p.createToken(), p.resetPassword(), p.backup())
+	cmd.AddCommand(p.createUser(), p.createToken(), p.resetPassword(), p.signIn(), p.backup())
 	return cmd
 }
 
@@ -29,6 +30,9 @@ func (p Process) offline(use, short string, run func(context.Context, *server.Of
 			return err
 		}
 		o, err := server.OpenOffline(cmd.Context(), c, p.logger(slog.LevelWarn))
+		if errors.Is(err, server.ErrNoDatabase) {
+			return fmt.Errorf("%w. On a new installation, start the server first, or run admin create-user with --new-database", err)
+		}
 		if err != nil {
 			return err
 		}
@@ -54,7 +58,26 @@ func (p Process) createUser() *cobra.Command {
 	required(cmd, &email, "email", "their email address")
 	required(cmd, &name, "name", "their name, as commits will show it")
 	cmd.Flags().StringVar(&role, "role", string(org.Member), "owner, admin, auditor or member")
+	newDatabase := cmd.Flags().Bool("new-database", false, "create the database if no server has run yet")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if !*newDatabase {
+			return nil
+		}
+		return p.createDatabase(cmd.Context())
+	}
 	return cmd
+}
+
+func (p Process) createDatabase(ctx context.Context) error {
+	c, err := config.Load(p.Environ)
+	if err != nil {
+		return err
+	}
+	db, err := server.OpenDatabase(ctx, c, p.logger(slog.LevelWarn))
+	if err != nil {
+		return err
+	}
+	return db.Close()
 }
 
 func (p Process) createToken() *cobra.Command {

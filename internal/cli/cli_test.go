@@ -154,8 +154,13 @@ func TestAStoppedFollowUpFailsAndSaysSo(t *testing.T) {
 
 func TestAdminCommandsWorkWithNoServer(t *testing.T) {
 	t.Parallel()
-	sh := shell{t: t, environ: []string{"FLIGHTROOM_DATA_DIR=" + t.TempDir()}}
-	sh.run(0, words("admin create-user --email A@Example.test --name A --role Owner"), "a@example.test")
+	folder := t.TempDir()
+	sh := shell{t: t, environ: []string{"FLIGHTROOM_DATA_DIR=" + folder}}
+	sh.run(1, words("admin create-user --email A@Example.test --name A --role Owner"), "there is no database", "FLIGHTROOM_DATA_DIR")
+	if made, _ := os.ReadDir(folder); len(made) > 0 {
+		t.Errorf("the refusal left %v behind", made)
+	}
+	sh.run(0, words("admin create-user --email A@Example.test --name A --role Owner --new-database"), "a@example.test")
 	sh.run(1, words("admin create-user --email a@example.test --name A"), "exists already")
 	if token := sh.run(0, words("admin create-token --email a@example.test")); !regexp.MustCompile(`^flr_\w+\n$`).MatchString(token) {
 		t.Errorf("printed %q", token)

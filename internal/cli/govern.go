@@ -47,14 +47,7 @@ func (p Process) policy() *cobra.Command {
 		} else if project != "" {
 			level, whose = policy.Project, "The policy of the project "+project
 		}
-		current, err := s.api.Policy(ctx, level, project)
-		if err == nil && rules != "" {
-			if current.Rules, err = p.readInput(rules); err == nil && plain.Trim(current.Rules) == "" {
-				return errors.New(rules + " is empty; to remove every rule, give a file with only a # comment")
-			} else if err == nil {
-				current, err = s.api.SetPolicy(ctx, level, project, current)
-			}
-		}
+		current, err := p.policyAt(ctx, s, level, project, rules)
 		if err != nil {
 			return err
 		}
@@ -72,6 +65,21 @@ func (p Process) policy() *cobra.Command {
 	cmd.Flags().StringVar(&rules, "rules", "", "replace the rules with those in a file, and keep the other fields")
 	cmd.Flags().StringVar(&test, "test", "", "show what the agent may do with a path, and which line decides")
 	return cmd
+}
+
+// policyAt returns a policy. If a file is named, its text first replaces the rules.
+func (p Process) policyAt(ctx context.Context, s *session, level policy.Level, project, rulesFile string) (policy.Policy, error) {
+	if rulesFile == "" {
+		return s.api.Policy(ctx, level, project)
+	}
+	rules, err := p.readInput(rulesFile)
+	if err != nil {
+		return policy.Policy{}, err
+	}
+	if plain.Trim(rules) == "" {
+		return policy.Policy{}, errors.New(rulesFile + " is empty; to remove every rule, give a file with only a # comment")
+	}
+	return s.api.SetRules(ctx, level, project, rules)
 }
 
 func (s *session) testPath(ctx context.Context, project, path string) error {

@@ -38,3 +38,16 @@ func (p Process) resetPassword() *cobra.Command {
 	required(cmd, &email, "email", "whose password it is")
 	return cmd
 }
+
+func (p Process) signIn() *cobra.Command {
+	var email string
+	cmd := p.offline("sign-in", "Print a one-time link that signs a user in, even with passwords turned off", func(ctx context.Context, o *server.Offline) error {
+		link, err := auth.NewSignIns(o.DB, o.Config.URL(o.Config.Listen)).SignInLink(ctx, email, "/")
+		if err == nil {
+			fmt.Fprintln(p.Out, link)
+		}
+		return err
+	})
+	required(cmd, &email, "email", "whom it signs in")
+	return cmd
+}

@@ -61,29 +61,41 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte, hea
 
 // Raw returns the body of a successful answer as it is.
 func (c *Client) Raw(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	received, _, err := c.read(ctx, method, path, body, http.Header{})
+	return received, err
+}
+
+func (c *Client) read(ctx context.Context, method, path string, body []byte, header http.Header) ([]byte, http.Header, error) {
 	ctx, cancel := context.WithTimeout(ctx, limits.RequestTime+time.Minute)
 	defer cancel()
-	response, err := c.send(ctx, method, path, body, http.Header{})
+	response, err := c.send(ctx, method, path, body, header)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer response.Body.Close()
-	return io.ReadAll(response.Body)
+	received, err := io.ReadAll(response.Body)
+	return received, response.Header, err
 }
 
 // call sends body, unless it is nil, as JSON, and decodes the answer.
-func call[T any](ctx context.Context, c *Client, method, path string, body any) (answer T, err error) {
+func call[T any](ctx context.Context, c *Client, method, path string, body any) (T, error) {
+	answer, _, err := exchange[T](ctx, c, method, path, body, http.Header{})
+	return answer, err
+}
+
+// exchange is call with the headers of the request and of the answer.
+func exchange[T any](ctx context.Context, c *Client, method, path string, body any, header http.Header) (answer T, _ http.Header, err error) {
 	var sent []byte
 	if body != nil {
 		if sent, err = json.Marshal(body); err != nil {
-			return answer, err
+			return answer, nil, err
 		}
 	}
-	received, err := c.Raw(ctx, method, path, sent)
+	received, header, err := c.read(ctx, method, path, sent, header)
 	if err == nil && json.Unmarshal(received, &answer) != nil {
 		err = fmt.Errorf("%s did not answer as Flightroom does; check FLIGHTROOM_URL", c.URL)
 	}
-	return answer, err
+	return answer, header, err
 }
 
 // Follow passes each event after the given number to see, and returns the job

@@ -32,9 +32,17 @@ func (c *Client) Policy(ctx context.Context, level policy.Level, project string)
 	return call[policy.Policy](ctx, c, http.MethodGet, policyPath(level, project), nil)
 }
 
-// SetPolicy replaces the policy of a level.
-func (c *Client) SetPolicy(ctx context.Context, level policy.Level, project string, p policy.Policy) (policy.Policy, error) {
-	return call[policy.Policy](ctx, c, http.MethodPut, policyPath(level, project), p)
+// SetRules replaces the rules of a level's policy, and keeps its other fields.
+// If somebody else changes the policy in between, the server refuses.
+func (c *Client) SetRules(ctx context.Context, level policy.Level, project, rules string) (policy.Policy, error) {
+	address := policyPath(level, project)
+	stored, header, err := exchange[policy.Policy](ctx, c, http.MethodGet, address, nil, http.Header{})
+	if err != nil {
+		return stored, err
+	}
+	stored.Rules = rules
+	stored, _, err = exchange[policy.Policy](ctx, c, http.MethodPut, address, stored, http.Header{"If-Match": header.Values("ETag")})
+	return stored, err
 }
 
 func policyPath(level policy.Level, project string) string {

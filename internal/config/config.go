@@ -47,7 +47,8 @@ type Config struct {
 func Load(environ []string) (Config, error) {
 	values := map[string]string{}
 	for name, value := range env.ToMap(environ) {
-		if value = plain.Trim(value); value != "" {
+		value = plain.Trim(value)
+		if value != "" {
 			values[name] = value
 		}
 	}
@@ -138,7 +139,8 @@ func (h *HostTokens) UnmarshalText(text []byte) error {
 			continue
 		}
 		origin, token, _ := strings.Cut(pair, "=")
-		if origin = plain.Trim(origin); !strings.Contains(origin, "://") {
+		origin = plain.Trim(origin)
+		if !strings.Contains(origin, "://") {
 			origin = "https://" + origin
 		}
 		address, err := url.Parse(origin)

@@ -44,7 +44,7 @@ func variable(field string) string {
 }
 
 // A struct tag cannot hold a backquote.
-var quoted = regexp.MustCompile(`\B'([^' ]+)'`)
+var quoted = regexp.MustCompile(`\B'([^' ][^']*)'`)
 
 // Reference returns the settings as a Markdown table.
 func Reference() string {

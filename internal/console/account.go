@@ -8,9 +8,9 @@ import (
 )
 
 func (c *Console) accountRoutes() {
-	c.page("/account", c.accountPage, forms{"password": func(v *visit) error {
+	c.page(accountPath, c.accountPage, forms{"connect": c.connectSSO, "password": func(v *visit) error {
 		session, err := c.SignIns.ChangePassword(v.ctx, v.Actor, v.attempt(v.posted("present")), v.posted("password"))
-		return v.admit(session, err, "/account", "Your password is changed, and you are signed out everywhere else.")
+		return v.admit(session, err, accountPath, "Your password is changed, and you are signed out everywhere else.")
 	}})
 	c.page("/account/tokens", func(v *visit) error { return c.tokensPage(v, nil) }, forms{
 		"create": c.creatingToken(auth.NewToken{}, c.tokensPage),
@@ -30,12 +30,15 @@ type accountPage struct {
 }
 
 func (c *Console) accountPage(v *visit) error {
-	ways, err := c.SignIns.Ways(v.ctx, v.Actor, v.Actor.User)
+	access, err := c.SignIns.Access(v.ctx, v.Actor, v.Actor.Email)
 	if err != nil {
 		return err
 	}
+	if c.SSO != nil {
+		v.echo.Response().Header().Set("Content-Security-Policy", leavingPolicy)
+	}
 	v.enterAccount("Sign-in")
-	return v.render("account", accountPage{v, ways, c.SSO != nil})
+	return v.render("account", accountPage{v, access.Ways, c.SSO != nil})
 }
 
 // creatingToken shows the new token in its own answer, so that it is never put into a cookie or an address.
@@ -47,7 +50,9 @@ func (c *Console) creatingToken(kind auth.NewToken, show func(*visit, *auth.Issu
 			return n.err
 		}
 		token := kind
-		token.Name, token.Scope, token.ExpiresInDays = v.posted("name"), org.Scope(v.posted("scope")), *days
+		token.Name = v.posted("name")
+		token.Scope = org.Scope(v.posted("scope"))
+		token.ExpiresInDays = *days
 		issued, err := c.Tokens.Create(v.ctx, v.Actor, token)
 		if err != nil {
 			return err

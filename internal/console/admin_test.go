@@ -216,7 +216,7 @@ func TestAFormSavesWhatWasMeantOrSaysWhyNot(t *testing.T) {
 	t.Parallel()
 	s, _ := newShop(t)
 	v := consoletest.SignIn(t, s.Replica, owner)
-	v.Post(project+"/settings", "do", "ais", "which", "all", "ticked", v.Get(project+"/settings").Value("Save the AIs", "ticked"))
+	v.Post(project+"/settings", "do", "ais", "which", "all", "was.which", "all", "was.ai", v.Get(project+"/settings").Value("Save the AIs", "was.ai"))
 	if got := s.Owner.OK("GET "+project+"/ais", nil).Text; !strings.Contains(got, `"ais":[]`) {
 		t.Errorf("with its one AI unticked, the project has %s", got)
 	}

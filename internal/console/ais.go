@@ -10,8 +10,6 @@ import (
 	"flightroom/internal/org"
 )
 
-const aisPath = "/admin/ais"
-
 func (c *Console) aiRoutes() {
 	c.page(aisPath, c.aisPage, forms{"test": func(v *visit) error {
 		return v.back(c.Admin.TestAI(v.ctx, v.Actor, v.posted("name")), v.posted("name")+" passed its test: a tool call went there and back.")
@@ -20,7 +18,7 @@ func (c *Console) aiRoutes() {
 	c.page(aisPath+"/:name", c.aiPage, forms{
 		"save": c.saveAI,
 		"delete": func(v *visit) error {
-			return v.done(c.Admin.DeleteAI(v.ctx, v.Actor, v.param("name")), aisPath, "The AI is removed.")
+			return v.done(c.Admin.DeleteAI(v.ctx, v.Actor, v.param("name"), v.seen()), aisPath, "The AI is removed.")
 		},
 	})
 }
@@ -102,10 +100,10 @@ func (c *Console) saveAI(v *visit) (err error) {
 	case name == "":
 		saved, err = c.Admin.CreateAI(v.ctx, v.Actor, fields)
 	default:
-		saved, err = c.Admin.UpdateAI(v.ctx, v.Actor, name, fields)
+		saved, err = c.Admin.UpdateAI(v.ctx, v.Actor, name, fields, v.seen())
 	}
 	if err != nil {
 		return err
 	}
-	return v.tested(saved.Name, aisPath, passed, c.Admin.TestAI(v.ctx, v.Actor, saved.Name))
+	return v.tested(saved.Name, aiAddress(saved.Name), aisPath, passed, c.Admin.TestAI(v.ctx, v.Actor, saved.Name))
 }

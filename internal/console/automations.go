@@ -1,25 +1,28 @@
 package console
 
 import (
-	"context"
 	"slices"
 
 	"flightroom/internal/automation"
 	"flightroom/internal/change"
+	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
 	"flightroom/internal/org"
 )
 
 func (c *Console) automationRoutes() {
-	switching := func(operation func(context.Context, org.Actor, string, string) (automation.Automation, error), notice string) handler {
-		return func(v *visit) error {
-			_, err := operation(v.ctx, v.Actor, v.param("project"), v.posted("id"))
-			return v.back(err, notice)
-		}
-	}
 	c.page("/projects/:project/automations", c.automationsPage, forms{
-		"pause":  switching(c.Automations.Pause, "The automation is paused."),
-		"resume": switching(c.Automations.Resume, "The automation is back on its schedule, and now runs as you."),
+		"pause": func(v *visit) error {
+			_, err := c.Automations.Pause(v.ctx, v.Actor, v.param("project"), v.posted("id"), nil) // whatever it has become, it is to stop
+			return v.back(err, "The automation is paused.")
+		},
+		"resume": func(v *visit) error {
+			_, err := c.Automations.Resume(v.ctx, v.Actor, v.param("project"), v.posted("id"), v.seen())
+			if fault.Is(err, fault.Stale) {
+				return fault.New(fault.Conflict, "Somebody changed that automation after you opened the page. It would run as you, so read it again before you resume it.")
+			}
+			return v.back(err, "The automation is back on its schedule, and now runs as you.")
+		},
 		"run": func(v *visit) error {
 			return v.toJob(c.Automations.RunNow(v.ctx, v.Actor, v.param("project"), v.posted("id")))
 		},
@@ -28,13 +31,13 @@ func (c *Console) automationRoutes() {
 	c.page("/projects/:project/automations/:id", c.automationPage, forms{
 		"save": c.saveAutomation,
 		"delete": func(v *visit) error {
-			return v.toAutomations(c.Automations.Delete(v.ctx, v.Actor, v.param("project"), v.param("id")), "The automation is deleted.")
+			return v.toAutomations(c.Automations.Delete(v.ctx, v.Actor, v.param("project"), v.param("id"), v.seen()), "The automation is deleted.")
 		},
 	})
 }
 
 func (v *visit) toAutomations(err error, notice string) error {
-	return v.done(err, projectAddress(v.param("project"))+"/automations", notice)
+	return v.done(err, automationsAddress(v.param("project")), notice)
 }
 
 type automationsPage struct {
@@ -60,9 +63,20 @@ type automationPage struct {
 	Runs       []*change.Job
 }
 
-// Uses reports whether the form starts with a repository ticked.
-func (p automationPage) Uses(repository string) bool {
-	return len(p.Repositories) == 1 || slices.Contains(p.Automation.Repositories, repository)
+// RepositoryNames are those of the project's repositories.
+func (p automationPage) RepositoryNames() (names []string) {
+	for _, r := range p.Repositories {
+		names = append(names, r.Name)
+	}
+	return names
+}
+
+// Chosen are the repositories that the form starts with.
+func (p automationPage) Chosen() []string {
+	if len(p.Repositories) == 1 {
+		return p.RepositoryNames()
+	}
+	return p.Automation.Repositories
 }
 
 // AIChoices keeps a saved AI on offer after the project has lost it, so that saving does not swap it unseen.
@@ -110,7 +124,7 @@ func (c *Console) saveAutomation(v *visit) error {
 	if id := v.param("id"); id == "" {
 		_, err = c.Automations.Create(v.ctx, v.Actor, v.param("project"), definition)
 	} else {
-		_, err = c.Automations.Update(v.ctx, v.Actor, v.param("project"), id, definition)
+		_, err = c.Automations.Update(v.ctx, v.Actor, v.param("project"), id, definition, v.seen())
 	}
 	return v.toAutomations(err, "The automation is saved, and runs as you.")
 }

@@ -2,6 +2,8 @@ package console
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 
 	"flightroom/internal/admin"
@@ -16,6 +18,8 @@ type ciVerdict struct {
 	Repository string
 	// Address is that of the repository's page, which takes the form to vouch.
 	Address string
+	// Version is the repository's, so that nobody vouches for one that has changed since.
+	Version string
 	// Unread says why there is no verdict.
 	Unread string
 }
@@ -24,7 +28,10 @@ type ciVerdict struct {
 func (p inProject) CIVerdict(repository string) ciVerdict {
 	ctx, cancel := context.WithTimeout(p.ctx, limits.HostGlanceTime)
 	defer cancel()
-	shown := ciVerdict{Repository: repository, Address: p.guided(projectAddress(p.Project.Name) + address("repositories", repository))}
+	shown := ciVerdict{Repository: repository, Address: p.guided(repositoryAddress(p.Project.Name, repository))}
+	if i := slices.IndexFunc(p.Repositories, func(r org.Repository) bool { return strings.EqualFold(r.Name, repository) }); i >= 0 {
+		shown.Version = p.Repositories[i].VersionTag()
+	}
 	verdict, err := p.console.Admin.JudgeCI(ctx, p.Actor, p.Project.Name, repository)
 	switch {
 	case err == nil:
@@ -49,7 +56,7 @@ func (p inProject) CIVerdicts() []ciVerdict {
 }
 
 func (c *Console) vouch(v *visit) error {
-	_, err := c.Admin.UpdateRepository(v.ctx, v.Actor, v.param("project"), v.param("name"), admin.RepositoryFields{CISecrets: new(org.CISecretsNone)})
+	_, err := c.Admin.UpdateRepository(v.ctx, v.Actor, v.param("project"), v.param("name"), admin.RepositoryFields{CISecrets: new(org.CISecretsNone)}, v.seen())
 	next := v.Here()
 	if v.Guided() {
 		next = v.guided(projectAddress(v.param("project")))

@@ -9,8 +9,6 @@ import (
 	"flightroom/internal/providers"
 )
 
-const connectionsPath = "/admin/connections"
-
 func (c *Console) connectionRoutes() {
 	c.page(connectionsPath, c.connectionsPage, forms{"test": func(v *visit) error {
 		return v.back(c.Admin.TestConnection(v.ctx, v.Actor, v.posted("name")), v.posted("name")+" "+v.testResult(v.posted("name")))
@@ -19,7 +17,7 @@ func (c *Console) connectionRoutes() {
 	c.page(connectionsPath+"/:name", c.connectionPage, forms{
 		"save": c.saveConnection,
 		"delete": func(v *visit) error {
-			return v.done(c.Admin.DeleteConnection(v.ctx, v.Actor, v.param("name")), connectionsPath, "The connection is removed.")
+			return v.done(c.Admin.DeleteConnection(v.ctx, v.Actor, v.param("name"), v.seen()), connectionsPath, "The connection is removed.")
 		},
 	})
 }
@@ -96,12 +94,12 @@ func (c *Console) saveConnection(v *visit) (err error) {
 	case name == "":
 		saved, err = c.Admin.CreateConnection(v.ctx, v.Actor, fields)
 	default:
-		saved, err = c.Admin.UpdateConnection(v.ctx, v.Actor, name, fields)
+		saved, err = c.Admin.UpdateConnection(v.ctx, v.Actor, name, fields, v.seen())
 	}
 	if err != nil {
 		return err
 	}
-	return v.tested(saved.Name, connectionsPath, v.testResult(saved.Name), c.Admin.TestConnection(v.ctx, v.Actor, saved.Name))
+	return v.tested(saved.Name, connectionAddress(saved.Name), connectionsPath, v.testResult(saved.Name), c.Admin.TestConnection(v.ctx, v.Actor, saved.Name))
 }
 
 // testResult says what a connection's test has shown if it did not fail.

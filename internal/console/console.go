@@ -62,6 +62,8 @@ func (c *Console) Mount(e *echo.Echo) {
 	c.repositoryRoutes()
 	c.policyRoutes()
 	c.peopleRoutes()
+	c.memberRoutes()
+	c.ssoRoutes()
 	c.accountRoutes()
 	c.connectionRoutes()
 	c.aiRoutes()
@@ -99,8 +101,11 @@ func (c *Console) add(path string, guard func(handler) handler, show handler, po
 	})))
 }
 
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+const (
+	// leavingPolicy is for a page with a form whose answer redirects to another site, which browsers count as a form-action.
+	leavingPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+	contentPolicy = leavingPolicy + "; form-action 'self'"
+)
 
 func (c *Console) serve(h handler) echo.HandlerFunc {
 	return func(ec echo.Context) error {

@@ -90,34 +90,71 @@ func (v *visit) Typed(name string) string {
 type form struct {
 	visit *visit
 	Do    string
+	// version is that of the stored setting which the form edits, if it edits one.
+	version string
 }
 
+func (f form) refused() bool { return f.visit.Refused(f.Do) }
+
 // Form starts a form. After its refusal, its fields show what was typed.
-func (v *visit) Form(do string) form { return form{v, do} }
+func (v *visit) Form(do string) form { return form{visit: v, Do: do} }
 
 // field is a labelled control.
 type field struct {
 	Kind, ID, Name, Label, Value string
 	Hint, Placeholder, Complete  string
-	Required, Focus, Checked     bool
+	Required, Focus              bool
 	Options                      []option
+	// Was is the stored value that the control began with, in a form that edits a setting.
+	Was *string
+	// changedFrom is what Was held until somebody else changed it.
+	changedFrom *string
 	// dropped marks a secret that came with a refused form, and is not sent back.
 	dropped bool
 }
 
 type option struct{ Value, Label string }
 
-// Field describes a control. Kind is an input's type, select, textarea, code, or key for a secret of several lines.
+// Field describes a control. Kind is an input's type, select, textarea, code,
+// key for a secret of several lines, radios, or boxes for a list with a box for each option.
 func (f form) Field(kind, name, label string, value any) field {
 	made := field{Kind: kind, ID: f.Do + "-" + name, Name: name, Label: label, Value: shown(value)}
-	made.Checked = made.Value == "true"
-	if f.visit.Refused(f.Do) && kind != "password" && kind != "key" {
-		made.Value, made.Checked = f.visit.posted(name), f.visit.ticked(name)
-	} else if f.visit.Refused(f.Do) {
-		made.dropped = plain.Trim(f.visit.posted(name)) != ""
+	if kind == "password" || kind == "key" {
+		made.dropped = f.refused() && plain.Trim(f.visit.posted(name)) != ""
+		return made
+	}
+	if kind == "boxes" {
+		made.Value = sortedLines(strings.Split(made.Value, "\n"))
+	}
+	if f.version != "" {
+		made.Was = new(made.Value)
+	}
+	if f.refused() {
+		f.reconcile(&made, f.typed(kind, name))
 	}
 	return made
 }
+
+// typed spells what was posted as Field spells a stored value.
+func (f form) typed(kind, name string) string {
+	switch kind {
+	case "checkbox":
+		return strconv.FormatBool(f.visit.ticked(name))
+	case "boxes":
+		return sortedLines(f.visit.form[name])
+	}
+	return f.visit.posted(name)
+}
+
+func sortedLines(lines []string) string {
+	return strings.Join(slices.Sorted(slices.Values(lines)), "\n")
+}
+
+// Checked reports whether a checkbox is ticked.
+func (f field) Checked() bool { return f.Value == "true" }
+
+// Holds reports whether an option of boxes or radios is chosen.
+func (f field) Holds(value string) bool { return slices.Contains(strings.Split(f.Value, "\n"), value) }
 
 // Ticked reports whether one of several boxes with the same name is ticked.
 func (f form) Ticked(name, value string, byDefault bool) bool {

@@ -49,8 +49,6 @@ func (v *visit) enterProject(name, current string) (inProject, error) {
 	return inProject{v, o}, nil
 }
 
-func projectAddress(name string) string { return address("projects", name) }
-
 // Paused settles which of the two embedded fields a template means.
 func (p inProject) Paused() bool { return p.Options.Paused }
 

@@ -13,20 +13,20 @@ func (c *Console) guide(v *visit) error {
 		return err
 	}
 	if ais, err := c.Admin.AIs(v.ctx, v.Actor); err != nil || len(ais) == 0 {
-		return v.done(err, "/admin/new-ai?guide=1", "")
+		return v.done(err, inGuide("/admin/new-ai"), "")
 	}
 	if connections, err := c.Admin.Connections(v.ctx, v.Actor); err != nil || len(connections) == 0 {
-		return v.done(err, "/admin/new-connection?guide=1", "")
+		return v.done(err, inGuide("/admin/new-connection"), "")
 	}
 	projects, err := c.Admin.Projects(v.ctx, v.Actor)
 	if err != nil || len(projects) == 0 {
-		return v.done(err, "/new-project?guide=1", "")
+		return v.done(err, inGuide("/new-project"), "")
 	}
-	first := projectAddress(projects[0].Name)
-	if repositories, err := c.Admin.Repositories(v.ctx, v.Actor, projects[0].Name); err != nil || len(repositories) == 0 {
-		return v.done(err, first+"/add-repositories?guide=1", "")
+	first := projects[0].Name
+	if repositories, err := c.Admin.Repositories(v.ctx, v.Actor, first); err != nil || len(repositories) == 0 {
+		return v.done(err, inGuide(addRepositoriesAddress(first)), "")
 	}
-	return v.redirect(first + "?guide=1")
+	return v.redirect(inGuide(projectAddress(first)))
 }
 
 // Guided reports whether the page is a step of the guide.
@@ -35,7 +35,7 @@ func (v *visit) Guided() bool { return v.Query("guide") != "" }
 // guided keeps a path within the guide.
 func (v *visit) guided(path string) string {
 	if v.Guided() {
-		return path + "?guide=1"
+		return inGuide(path)
 	}
 	return path
 }
@@ -57,10 +57,10 @@ const passed = "passed its test."
 
 // tested ends the form of something that is saved and then tested. If the test
 // fails it stays saved, so that its secret need not be typed again, and its own page says what is wrong.
-func (v *visit) tested(name, list, result string, failure error) error {
+func (v *visit) tested(name, page, list, result string, failure error) error {
 	if failure != nil {
 		v.setCookie(failureCookie, plain.CutBytes("Saved, but the test failed. "+fault.Public(v.console.Log, failure).Message, 1000), noticeLife)
-		return v.redirect(v.guided(list + address(name)))
+		return v.redirect(v.guided(page))
 	}
 	if v.Guided() {
 		list = "/guide"

@@ -7,9 +7,9 @@ import (
 )
 
 func (c *Console) peopleRoutes() {
-	c.page("/admin", func(v *visit) error { return v.redirect("/admin/users") }, nil)
-	c.page("/admin/users", func(v *visit) error { return c.usersPage(v, nil) }, forms{"invite": c.invite})
-	c.page("/admin/users/:email", func(v *visit) error { return c.userPage(v, nil) }, forms{
+	c.page("/admin", func(v *visit) error { return v.redirect(usersPath) }, nil)
+	c.page(usersPath, func(v *visit) error { return c.usersPage(v, nil) }, forms{"invite": c.invite})
+	c.page(usersPath+"/:email", func(v *visit) error { return c.userPage(v, nil) }, forms{
 		"save": c.saveUser,
 		"link": func(v *visit) error {
 			link, err := c.SignIns.PasswordLink(v.ctx, v.Actor, v.param("email"))
@@ -18,27 +18,11 @@ func (c *Console) peopleRoutes() {
 			}
 			return c.userPage(v, &invitation{link, v.param("email")})
 		},
+		"end-access": func(v *visit) error {
+			return v.back(c.Admin.EndAllAccess(v.ctx, v.Actor, v.param("email")), "All their access is ended.")
+		},
 		"delete": func(v *visit) error {
-			return v.done(c.Admin.DeleteUser(v.ctx, v.Actor, v.param("email")), "/admin/users", "The user is removed.")
-		},
-	})
-	c.page("/admin/sso", c.ssoPage, forms{
-		"map": func(v *visit) error {
-			_, err := c.SignIns.MapGroup(v.ctx, v.Actor, auth.NewGroupMapping{Group: v.posted("group"), Project: v.posted("project"), Role: v.posted("role")})
-			return v.back(err, "The group is mapped. It holds from each member's next sign-in.")
-		},
-		"unmap": func(v *visit) error {
-			return v.back(c.SignIns.UnmapGroup(v.ctx, v.Actor, v.posted("id")), "The mapping is removed.")
-		},
-	})
-	setMember := func(v *visit) error {
-		member, err := c.Admin.SetMember(v.ctx, v.Actor, v.param("project"), v.posted("email"), org.ProjectRole(v.posted("role")))
-		return v.back(err, member.Name+" is now "+label(member.Role)+".")
-	}
-	c.page("/projects/:project/members", c.membersPage, forms{
-		"add": setMember, "set": setMember,
-		"remove": func(v *visit) error {
-			return v.back(c.Admin.RemoveMember(v.ctx, v.Actor, v.param("project"), v.posted("email")), "The member is removed.")
+			return v.done(c.Admin.DeleteUser(v.ctx, v.Actor, v.param("email"), v.seen()), usersPath, "The user is removed.")
 		},
 	})
 }
@@ -56,11 +40,6 @@ func (v *visit) Roles() (all []option) {
 		}
 	}
 	return all
-}
-
-// ProjectRoles are the roles in a project.
-func (*visit) ProjectRoles() []option {
-	return options("viewer", "Viewer", "editor", "Editor", "admin", "Admin")
 }
 
 // invitation is a password link, which is shown only in the answer to the form that made it.
@@ -93,6 +72,9 @@ func (c *Console) invite(v *visit) error {
 	if err != nil {
 		return err
 	}
+	if v.SSOOnly() {
+		return v.back(nil, user.Name+" can now use single sign-on.")
+	}
 	link, err := c.SignIns.PasswordLink(v.ctx, v.Actor, user.Email)
 	if err != nil {
 		return err
@@ -103,7 +85,7 @@ func (c *Console) invite(v *visit) error {
 type userPage struct {
 	*visit
 	User       org.User
-	Ways       auth.Ways
+	Access     auth.Access
 	Invitation *invitation
 }
 
@@ -112,7 +94,7 @@ func (c *Console) userPage(v *visit, made *invitation) (err error) {
 	if page.User, err = c.Admin.User(v.ctx, v.Actor, v.param("email")); err != nil {
 		return err
 	}
-	if page.Ways, err = c.SignIns.Ways(v.ctx, v.Actor, page.User); err != nil {
+	if page.Access, err = c.SignIns.Access(v.ctx, v.Actor, page.User.Email); err != nil {
 		return err
 	}
 	v.enterAdministration("Users")
@@ -120,60 +102,13 @@ func (c *Console) userPage(v *visit, made *invitation) (err error) {
 }
 
 func (c *Console) saveUser(v *visit) error {
-	user, err := c.Admin.UpdateUser(v.ctx, v.Actor, v.param("email"), v.userFields())
-	return v.done(err, "/admin/users", user.Name+" is saved.")
-}
-
-type ssoPage struct {
-	*visit
-	// Issuer is empty while single sign-on is off.
-	Issuer, Callback string
-	Mappings         []auth.GroupMapping
-	Projects         []string
-}
-
-func (c *Console) ssoPage(v *visit) (err error) {
-	page := ssoPage{visit: v, Callback: c.PublicURL + auth.CallbackPath}
-	if c.SSO != nil {
-		page.Issuer = c.SSO.Issuer
-	}
-	if page.Mappings, err = c.SignIns.GroupMappings(v.ctx, v.Actor); err != nil {
-		return err
-	}
-	projects, err := c.Admin.Projects(v.ctx, v.Actor)
+	user, err := c.Admin.UpdateUser(v.ctx, v.Actor, v.param("email"), v.userFields(), v.seen())
 	if err != nil {
 		return err
 	}
-	for _, project := range projects {
-		page.Projects = append(page.Projects, project.Name)
+	// A new Owner may have lost their password, and their own page offers the link that they need.
+	if user.GivenRole == org.Owner && v.posted(wasPrefix+"role") != string(org.Owner) {
+		return v.done(nil, userAddress(user.Email), user.Name+" is saved. Becoming an Owner ends a user's sign-ins and tokens, and a password that came through an Admin's link.")
 	}
-	v.enterAdministration("Single sign-on")
-	return v.render("sso", page)
-}
-
-type membersPage struct {
-	inProject
-	Members []org.Membership
-	// Candidates are offered to those who may list users.
-	Candidates []option
-}
-
-func (c *Console) membersPage(v *visit) (err error) {
-	var page membersPage
-	if page.inProject, err = v.enterProject(v.param("project"), "Members"); err != nil {
-		return err
-	}
-	if page.Members, err = c.Admin.Members(v.ctx, v.Actor, page.Project.Name); err != nil {
-		return err
-	}
-	if v.Administers() {
-		users, err := c.Admin.Users(v.ctx, v.Actor)
-		if err != nil {
-			return err
-		}
-		for _, user := range users {
-			page.Candidates = append(page.Candidates, option{user.Email, user.Name})
-		}
-	}
-	return v.render("members", page)
+	return v.done(nil, usersPath, user.Name+" is saved.")
 }

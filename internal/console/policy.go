@@ -16,7 +16,7 @@ func (c *Console) policyRoutes() {
 		posts := forms{"save": func(v *visit) error {
 			typed, err := v.typedPolicy()
 			if err == nil {
-				_, err = c.Admin.SetPolicy(v.ctx, v.Actor, level, v.param("project"), typed)
+				_, err = c.Admin.SetPolicy(v.ctx, v.Actor, level, v.param("project"), typed, v.seen())
 			}
 			return v.back(err, "The policy is saved.")
 		}}
@@ -31,14 +31,15 @@ func (c *Console) policyRoutes() {
 type policyPage struct {
 	*visit
 	Level    policy.Level
-	Policy   policy.Policy
+	Policy   admin.LevelPolicy
 	Editable bool
 	// Verdict is on the path that was typed into the tester.
 	Verdict *admin.PathVerdict
 }
 
 func (c *Console) policyPage(v *visit, level policy.Level) (err error) {
-	page, project := policyPage{visit: v, Level: level}, v.param("project")
+	page := policyPage{visit: v, Level: level}
+	project := v.param("project")
 	switch level {
 	case policy.Project:
 		in, err := v.enterProject(project, "Policy")
@@ -51,7 +52,8 @@ func (c *Console) policyPage(v *visit, level policy.Level) (err error) {
 		page.Editable = v.Actor.Can(org.Decide, org.Editor)
 	default:
 		// Everybody may read the rules that bind them.
-		if page.Editable = v.Administers(); v.Inspects() {
+		page.Editable = v.Administers()
+		if v.Inspects() {
 			v.enterAdministration("Policy")
 		}
 	}

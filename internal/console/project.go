@@ -23,7 +23,7 @@ func (c *Console) projectRoutes() {
 		"save": c.saveProject, "ais": c.setProjectAIs,
 		"webhook": c.setWebhook, "test-webhook": c.testWebhook, "remove-webhook": c.removeWebhook,
 		"delete": func(v *visit) error {
-			return v.done(c.Admin.DeleteProject(v.ctx, v.Actor, v.param("project")), "/projects", "The project is deleted.")
+			return v.done(c.Admin.DeleteProject(v.ctx, v.Actor, v.param("project"), true, v.seen()), "/projects", "The project is deleted.")
 		},
 	})
 }

@@ -26,13 +26,13 @@ func (c *Console) repositoryRoutes() {
 		"save":  c.saveRepository,
 		"vouch": c.vouch,
 		"remove": func(v *visit) error {
-			return v.toRepositories(c.Admin.RemoveRepository(v.ctx, v.Actor, v.param("project"), v.param("name")), "The repository is removed from the project.")
+			return v.toRepositories(c.Admin.RemoveRepository(v.ctx, v.Actor, v.param("project"), v.param("name"), v.seen()), "The repository is removed from the project.")
 		},
 	})
 }
 
 func (v *visit) toRepositories(err error, notice string) error {
-	return v.done(err, projectAddress(v.param("project"))+"/repositories", notice)
+	return v.done(err, repositoriesAddress(v.param("project")), notice)
 }
 
 // administering enters a project's page that only the organization's administrators may see.
@@ -148,6 +148,6 @@ func (c *Console) saveRepository(v *visit) error {
 		Connection: v.given("connection"), URL: v.given("url"), Name: v.given("name"), BaseBranch: v.given("base_branch"),
 		ApplyBranches: new(strings.Fields(strings.ReplaceAll(v.posted("apply_branches"), ",", " "))),
 		Folder:        v.given("folder"), CISecrets: (*org.CISecrets)(v.given("ci_secrets")),
-	})
+	}, v.seen())
 	return v.toRepositories(err, "The repository is saved.")
 }

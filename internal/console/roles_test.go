@@ -83,7 +83,7 @@ var actions = []action{
 	{"lift the pause", governing, "", "/admin/policy do=resume", "DELETE /pause", ""},
 	{"allow webhook hosts", governing, "", "/admin/webhooks do=save", `PUT /webhook-hosts {"hosts":[]}`, ""},
 	{"make an Owner", owning, "", "/admin/users do=invite name=NEW email=NEW@example.test role=owner", `POST /users {"name":"NEW","email":"NEW@example.test","role":"owner"}`, ""},
-	{"reset an Owner", owning, "", "/admin/users/owner@example.test do=link", "POST /users/owner@example.test/password-link", ""},
+	{"reset an Owner", owning, "", "/admin/users/other-owner@example.test do=link", "POST /users/other-owner@example.test/password-link", ""},
 	{"map a group to Owner", owning, "", "/admin/sso do=map group=NEW role=owner", `POST /group-mappings {"group":"NEW","role":"owner"}`, ""},
 	{"make a token", ownAccount, "", "/account/tokens do=create name=NEW", `POST /me/tokens {"name":"NEW"}`, ""},
 	{"set one's own policy", ownPolicies, "", "/account/policy do=save", "PUT /me/policy {}", ""},
@@ -102,6 +102,7 @@ func TestRolesByActionThroughConsoleAPIMCPAndMaestro(t *testing.T) {
 	s.HostedRepo(hosttest.GitHub(t), "app", sampleFiles())
 	s.Model.Otherwise(obedient)
 	s.Member("spare@example.test", "")
+	s.User("other-owner@example.test", org.Owner)
 	people := everybody(t, s)
 	// A job is made anew once somebody has used it up, so each refusal also leaves the job for the next in line.
 	ready := map[change.State]view.Job{}

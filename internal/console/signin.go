@@ -1,8 +1,6 @@
 package console
 
 import (
-	"strings"
-
 	"flightroom/internal/auth"
 	"flightroom/internal/fault"
 	"flightroom/internal/limits"
@@ -33,10 +31,6 @@ func (c *Console) signInRoutes() {
 		}
 		return v.admit(session, err, next, "")
 	}, nil)
-	if c.SSO != nil {
-		c.public("/sso", c.startSSO, nil)
-		c.public(auth.CallbackPath, c.finishSSO, nil)
-	}
 }
 
 func (v *visit) attempt(password string) auth.Attempt {
@@ -87,18 +81,4 @@ func (c *Console) passwordPage(v *visit) error {
 		return err
 	}
 	return v.render("password", passwordPage{v, user})
-}
-
-func (c *Console) startSSO(v *visit) error {
-	to, secret, err := c.SSO.Start(v.ctx)
-	if err == nil {
-		v.setCookie(ssoCookie, secret+" "+localPath(v.Query("next")), limits.SSOAttemptLife)
-	}
-	return v.done(err, to, "")
-}
-
-func (c *Console) finishSSO(v *visit) error {
-	secret, next, _ := strings.Cut(v.takeCookie(ssoCookie), " ")
-	session, err := c.SSO.Finish(v.ctx, secret, v.request.URL.Query(), v.Actor.User)
-	return v.admit(session, err, next, "")
 }

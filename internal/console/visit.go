@@ -99,7 +99,7 @@ func (v *visit) identify() (err error) {
 func signedIn(h handler) handler {
 	return func(v *visit) (err error) {
 		if v.Actor.ID == "" {
-			return v.redirect("/sign-in?" + url.Values{"next": {v.request.URL.RequestURI()}}.Encode())
+			return v.redirect(signInAddress(v.request.URL.RequestURI()))
 		}
 		if v.Paused, err = v.console.Jobs.Paused(v.ctx); err != nil {
 			return err
@@ -113,6 +113,9 @@ func (v *visit) gone() bool { return errors.Is(v.ctx.Err(), context.Canceled) }
 
 func (v *visit) refuse(err error) {
 	v.Problem = fault.Public(v.console.Log, err)
+	if v.Stale() {
+		v.Problem = fault.New(fault.Stale, staleMessage)
+	}
 	v.status = v.Problem.Code.Status()
 	if wait := v.Problem.RetryAfter; wait > 0 {
 		v.echo.Response().Header().Set("Retry-After", strconv.Itoa(max(int(wait.Seconds()), 1)))
@@ -133,7 +136,8 @@ func (v *visit) With(pairs ...string) string {
 	query := v.request.URL.Query()
 	query.Del("cursor")
 	for i := 0; i < len(pairs); i += 2 {
-		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
+		query.Set(pairs[i], pairs[i+1])
+		if pairs[i+1] == "" {
 			query.Del(pairs[i])
 		}
 	}
@@ -163,15 +167,6 @@ func localPath(next string) string {
 		return "/"
 	}
 	return next
-}
-
-// address joins escaped names into a path.
-func address(names ...string) string {
-	var path strings.Builder
-	for _, name := range names {
-		path.WriteString("/" + url.PathEscape(name))
-	}
-	return path.String()
 }
 
 // Administers reports whether the actor may change the organization's settings.

@@ -3,19 +3,20 @@ package console
 import (
 	"strings"
 
+	"flightroom/internal/notify"
 	"flightroom/internal/org"
 )
 
 func (c *Console) webhookRoutes() {
 	c.page("/admin/webhooks", c.webhookHostsPage, forms{"save": func(v *visit) error {
-		_, err := c.Webhooks.SetHosts(v.ctx, v.Actor, strings.Split(v.posted("hosts"), "\n"))
+		_, err := c.Webhooks.SetHosts(v.ctx, v.Actor, strings.Split(v.posted("hosts"), "\n"), v.seen())
 		return v.back(err, "The hosts are saved.")
 	}})
 }
 
 type webhookHostsPage struct {
 	*visit
-	Hosts []string
+	Allowed notify.Hosts
 }
 
 func (c *Console) webhookHostsPage(v *visit) error {
@@ -31,7 +32,7 @@ func (c *Console) webhookHostsPage(v *visit) error {
 }
 
 func (c *Console) setWebhook(v *visit) error {
-	_, err := c.Webhooks.Set(v.ctx, v.Actor, v.param("project"), v.posted("address"))
+	_, err := c.Webhooks.Set(v.ctx, v.Actor, v.param("project"), v.posted("address"), v.seen())
 	return v.back(err, "The webhook is saved.")
 }
 
@@ -40,5 +41,5 @@ func (c *Console) testWebhook(v *visit) error {
 }
 
 func (c *Console) removeWebhook(v *visit) error {
-	return v.back(c.Webhooks.Delete(v.ctx, v.Actor, v.param("project")), "The webhook is removed.")
+	return v.back(c.Webhooks.Delete(v.ctx, v.Actor, v.param("project"), v.seen()), "The webhook is removed.")
 }

@@ -18,6 +18,9 @@ import (
 )
 
 var functions = template.FuncMap{
+	"projectAddress": projectAddress, "settingsAddress": settingsAddress,
+	"userAddress": userAddress, "aiAddress": aiAddress, "connectionAddress": connectionAddress, "repositoryAddress": repositoryAddress,
+	"addRepositoriesAddress": addRepositoriesAddress, "automationAddress": automationAddress, "newAutomationAddress": newAutomationAddress,
 	"asset": asset, "address": address, "icon": icon, "initial": initial,
 	"markdown": markdown.Render, "prose": markdown.Prose, "path": visiblePath, "host": hostOf,
 	"label": label, "when": when, "count": count, "digits": digits[int64], "tokens": tokens, "cost": cost, "join": strings.Join,

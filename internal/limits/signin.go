@@ -9,6 +9,8 @@ const (
 	SessionLife             = 14 * 24 * time.Hour
 	// SSOSessionLife is short, because only a new sign-in asks the provider again.
 	SSOSessionLife = 12 * time.Hour
+	// GroupRoleLife is how long a role from a group outlasts its holder's latest single sign-on.
+	GroupRoleLife  = 30 * 24 * time.Hour
 	BrowserLife    = 180 * 24 * time.Hour
 	InvitationLife = 7 * 24 * time.Hour
 	LinkLife       = 24 * time.Hour
@@ -26,7 +28,12 @@ const (
 
 	GroupMappings   = 500
 	GroupCharacters = 300
+	// ProviderWords is how many characters of a sign-on provider's text are shown or logged.
+	ProviderWords = 1000
 )
+
+// SaveAttempts is how often a change to a setting starts again because another came in between.
+const SaveAttempts = 100
 
 // What the console shows at once.
 const (

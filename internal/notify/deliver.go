@@ -28,9 +28,7 @@ func (s *Service) Test(ctx context.Context, actor org.Actor, projectName string)
 	if err != nil {
 		return err
 	}
-	if err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		return tx.Audit(ctx, actor.Did("webhook.test", project.Name, hook.Host, ""))
-	}); err != nil {
+	if err := s.DB.Record(ctx, actor.Did("webhook.test", project.Name, hook.Host, "")); err != nil {
 		return err
 	}
 	return s.send(ctx, hook, "This is a test by "+escape(actor.Name)+". Flightroom will say here when a job in "+escape(project.Name)+" is waiting, proposed or failed.")

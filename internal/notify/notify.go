@@ -23,6 +23,9 @@ import (
 // Webhook describes a project's webhook and its latest delivery.
 type Webhook = store.Webhook
 
+// Hosts are the hosts that webhooks may go to.
+type Hosts = store.WebhookHosts
+
 // Service holds the operations.
 type Service struct {
 	DB        *store.DB
@@ -33,9 +36,9 @@ type Service struct {
 
 // Hosts lists the hosts that webhooks may go to, which at first is none.
 // Everybody may read the rules that bind them.
-func (s *Service) Hosts(ctx context.Context, actor org.Actor) ([]string, error) {
+func (s *Service) Hosts(ctx context.Context, actor org.Actor) (Hosts, error) {
 	if err := actor.May(org.See, org.Viewer); err != nil {
-		return nil, err
+		return Hosts{}, err
 	}
 	return s.DB.WebhookHosts(ctx)
 }
@@ -43,13 +46,35 @@ func (s *Service) Hosts(ctx context.Context, actor org.Actor) ([]string, error) 
 // SetHosts replaces the allowed hosts, and returns them in one spelling. An
 // entry is a host with its port, if unusual, or a pasted address; blank ones are
 // dropped. It takes org.Administer.
-func (s *Service) SetHosts(ctx context.Context, actor org.Actor, typed []string) ([]string, error) {
+func (s *Service) SetHosts(ctx context.Context, actor org.Actor, typed []string, seen org.Seen) (Hosts, error) {
 	if err := actor.May(org.Administer, ""); err != nil {
-		return nil, err
+		return Hosts{}, err
 	}
+	hosts, err := cleanHosts(typed)
+	if err != nil {
+		return Hosts{}, err
+	}
+	return store.Revise(func() (Hosts, error) {
+		stored, err := s.DB.WebhookHosts(ctx)
+		if err != nil {
+			return Hosts{}, err
+		}
+		if err := seen.Check(stored.Version); err != nil {
+			return Hosts{}, err
+		}
+		stored.Hosts = hosts
+		err = s.DB.Audited(ctx, actor.Did("webhook.hosts", "", "", strings.Join(hosts, ", ")), func(ctx context.Context, tx *store.Tx) error {
+			return tx.SaveWebhookHosts(ctx, &stored)
+		})
+		return stored, err
+	})
+}
+
+func cleanHosts(typed []string) ([]string, error) {
 	hosts := []string{}
 	for i, entry := range typed {
-		if entry = plain.Trim(entry); entry == "" {
+		entry = plain.Trim(entry)
+		if entry == "" {
 			continue
 		}
 		if !strings.Contains(entry, "://") {
@@ -66,12 +91,7 @@ func (s *Service) SetHosts(ctx context.Context, actor org.Actor, typed []string)
 			return nil, fault.New(fault.Invalid, "At most %d hosts can be allowed.", limits.WebhookHosts)
 		}
 	}
-	return hosts, s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.SetWebhookHosts(ctx, hosts); err != nil {
-			return err
-		}
-		return tx.Audit(ctx, actor.Did("webhook.hosts", "", "", strings.Join(hosts, ", ")))
-	})
+	return hosts, nil
 }
 
 // Get returns a project's webhook to whoever sees the project. Having none is a fault.NotFound.
@@ -86,7 +106,7 @@ func (s *Service) Get(ctx context.Context, actor org.Actor, projectName string) 
 }
 
 // Set gives a project its one webhook, with no network call. It takes org.Manage.
-func (s *Service) Set(ctx context.Context, actor org.Actor, projectName, address string) (Webhook, error) {
+func (s *Service) Set(ctx context.Context, actor org.Actor, projectName, address string, seen org.Seen) (Webhook, error) {
 	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
 	if err != nil {
 		return Webhook{}, err
@@ -95,27 +115,32 @@ func (s *Service) Set(ctx context.Context, actor org.Actor, projectName, address
 	if hook.Host, err = s.allowed(ctx, hook.URL); err != nil {
 		return Webhook{}, err
 	}
-	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.SaveWebhook(ctx, hook); err != nil {
-			return err
+	hook, err = store.Revise(func() (Webhook, error) {
+		stored, err := s.DB.Webhook(ctx, project.ID)
+		if err != nil && !fault.Is(err, fault.NotFound) {
+			return Webhook{}, err
 		}
-		return tx.Audit(ctx, actor.Did("webhook.set", project.Name, hook.Host, ""))
+		if err := seen.Check(stored.Version); err != nil {
+			return Webhook{}, err
+		}
+		hook.Version = stored.Version
+		err = s.DB.Audited(ctx, actor.Did("webhook.set", project.Name, hook.Host, ""), func(ctx context.Context, tx *store.Tx) error {
+			return tx.SaveWebhook(ctx, &hook)
+		})
+		return hook, err
 	})
 	hook.URL = ""
 	return hook, err
 }
 
 // Delete removes a project's webhook, if it has one. It takes org.Manage.
-func (s *Service) Delete(ctx context.Context, actor org.Actor, projectName string) error {
+func (s *Service) Delete(ctx context.Context, actor org.Actor, projectName string, seen org.Seen) error {
 	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
 	if err != nil {
 		return err
 	}
-	return s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.DeleteWebhook(ctx, project.ID); err != nil {
-			return err
-		}
-		return tx.Audit(ctx, actor.Did("webhook.delete", project.Name, "", ""))
+	return s.DB.Audited(ctx, actor.Did("webhook.delete", project.Name, "", ""), func(ctx context.Context, tx *store.Tx) error {
+		return tx.DeleteWebhook(ctx, project.ID, seen)
 	})
 }
 
@@ -128,8 +153,8 @@ func (s *Service) allowed(ctx context.Context, address org.Secret) (string, erro
 	if u.Scheme != "https" && !outbound.IsLoopback(u) {
 		return "", fault.New(fault.Invalid, "The webhook's address must use HTTPS, unless it is on this machine.")
 	}
-	hosts, err := s.DB.WebhookHosts(ctx)
-	if err == nil && !slices.Contains(hosts, host) {
+	allowed, err := s.DB.WebhookHosts(ctx)
+	if err == nil && !slices.Contains(allowed.Hosts, host) {
 		err = fault.New(fault.BlockedByPolicy, "Webhooks may not go to %s. An administrator of the organization can allow that host.", host).Because("host_not_allowed")
 	}
 	return host, err

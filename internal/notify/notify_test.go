@@ -167,12 +167,12 @@ func newOutbox(t *testing.T, db *store.DB, notices int, answer http.HandlerFunc)
 	o := outbox{t: t, texts: texts, log: &bytes.Buffer{}}
 	o.Service = &notify.Service{DB: db, Client: to.Client(), Log: slog.New(slog.NewTextHandler(o.log, nil))}
 	o.must(db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
-		o.must(tx.SaveProject(ctx, org.Project{ID: "p", Name: "shop"}))
+		o.must(tx.SaveProject(ctx, &org.Project{ID: "p", Name: "shop"}))
 		return tx.AddNotice(ctx, "p", "before there is a webhook")
 	}))
-	_, err := o.SetHosts(t.Context(), org.Operator(), []string{to.URL})
+	_, err := o.SetHosts(t.Context(), org.Operator(), []string{to.URL}, nil)
 	o.must(err)
-	_, err = o.Set(t.Context(), org.Operator(), "shop", to.URL+secretPath)
+	_, err = o.Set(t.Context(), org.Operator(), "shop", to.URL+secretPath, nil)
 	o.must(err)
 	for i := range notices {
 		o.must(db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.AddNotice(ctx, "p", fmt.Sprint(i)) }))
@@ -250,7 +250,7 @@ func TestARedirectIsNeitherFollowedNorRetried(t *testing.T) {
 func TestTheHostIsCheckedAgainAtDelivery(t *testing.T) {
 	t.Parallel()
 	o := newOutbox(t, storetest.Open(t, storetest.SQLite(t)), 1, nil)
-	_, err := o.SetHosts(t.Context(), org.Operator(), nil)
+	_, err := o.SetHosts(t.Context(), org.Operator(), nil, nil)
 	o.must(err)
 	if err := o.Test(t.Context(), org.Operator(), "shop"); !fault.Is(err, fault.BlockedByPolicy) || o.deliver(1) != store.Done || len(o.texts) != 0 {
 		t.Errorf("%d posts, and the test says %v", len(o.texts), err)

@@ -22,6 +22,8 @@ type Actor struct {
 	User
 	Scope Scope
 	Via   Via
+	// TokenID names the API token that they came in with, if any.
+	TokenID string
 }
 
 // Operator is whoever can open the server's database, and so may do anything.

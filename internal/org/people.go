@@ -4,6 +4,7 @@ package org
 
 import (
 	"crypto/rand"
+	"slices"
 	"strings"
 	"time"
 )
@@ -22,6 +23,9 @@ const (
 	Member  Role = "member"
 )
 
+// OrHigher returns the higher of two roles. The empty role is the lowest.
+func (r Role) OrHigher(other Role) Role { return higher(r, other, Member, Auditor, Admin, Owner) }
+
 // ProjectRole is a user's place in one project. It is empty for an outsider.
 type ProjectRole string
 
@@ -31,6 +35,18 @@ const (
 	Editor       ProjectRole = "editor"
 	Viewer       ProjectRole = "viewer"
 )
+
+// OrHigher returns the higher of two roles. The empty role is the lowest.
+func (r ProjectRole) OrHigher(other ProjectRole) ProjectRole {
+	return higher(r, other, Viewer, Editor, ProjectAdmin)
+}
+
+func higher[R comparable](a, b R, lowestFirst ...R) R {
+	if slices.Index(lowestFirst, b) > slices.Index(lowestFirst, a) {
+		return b
+	}
+	return a
+}
 
 // Scope bounds what an API token may do, within its user's rights.
 type Scope string
@@ -44,27 +60,36 @@ const (
 
 // User is a person who can sign in.
 type User struct {
+	Versioned
 	ID        string    `json:"id"`
 	Email     string    `json:"email"`
 	Name      string    `json:"name"`
-	Role      Role      `json:"role"`
+	Role      Role      `json:"role" doc:"The role that counts: the higher of given_role and group_role"`
+	GivenRole Role      `json:"given_role" doc:"The role that a person gave"`
+	GroupRole Role      `json:"group_role,omitempty" doc:"The role that their single sign-on groups give"`
 	Disabled  bool      `json:"disabled"`
 	CreatedAt time.Time `json:"created_at"`
 }
 
 // Membership is a user's role in a project.
 type Membership struct {
-	Email string      `json:"email"`
-	Name  string      `json:"name"`
-	Role  ProjectRole `json:"role"`
+	Versioned
+	ProjectID string      `json:"-"`
+	UserID    string      `json:"-"`
+	Email     string      `json:"email"`
+	Name      string      `json:"name"`
+	Role      ProjectRole `json:"role" doc:"The role that counts: the higher of given_role and group_role"`
+	GivenRole ProjectRole `json:"given_role,omitempty" doc:"The role that a person gave"`
+	GroupRole ProjectRole `json:"group_role,omitempty" doc:"The role that their single sign-on groups give"`
 }
 
 // Token describes an API token. Only a hash of the token itself is kept.
 type Token struct {
-	ID     string `json:"id"`
-	UserID string `json:"-"`
-	Name   string `json:"name"`
-	Scope  Scope  `json:"scope"`
+	ID       string `json:"id"`
+	UserID   string `json:"-"`
+	ParentID string `json:"made_by_token,omitempty" doc:"The id of the token that made it, with which it is revoked"`
+	Name     string `json:"name"`
+	Scope    Scope  `json:"scope"`
 	// MCPOnly keeps the token from the REST API, whose diffs pass no read rules.
 	MCPOnly   bool      `json:"mcp_only"`
 	CreatedAt time.Time `json:"created_at"`

@@ -26,6 +26,7 @@ func (Secret) MarshalText() ([]byte, error) { return []byte(redacted), nil }
 
 // Project groups repositories, the people who may change them, and their jobs.
 type Project struct {
+	Versioned
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	// Notes are given to the agent in every job.
@@ -37,8 +38,19 @@ type Project struct {
 	CreatedAt time.Time `json:"created_at"`
 }
 
+// ProjectAIs says which AIs may see a project's files.
+type ProjectAIs struct {
+	Versioned
+	AIs        []string `json:"ais" doc:"Names; null for all, and an empty list for none"`
+	MCPClients bool     `json:"mcp_clients" required:"false" doc:"With a list, MCP clients see repository content only if this is true"`
+}
+
+// AdmitMCPClients reports whether MCP clients, whose models nobody here chose, may see repository content.
+func (p ProjectAIs) AdmitMCPClients() bool { return p.AIs == nil || p.MCPClients && len(p.AIs) > 0 }
+
 // Connection is an account on a git host.
 type Connection struct {
+	Versioned
 	ID        string         `json:"id"`
 	Name      string         `json:"name"`
 	Provider  providers.Kind `json:"provider"`
@@ -58,6 +70,7 @@ type Connection struct {
 
 // Repository is a repository that a project may change.
 type Repository struct {
+	Versioned
 	ID           string `json:"id"`
 	ProjectID    string `json:"-"`
 	ConnectionID string `json:"-"`
@@ -78,6 +91,7 @@ type Repository struct {
 
 // AI is a model at an endpoint.
 type AI struct {
+	Versioned
 	ID       string       `json:"id"`
 	Name     string       `json:"name"`
 	Provider llm.Provider `json:"provider"`

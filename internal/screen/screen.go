@@ -4,7 +4,6 @@
 package screen
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -41,17 +40,30 @@ type Screen struct {
 
 // For returns the screen in front of a reader, whom receipts will name.
 func (s Screens) For(ctx context.Context, actor org.Actor, project org.Project, reader org.AI) (Screen, error) {
-	rules, rulesErr := s.DB.Policy(ctx, project.ID, actor.ID)
-	ais, aisErr := s.DB.ProjectAIs(ctx, project.ID)
+	rules, err := s.DB.Policy(ctx, project.ID, actor.ID)
+	if err != nil {
+		return Screen{}, err
+	}
+	admitted, err := s.admits(ctx, actor, project.ID)
 	// The receipts name no job, as a job's own are what its agent saw.
-	return Screen{s, store.Delivery{Project: project.Name, AI: reader}, rules, len(ais) == 0}, cmp.Or(rulesErr, aisErr)
+	return Screen{s, store.Delivery{Project: project.Name, AI: reader}, rules, !admitted}, err
+}
+
+// admits reports whether the project's choice of AIs lets the actor's assistant see repository content.
+func (s Screens) admits(ctx context.Context, actor org.Actor, projectID string) (bool, error) {
+	ais, err := s.DB.ProjectAIs(ctx, projectID)
+	if len(ais) == 0 || actor.Via != org.ViaMCP {
+		return len(ais) > 0, err
+	}
+	choice, err := s.DB.AIChoice(ctx, projectID)
+	return err == nil && choice.AdmitMCPClients(), err
 }
 
 // Diff returns a part of the change to some of a job's targets, whose contents
 // must be loaded. A path narrows it to one file.
 func (s Screen) Diff(ctx context.Context, j *change.Job, targets []change.Target, part jobs.Part, path string) (diff gate.Diff, err error) {
 	if s.noAI {
-		return diff, fault.New(fault.AINotAllowed, "This project may use no AI, so no assistant is shown its files. Read the diff in the console.")
+		return diff, fault.New(fault.AINotAllowed, "This project's choice of AIs keeps its files from this assistant. Read the diff in the console.")
 	}
 	for _, t := range targets {
 		files := part.Of(j, t)

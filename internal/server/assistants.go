@@ -10,7 +10,6 @@ import (
 	"flightroom/internal/maestro"
 	"flightroom/internal/mcp"
 	"flightroom/internal/notify"
-	"flightroom/internal/org"
 	"flightroom/internal/screen"
 	"flightroom/internal/store"
 )
@@ -20,9 +19,7 @@ func (s *Server) mountAssistants() {
 	db, log, perMinute := s.DB, s.log, s.config.RateLimit
 	catalogue := &actions.Catalogue{
 		Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Screens: screen.Screens{DB: db, Remotes: s.remotes, PublicURL: s.URL}, Log: log,
-		Audit: func(ctx context.Context, entry org.AuditEntry) error {
-			return db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.Audit(ctx, entry) })
-		},
+		Audit: db.Record,
 	}
 	s.Assistants = api.Assistants{
 		Maestro:     &maestro.Service{DB: db, Actions: catalogue, Client: s.client, Log: log, PerMinute: perMinute},

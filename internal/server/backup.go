@@ -3,9 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"flightroom/internal/config"
@@ -17,9 +14,8 @@ func Backup(ctx context.Context, c config.Config, target string) error {
 	if c.DatabaseURL != "" {
 		return errors.New("this command copies SQLite, and DATABASE_URL names PostgreSQL; use pg_dump, and keep FLIGHTROOM_SECRET_KEY too")
 	}
-	file := filepath.Join(c.DataDir, DatabaseFile)
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no database at %s; set FLIGHTROOM_DATA_DIR as the server has it", file)
+	if err := needDatabase(ctx, c); err != nil {
+		return err
 	}
-	return store.Backup(ctx, file, target)
+	return store.Backup(ctx, filepath.Join(c.DataDir, DatabaseFile), target)
 }

@@ -2,25 +2,34 @@ package server
 
 import (
 	"context"
+	"log/slog"
+	"net/http"
 
 	"flightroom/internal/auth"
+	"flightroom/internal/config"
 	"flightroom/internal/console"
 )
 
 func (s *Server) mountConsole() {
 	s.SignIns = auth.NewSignIns(s.DB, s.URL)
+	s.SignIns.SSOOnly = s.config.SignIn.SSOOnly
 	pages := &console.Console{
 		Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Watcher: s.watcher, Tokens: s.Tokens, SignIns: s.SignIns,
-		Maestro: s.Maestro, Automations: s.Automations, Webhooks: s.Webhooks,
+		Maestro: s.Maestro, Automations: s.Automations, Webhooks: s.Webhooks, SSO: newSSO(s.config.SignIn, s.SignIns, s.client, s.log),
 		Log: s.log, PublicURL: s.URL, Suggestions: func() []string { return s.Suggestions },
 	}
-	if c := s.config.SignIn; c.Issuer != "" {
-		pages.SSO = &auth.SSO{
-			SignIns: s.SignIns, Issuer: c.Issuer, ClientID: c.ClientID, ClientSecret: c.ClientSecret,
-			GroupsClaim: c.GroupsClaim, Client: s.client, Log: s.log,
-		}
-	}
 	pages.Mount(s.echo)
+}
+
+// newSSO returns nil while single sign-on is off.
+func newSSO(c config.SignIn, signIns *auth.SignIns, client *http.Client, log *slog.Logger) *auth.SSO {
+	if c.Issuer == "" {
+		return nil
+	}
+	return &auth.SSO{
+		SignIns: signIns, Issuer: c.Issuer, ClientID: c.ClientID, ClientSecret: c.ClientSecret, SecretInBody: c.SecretInBody,
+		Scopes: c.Scopes, GroupsClaim: c.GroupsClaim, TrustedDomains: c.TrustedDomains, Client: client, Log: log,
+	}
 }
 
 // SignInLink returns a link that works once: it signs a user in and lands on the path next.

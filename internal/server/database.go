@@ -20,7 +20,24 @@ const (
 	KeyFile      = "secret.key"
 )
 
-// OpenDatabase opens the configured database, whether or not a server runs on it.
+// needDatabase fails unless Flightroom has run on the configured database. It
+// creates nothing, so that a mistyped setting cannot pass for the server's.
+func needDatabase(ctx context.Context, c config.Config) error {
+	file := filepath.Join(c.DataDir, DatabaseFile)
+	exists, err := store.Exists(ctx, store.Options{URL: string(c.DatabaseURL), File: file})
+	switch {
+	case err != nil || exists:
+		return err
+	case c.DatabaseURL != "":
+		return fmt.Errorf("%w at DATABASE_URL; set it as the server has it", ErrNoDatabase)
+	}
+	return fmt.Errorf("%w at %s; set FLIGHTROOM_DATA_DIR as the server has it", ErrNoDatabase, file)
+}
+
+// ErrNoDatabase reports that no server has run with these settings.
+var ErrNoDatabase = errors.New("there is no database")
+
+// OpenDatabase opens or creates the configured database, whether or not a server runs on it.
 func OpenDatabase(ctx context.Context, c config.Config, log *slog.Logger) (*store.DB, error) {
 	key := string(c.SecretKey)
 	if c.DatabaseURL == "" {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"flightroom/internal/admin"
+	"flightroom/internal/auth"
 	"flightroom/internal/config"
 	"flightroom/internal/llm"
 	"flightroom/internal/org"
@@ -44,6 +45,10 @@ func Diagnose(ctx context.Context, c config.Config, log *slog.Logger) iter.Seq2[
 		client, err := outbound.NewClient(c.CAFile)
 		if err != nil {
 			yield("FLIGHTROOM_CA_FILE", err)
+			return
+		}
+		sso := newSSO(c.SignIn, auth.NewSignIns(db, c.URL(c.Listen)), client, log)
+		if sso != nil && !yield("single sign-on through "+sso.Issuer, sso.Check(ctx)) {
 			return
 		}
 		// Asking a host for its branches needs a cache, and puts nothing in it.

@@ -17,8 +17,11 @@ type Offline struct {
 	Admin *admin.Service
 }
 
-// OpenOffline opens the database. The caller closes DB.
+// OpenOffline opens the database, or fails with ErrNoDatabase. The caller closes DB.
 func OpenOffline(ctx context.Context, c config.Config, log *slog.Logger) (*Offline, error) {
+	if err := needDatabase(ctx, c); err != nil {
+		return nil, err
+	}
 	db, err := OpenDatabase(ctx, c, log)
 	if err != nil {
 		return nil, err

@@ -109,7 +109,7 @@ func (s *Server) wire() {
 	s.Tokens = auth.Tokens{DB: db}
 	s.Jobs = jobs.New(db, s.remotes, s.config.RateLimit)
 	s.Apply = &apply.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Log: log, PublicURL: s.URL}
-	s.Admin = &admin.Service{DB: db, Remotes: s.remotes, Client: s.client, Log: log, Warm: s.warmLater}
+	s.Admin = &admin.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Apply: s.Apply, Client: s.client, Log: log, Warm: s.warmLater}
 	s.runner = &runner.Runner{DB: db, Remotes: s.remotes, Client: s.client, Log: log, PublicURL: s.URL}
 	s.watcher = &watch.Watcher{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Proposals: s.Apply, Log: log}
 	store.Handle(db, s.watcher.Look)
@@ -120,6 +120,7 @@ func (s *Server) wire() {
 	})
 	s.every(2*time.Second, "recover", func(ctx context.Context) error { return s.runner.Recover(ctx, store.Now()) })
 	s.every(time.Hour, "expire", func(ctx context.Context) error { return s.runner.Expire(ctx, store.Now()) })
+	s.every(time.Minute, "group roles", func(ctx context.Context) error { return s.Admin.LapseGroupRoles(ctx, store.Now()) })
 	s.every(time.Minute, "evict", s.evict)
 }
 

@@ -7,13 +7,13 @@ import (
 )
 
 const selectAIs = `
-	SELECT id, name, provider, base_url, model, input_price, cached_price, output_price, context_tokens, max_effort, quirks, api_key, created_at
+	SELECT id, name, provider, base_url, model, input_price, cached_price, output_price, context_tokens, max_effort, quirks, api_key, created_at, version
 	FROM ais `
 
 func (q Queries) aiFields(a *org.AI) []any {
 	return []any{
 		&a.ID, &a.Name, &a.Provider, &a.BaseURL, &a.Model, &a.InputPrice, &a.CachedPrice, &a.OutputPrice,
-		&a.ContextTokens, &a.MaxEffort, jsonInto(&a.Quirks), q.secretInto(&a.Key, &a.ID), timeInto(&a.CreatedAt),
+		&a.ContextTokens, &a.MaxEffort, jsonInto(&a.Quirks), q.secretInto(&a.Key, &a.ID), timeInto(&a.CreatedAt), &a.Version,
 	}
 }
 
@@ -34,15 +34,15 @@ func (q Queries) AIByName(ctx context.Context, name string) (org.AI, error) {
 	return one(ctx, q, notFound("AI", name), q.aiFields, selectAIs+`WHERE lower(name) = lower($1)`, name)
 }
 
-// SaveAI creates or replaces an AI.
-func (tx *Tx) SaveAI(ctx context.Context, a org.AI) error {
-	return taken(tx.exec(ctx, `
-		INSERT INTO ais (id, name, provider, base_url, model, input_price, cached_price, output_price, context_tokens, max_effort, quirks, api_key, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-		ON CONFLICT (id) DO UPDATE SET name = $2, provider = $3, base_url = $4, model = $5, input_price = $6, cached_price = $7,
-			output_price = $8, context_tokens = $9, max_effort = $10, quirks = $11, api_key = $12`,
-		a.ID, a.Name, a.Provider, a.BaseURL, a.Model, a.InputPrice, a.CachedPrice, a.OutputPrice,
-		a.ContextTokens, a.MaxEffort, asJSON{a.Quirks}, tx.sealed(a.Key, a.ID), a.CreatedAt), "AI", a.Name)
+// SaveAI adds an AI, or updates the version that it names.
+func (tx *Tx) SaveAI(ctx context.Context, a *org.AI) error {
+	row := versionedRow{
+		table: "ais", key: "id", version: &a.Version,
+		columns: "name, provider, base_url, model, input_price, cached_price, output_price, context_tokens, max_effort, quirks, api_key, created_at",
+	}
+	err := tx.save(ctx, row, a.ID, a.Name, a.Provider, a.BaseURL, a.Model, a.InputPrice, a.CachedPrice, a.OutputPrice,
+		a.ContextTokens, a.MaxEffort, asJSON{a.Quirks}, tx.sealed(a.Key, a.ID), a.CreatedAt)
+	return taken(err, "AI", a.Name)
 }
 
 // SaveQuirks remembers what an endpoint refuses, unless the AI has been pointed elsewhere since.
@@ -51,20 +51,51 @@ func (tx *Tx) SaveQuirks(ctx context.Context, a org.AI, quirks []string) error {
 }
 
 // DeleteAI removes an AI. A project that listed only it is left with none.
-func (tx *Tx) DeleteAI(ctx context.Context, id string) error {
-	return tx.exec(ctx, `DELETE FROM ais WHERE id = $1`, id)
+func (tx *Tx) DeleteAI(ctx context.Context, id string, seen org.Seen) error {
+	return tx.deleteSeen(ctx, "ais", "id", id, seen)
 }
 
-// SetProjectAIs lets a project use every AI, or only those listed.
-func (tx *Tx) SetProjectAIs(ctx context.Context, projectID string, every bool, ids []string) error {
-	if err := tx.exec(ctx, `UPDATE projects SET all_ais = $1 WHERE id = $2`, every, projectID); err != nil {
+// AIChoice returns what SaveAIChoice last stored for a project.
+func (q Queries) AIChoice(ctx context.Context, projectID string) (org.ProjectAIs, error) {
+	type row struct {
+		org.ProjectAIs
+		every bool
+		name  *string
+	}
+	rows, err := all(ctx, q, func(r *row) []any { return []any{&r.Version, &r.MCPClients, &r.every, &r.name} }, `
+		SELECT ais_version, mcp_clients, all_ais, ais.name
+		FROM projects LEFT JOIN project_ais ON project_id = projects.id LEFT JOIN ais ON ais.id = ai_id
+		WHERE projects.id = $1 ORDER BY ais.created_at, ais.id`, projectID)
+	if err != nil {
+		return org.ProjectAIs{}, err
+	}
+	if len(rows) == 0 {
+		return org.ProjectAIs{}, NoProject(projectID)
+	}
+	choice := rows[0].ProjectAIs
+	if !rows[0].every {
+		choice.AIs = []string{}
+	}
+	for _, r := range rows {
+		if r.name != nil {
+			choice.AIs = append(choice.AIs, *r.name)
+		}
+	}
+	return choice, nil
+}
+
+// SaveAIChoice updates the version of a project's choice of AIs that it names. An unknown name is left out.
+func (tx *Tx) SaveAIChoice(ctx context.Context, projectID string, choice *org.ProjectAIs) error {
+	row := versionedRow{table: "projects", key: "id", columns: "all_ais, mcp_clients", version: &choice.Version, versionColumn: "ais_version"}
+	if err := tx.save(ctx, row, projectID, choice.AIs == nil, choice.MCPClients); err != nil {
 		return err
 	}
 	if err := tx.exec(ctx, `DELETE FROM project_ais WHERE project_id = $1`, projectID); err != nil {
 		return err
 	}
-	for _, id := range ids {
-		if err := tx.exec(ctx, `INSERT INTO project_ais (project_id, ai_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, projectID, id); err != nil {
+	for _, name := range choice.AIs {
+		err := tx.exec(ctx, `INSERT INTO project_ais (project_id, ai_id) SELECT $1, id FROM ais WHERE name = $2 ON CONFLICT DO NOTHING`, projectID, name)
+		if err != nil {
 			return err
 		}
 	}

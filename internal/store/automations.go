@@ -2,15 +2,19 @@ package store
 
 import (
 	"context"
+	"reflect"
+	"slices"
 	"time"
 
 	"flightroom/internal/change"
 	"flightroom/internal/llm"
+	"flightroom/internal/org"
 	"flightroom/internal/policy"
 )
 
 // Automation is a saved request on a schedule.
 type Automation struct {
+	org.Versioned
 	ID           string      `json:"id"`
 	Project      string      `json:"project"`
 	Name         string      `json:"name"`
@@ -25,12 +29,13 @@ type Automation struct {
 	Schedule     string      `json:"schedule"`
 	TimeZone     string      `json:"time_zone"`
 
-	Creator      change.Person  `json:"creator" doc:"Whose permissions it runs with"`
-	Paused       bool           `json:"paused"`
-	PausedReason string         `json:"paused_reason,omitempty"`
-	NextAt       time.Time      `json:"next_run_at,omitzero" doc:"Left out while it is paused"`
-	LastRun      *AutomationRun `json:"last_run,omitempty"`
-	CreatedAt    time.Time      `json:"created_at"`
+	Creator      change.Person   `json:"creator" doc:"Whose permissions it runs with"`
+	Authors      []change.Person `json:"authors,omitempty" doc:"Everybody else who has written, changed or resumed it. Like its creator, they are authors of its jobs."`
+	Paused       bool            `json:"paused"`
+	PausedReason string          `json:"paused_reason,omitempty"`
+	NextAt       time.Time       `json:"next_run_at,omitzero" doc:"Left out while it is paused"`
+	LastRun      *AutomationRun  `json:"last_run,omitempty"`
+	CreatedAt    time.Time       `json:"created_at"`
 
 	ProjectID string `json:"-"`
 	// HeldUntil is in the future while a replica is starting a run.
@@ -45,10 +50,10 @@ type AutomationRun struct {
 }
 
 const selectAutomations = `
-	SELECT document, project_id, projects.name, held_until FROM automations a JOIN projects ON projects.id = project_id`
+	SELECT document, project_id, projects.name, held_until, a.version FROM automations a JOIN projects ON projects.id = project_id`
 
 func automationFields(a *Automation) []any {
-	return []any{jsonInto(a), &a.ProjectID, &a.Project, timeInto(&a.HeldUntil)}
+	return []any{jsonInto(a), &a.ProjectID, &a.Project, timeInto(&a.HeldUntil), &a.Version}
 }
 
 // Automations lists a project's automations by name.
@@ -67,30 +72,48 @@ func (q Queries) DueAutomations(ctx context.Context, now time.Time) ([]Automatio
 	return all(ctx, q, automationFields, selectAutomations+` WHERE next_at > 0 AND next_at <= $1 AND held_until <= $1 ORDER BY next_at LIMIT 100`, now)
 }
 
-// SaveAutomation creates or replaces an automation.
-func (tx *Tx) SaveAutomation(ctx context.Context, a Automation) error {
-	return taken(tx.exec(ctx, `
-		INSERT INTO automations (id, project_id, name, next_at, held_until, document) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (id) DO UPDATE SET name = $3, next_at = $4, held_until = $5, document = $6`,
-		a.ID, a.ProjectID, a.Name, a.NextAt, a.HeldUntil, asJSON{a}), "automation", a.Name)
+// SaveAutomation adds an automation, or updates the version that it names.
+func (tx *Tx) SaveAutomation(ctx context.Context, a *Automation) error {
+	row := versionedRow{table: "automations", key: "id", columns: "project_id, name, next_at, held_until, document", version: &a.Version}
+	return taken(tx.save(ctx, row, a.ID, a.ProjectID, a.Name, a.NextAt, a.HeldUntil, asJSON{a}), "automation", a.Name)
 }
 
-// UpdateAutomation locks an automation, lets edit change it, and stores the result.
-func (tx *Tx) UpdateAutomation(ctx context.Context, projectID, id string, edit func(*Automation) error) (Automation, error) {
+// LockAutomation returns an automation that nobody else can change until the transaction ends.
+func (tx *Tx) LockAutomation(ctx context.Context, projectID, id string) (Automation, error) {
 	if err := tx.lock(ctx, "automations", "id", id); err != nil {
 		return Automation{}, err
 	}
-	a, err := tx.Automation(ctx, projectID, id)
-	if err == nil {
-		err = edit(&a)
-	}
+	return tx.Automation(ctx, projectID, id)
+}
+
+// UpdateAutomation locks an automation, lets edit change it, and stores the
+// result. Its version stays if only the record of its runs has changed.
+func (tx *Tx) UpdateAutomation(ctx context.Context, projectID, id string, edit func(*Automation) error) (Automation, error) {
+	a, err := tx.LockAutomation(ctx, projectID, id)
 	if err != nil {
 		return Automation{}, err
 	}
-	return a, tx.SaveAutomation(ctx, a)
+	before := a.withoutRuns()
+	if err := edit(&a); err != nil {
+		return Automation{}, err
+	}
+	if reflect.DeepEqual(a.withoutRuns(), before) {
+		return a, tx.exec(ctx, `UPDATE automations SET next_at = $2, held_until = $3, document = $4 WHERE id = $1`, a.ID, a.NextAt, a.HeldUntil, asJSON{a})
+	}
+	err = tx.SaveAutomation(ctx, &a)
+	return a, err
+}
+
+// withoutRuns returns a copy that holds only what people set.
+func (a Automation) withoutRuns() Automation {
+	a.NextAt = time.Time{}
+	a.HeldUntil = time.Time{}
+	a.LastRun = nil
+	a.Repositories = slices.Clone(a.Repositories)
+	return a
 }
 
 // DeleteAutomation removes an automation. Its jobs stay.
-func (tx *Tx) DeleteAutomation(ctx context.Context, id string) error {
-	return tx.exec(ctx, `DELETE FROM automations WHERE id = $1`, id)
+func (tx *Tx) DeleteAutomation(ctx context.Context, id string, seen org.Seen) error {
+	return tx.deleteSeen(ctx, "automations", "id", id, seen)
 }

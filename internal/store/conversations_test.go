@@ -26,7 +26,7 @@ func TestConversationsKeepTheirOrderAndGoWithTheirUser(t *testing.T) {
 			}
 		}
 		must(db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-			must(tx.SaveProject(ctx, org.Project{ID: "p", Name: "shop"}), tx.SaveUser(ctx, org.User{ID: "u", Email: "u@example.test"}))
+			must(tx.SaveProject(ctx, &org.Project{ID: "p", Name: "shop"}), tx.SaveUser(ctx, &org.User{ID: "u", Email: "u@example.test"}))
 			for _, id := range []string{"a", "b"} {
 				must(tx.CreateConversation(ctx, store.Conversation{ID: id, ProjectID: "p", UserID: "u", Title: "nul\x00"}))
 			}

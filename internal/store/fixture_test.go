@@ -82,14 +82,14 @@ func (f *fixture) refused(code fault.Code, err error) {
 func (f *fixture) user(email string) org.User {
 	f.Helper()
 	u := org.User{ID: org.NewID(), Email: email, Name: "Zoë 李", Role: org.Owner, CreatedAt: store.Now()}
-	f.write(func(tx *store.Tx) error { return tx.SaveUser(f.ctx, u) })
+	f.write(func(tx *store.Tx) error { return tx.SaveUser(f.ctx, &u) })
 	return u
 }
 
 func (f *fixture) project(name string) org.Project {
 	f.Helper()
 	p := org.Project{ID: org.NewID(), Name: name, AllAIs: true, CreatedAt: store.Now()}
-	f.write(func(tx *store.Tx) error { return tx.SaveProject(f.ctx, p) })
+	f.write(func(tx *store.Tx) error { return tx.SaveProject(f.ctx, &p) })
 	return p
 }
 

@@ -1,18 +1,24 @@
 package store
 
-import "context"
+import (
+	"context"
+	"time"
+
+	"flightroom/internal/org"
+)
 
 // Identity ties a user to who they are at a single sign-on provider.
 type Identity struct {
-	UserID, Issuer, Subject string
-	// Grants are the roles that groups gave, by project id; "" is the organization.
-	Grants map[string]string
+	UserID  string    `json:"-"`
+	Issuer  string    `json:"issuer"`
+	Subject string    `json:"subject"`
+	UsedAt  time.Time `json:"last_used_at,omitzero"`
 }
 
-const selectIdentities = `SELECT user_id, issuer, subject, grants FROM identities`
+const selectIdentities = `SELECT user_id, issuer, subject, used_at FROM identities`
 
 func identityFields(i *Identity) []any {
-	return []any{&i.UserID, &i.Issuer, &i.Subject, jsonInto(&i.Grants)}
+	return []any{&i.UserID, &i.Issuer, &i.Subject, timeInto(&i.UsedAt)}
 }
 
 // Identity finds whom a provider's subject stands for. It is the zero Identity for a stranger.
@@ -28,8 +34,33 @@ func (q Queries) IdentityOf(ctx context.Context, userID string) (Identity, error
 // SaveIdentity sets a user's one identity.
 func (tx *Tx) SaveIdentity(ctx context.Context, i Identity) error {
 	return tx.exec(ctx, `
-		INSERT INTO identities (user_id, issuer, subject, grants) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (user_id) DO UPDATE SET issuer = $2, subject = $3, grants = $4`, i.UserID, i.Issuer, i.Subject, asJSON{i.Grants})
+		INSERT INTO identities (user_id, issuer, subject, used_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (user_id) DO UPDATE SET issuer = $2, subject = $3, used_at = $4`, i.UserID, i.Issuer, i.Subject, i.UsedAt)
+}
+
+// DeleteIdentity takes away a user's identity, if they have one, and counts it among the removed.
+func (tx *Tx) DeleteIdentity(ctx context.Context, userID string) error {
+	err := tx.exec(ctx, `
+		INSERT INTO removed_people (email, issuer, subject) SELECT '', issuer, subject FROM identities WHERE user_id = $1
+		ON CONFLICT DO NOTHING`, userID)
+	if err != nil {
+		return err
+	}
+	return tx.exec(ctx, `DELETE FROM identities WHERE user_id = $1`, userID)
+}
+
+// WasRemoved reports whether the address is that of a removed user, or the identity has been taken from one.
+func (q Queries) WasRemoved(ctx context.Context, email, issuer, subject string) (bool, error) {
+	return value[bool](ctx, q, `SELECT count(*) > 0 FROM removed_people WHERE email = $1 OR issuer = $2 AND subject = $3`, email, issuer, subject)
+}
+
+// IdleGroupMembers lists those who hold a role from a group, and have not used single sign-on since a time.
+func (q Queries) IdleGroupMembers(ctx context.Context, since time.Time) ([]org.User, error) {
+	return all(ctx, q, userFields, `
+		SELECT `+userColumns+` FROM users
+		WHERE (group_role <> '' OR id IN (SELECT user_id FROM members WHERE group_role <> ''))
+			AND id NOT IN (SELECT user_id FROM identities WHERE used_at > $1)
+		ORDER BY email`, since)
 }
 
 // GroupMapping gives a role to the members of a provider's group.

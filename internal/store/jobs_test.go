@@ -140,7 +140,7 @@ func TestContentsAreStoredOnceAndPruned(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		binary := bytes.Repeat([]byte{0, 0xff, '\r', '\n'}, 1000)
 		draft := &change.Draft{
-			Files:  change.Files{added("a", binary), added("copy", binary), added("empty", []byte{}), added("other", []byte("x"))},
+			Files: change.Files{added("a", binary), added("copy", binary), added("empty", []byte{}), added("other", []byte("x"))},
 		}
 		j := f.update(f.job("files"), func(j *change.Job) {
 			j.Targets[0].Draft = draft

@@ -21,7 +21,7 @@ func TestUsers(t *testing.T) {
 		bob := f.user("bob@example.test")
 		f.equal(2)(f.db.Owners(f.ctx))
 		bob.Name, bob.Disabled = "Robert'); --", true
-		f.write(func(tx *store.Tx) error { return errors.Join(tx.LockUsers(f.ctx), tx.SaveUser(f.ctx, bob)) })
+		f.write(func(tx *store.Tx) error { return errors.Join(tx.LockUsers(f.ctx), tx.SaveUser(f.ctx, &bob)) })
 		f.equal(bob)(f.db.UserByEmail(f.ctx, bob.Email))
 		f.equal([]org.User{f.ann, bob})(f.db.Users(f.ctx))
 		f.equal(1)(f.db.Owners(f.ctx))
@@ -38,16 +38,16 @@ func TestOnlyLiveTokensHaveAHolder(t *testing.T) {
 		bob.Disabled = true
 		f.write(func(tx *store.Tx) error {
 			return errors.Join(tx.SaveToken(f.ctx, live, "live"), tx.SaveToken(f.ctx, expired, "expired"),
-				tx.SaveToken(f.ctx, org.Token{ID: "3", UserID: bob.ID}, "disabled"), tx.SaveUser(f.ctx, bob))
+				tx.SaveToken(f.ctx, org.Token{ID: "3", UserID: bob.ID}, "disabled"), tx.SaveUser(f.ctx, &bob))
 		})
-		f.equal(store.Holder{User: f.ann, Scope: org.ScopeRead})(f.db.TokenHolder(f.ctx, "live"))
+		f.equal(store.Holder{User: f.ann, TokenID: live.ID, Scope: org.ScopeRead})(f.db.TokenHolder(f.ctx, "live"))
 		f.missing(f.db.TokenHolder(f.ctx, "expired"))
 		f.missing(f.db.TokenHolder(f.ctx, "disabled"))
 
 		f.refused(fault.NotFound, f.try(func(tx *store.Tx) error { return tx.DeleteToken(f.ctx, bob.ID, live.ID) }))
 		f.write(func(tx *store.Tx) error { return tx.DeleteToken(f.ctx, f.ann.ID, expired.ID) })
 		f.equal([]org.Token{live})(f.db.Tokens(f.ctx, f.ann.ID))
-		f.write(func(tx *store.Tx) error { return tx.EndAccess(f.ctx, f.ann.ID) })
+		f.write(func(tx *store.Tx) error { return tx.SignOutEverywhere(f.ctx, f.ann.ID) })
 		f.missing(f.db.TokenHolder(f.ctx, "live"))
 	})
 }
@@ -55,16 +55,17 @@ func TestOnlyLiveTokensHaveAHolder(t *testing.T) {
 func TestProjectsAndMembers(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		atlas := f.project("atlas")
+		member := org.Membership{ProjectID: f.shop.ID, UserID: f.ann.ID, Email: f.ann.Email, Name: f.ann.Name, Role: org.Editor, GivenRole: org.Viewer, GroupRole: org.Editor}
 		f.shop.Notes, f.shop.AutoFixCI = "Use tabs.", true
 		f.write(func(tx *store.Tx) error {
-			return errors.Join(tx.SaveProject(f.ctx, f.shop),
-				tx.SetMember(f.ctx, f.shop.ID, f.ann.ID, org.Viewer), tx.SetMember(f.ctx, f.shop.ID, f.ann.ID, org.Editor))
+			return errors.Join(tx.SaveProject(f.ctx, &f.shop), tx.SaveMembership(f.ctx, &member))
 		})
 		f.equal(f.shop)(f.db.ProjectByName(f.ctx, "sHOP"))
 		f.equal([]org.Project{atlas, f.shop})(f.db.Projects(f.ctx))
 		f.equal([]org.Project{f.shop})(f.db.ProjectsOf(f.ctx, f.ann.ID))
-		f.equal([]org.Membership{{Email: f.ann.Email, Name: f.ann.Name, Role: org.Editor}})(f.db.Members(f.ctx, f.shop.ID))
-		f.write(func(tx *store.Tx) error { return tx.SetMember(f.ctx, f.shop.ID, f.ann.ID, "") })
+		f.equal([]org.Membership{member})(f.db.Members(f.ctx, f.shop.ID))
+		member.Role = ""
+		f.write(func(tx *store.Tx) error { return tx.SaveMembership(f.ctx, &member) })
 		f.equal(org.ProjectRole(""))(f.db.ProjectRole(f.ctx, f.shop.ID, f.ann.ID))
 	})
 }
@@ -76,7 +77,10 @@ func (f *fixture) repository(name string) org.Repository {
 		URL: "https://git.example.test/" + name, BaseBranch: "trunk", ApplyBranches: []string{"next"}, CreatedAt: store.Now(),
 	}
 	f.write(func(tx *store.Tx) error {
-		return errors.Join(tx.SaveConnection(f.ctx, org.Connection{ID: "c", Name: "Host"}), tx.SaveRepository(f.ctx, r))
+		if _, err := tx.Connection(f.ctx, "c"); err != nil {
+			f.must(tx.SaveConnection(f.ctx, &org.Connection{ID: "c", Name: "Host"}))
+		}
+		return tx.SaveRepository(f.ctx, &r)
 	})
 	return r
 }
@@ -85,22 +89,25 @@ func TestConnectionsAndRepositories(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		app, web := f.repository("app"), f.repository("Web")
 		c := org.Connection{ID: "c", Name: "Host", Provider: "github", URL: "https://git.example.test", AllowHTTP: true, AppID: 1 << 40, SignOff: true, Token: "t"}
+		stored, err := f.db.Connection(f.ctx, c.ID)
+		f.must(err)
+		c.Version = stored.Version
 		web.BaseBranch = "main"
 		f.write(func(tx *store.Tx) error {
-			return errors.Join(tx.SaveConnection(f.ctx, c), tx.SaveRepository(f.ctx, web))
+			return errors.Join(tx.SaveConnection(f.ctx, &c), tx.SaveRepository(f.ctx, &web))
 		})
 		f.equal(c)(f.db.ConnectionByName(f.ctx, "HOST"))
 		f.equal(web)(f.db.RepositoryByName(f.ctx, f.shop.ID, "web"))
 		f.missing(f.db.RepositoryByName(f.ctx, f.project("other").ID, "web"))
 		f.equal([]org.Repository{app, web})(f.db.Repositories(f.ctx, f.shop.ID))
 
-		if f.try(func(tx *store.Tx) error { return tx.DeleteConnection(f.ctx, c.ID) }) == nil {
+		if f.try(func(tx *store.Tx) error { return tx.DeleteConnection(f.ctx, c.ID, nil) }) == nil {
 			f.Error("a connection in use was deleted")
 		}
-		f.write(func(tx *store.Tx) error { return tx.DeleteRepository(f.ctx, app.ID) })
+		f.write(func(tx *store.Tx) error { return tx.DeleteRepository(f.ctx, app.ID, nil) })
 		f.equal([]org.Repository{web})(f.db.RepositoriesOn(f.ctx, c.ID))
 		f.write(func(tx *store.Tx) error {
-			return errors.Join(tx.DeleteProject(f.ctx, f.shop.ID), tx.DeleteConnection(f.ctx, c.ID))
+			return errors.Join(tx.DeleteProject(f.ctx, f.shop.ID), tx.DeleteConnection(f.ctx, c.ID, nil))
 		})
 		f.equal([]string{})(f.db.RepositoryIDs(f.ctx))
 		f.equal([]org.Connection{})(f.db.Connections(f.ctx))
@@ -111,20 +118,23 @@ func TestAIsOfAProject(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		old := org.AI{ID: "z", Name: "Old", Model: "m", InputPrice: new(0.15), OutputPrice: new(0.0), ContextTokens: 8000, Key: "k", CreatedAt: store.Now()}
 		young := org.AI{ID: "a", Name: "Young", CreatedAt: old.CreatedAt.Add(time.Second)}
-		f.write(func(tx *store.Tx) error { return errors.Join(tx.SaveAI(f.ctx, young), tx.SaveAI(f.ctx, old)) })
+		f.write(func(tx *store.Tx) error { return errors.Join(tx.SaveAI(f.ctx, &young), tx.SaveAI(f.ctx, &old)) })
 		f.equal([]org.AI{old, young})(f.db.ProjectAIs(f.ctx, f.shop.ID))
 
 		elsewhere := old
 		elsewhere.Model, old.Quirks = "another", []string{"no_effort"}
+		choice, err := f.db.AIChoice(f.ctx, f.shop.ID)
+		f.must(err)
+		choice.AIs = []string{young.Name, young.Name}
 		f.write(func(tx *store.Tx) error {
 			return errors.Join(tx.SaveQuirks(f.ctx, old, old.Quirks), tx.SaveQuirks(f.ctx, elsewhere, []string{"stale"}),
-				tx.SetProjectAIs(f.ctx, f.shop.ID, false, []string{young.ID, young.ID}))
+				tx.SaveAIChoice(f.ctx, f.shop.ID, &choice))
 		})
 		f.equal(old)(f.db.AIByName(f.ctx, "old"))
 		f.equal([]org.AI{young})(f.db.ProjectAIs(f.ctx, f.shop.ID))
 
 		// Losing its only AI must not open the others to a project.
-		f.write(func(tx *store.Tx) error { return tx.DeleteAI(f.ctx, young.ID) })
+		f.write(func(tx *store.Tx) error { return tx.DeleteAI(f.ctx, young.ID, nil) })
 		f.equal([]org.AI{})(f.db.ProjectAIs(f.ctx, f.shop.ID))
 		f.equal([]org.AI{old})(f.db.AIs(f.ctx))
 	})
@@ -133,19 +143,19 @@ func TestAIsOfAProject(t *testing.T) {
 func TestNamesClashInAnyLetterCase(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		twin := f.repository("app")
-		twin.ID, twin.Name = "twin", "APP"
-		f.write(func(tx *store.Tx) error { return tx.SaveAI(f.ctx, org.AI{ID: "a", Name: "Model"}) })
+		twin.ID, twin.Name, twin.Version = "twin", "APP", ""
+		f.write(func(tx *store.Tx) error { return tx.SaveAI(f.ctx, &org.AI{ID: "a", Name: "Model"}) })
 		for _, save := range []func(*store.Tx) error{
-			func(tx *store.Tx) error { return tx.SaveUser(f.ctx, org.User{ID: "twin", Email: f.ann.Email}) },
-			func(tx *store.Tx) error { return tx.SaveProject(f.ctx, org.Project{ID: "twin", Name: "shop"}) },
-			func(tx *store.Tx) error { return tx.SaveConnection(f.ctx, org.Connection{ID: "twin", Name: "host"}) },
-			func(tx *store.Tx) error { return tx.SaveAI(f.ctx, org.AI{ID: "twin", Name: "MODEL"}) },
-			func(tx *store.Tx) error { return tx.SaveRepository(f.ctx, twin) },
+			func(tx *store.Tx) error { return tx.SaveUser(f.ctx, &org.User{ID: "twin", Email: f.ann.Email}) },
+			func(tx *store.Tx) error { return tx.SaveProject(f.ctx, &org.Project{ID: "twin", Name: "shop"}) },
+			func(tx *store.Tx) error { return tx.SaveConnection(f.ctx, &org.Connection{ID: "twin", Name: "host"}) },
+			func(tx *store.Tx) error { return tx.SaveAI(f.ctx, &org.AI{ID: "twin", Name: "MODEL"}) },
+			func(tx *store.Tx) error { return tx.SaveRepository(f.ctx, &twin) },
 		} {
 			f.refused(fault.Conflict, f.try(save))
 		}
 		twin.ProjectID = f.project("other").ID
-		f.write(func(tx *store.Tx) error { return tx.SaveRepository(f.ctx, twin) })
+		f.write(func(tx *store.Tx) error { return tx.SaveRepository(f.ctx, &twin) })
 	})
 }
 
@@ -156,9 +166,9 @@ func TestPoliciesKeepTheirLevels(t *testing.T) {
 			Organization: policy.Policy{Rules: "deny read a"}, Project: policy.Policy{HoldRiskyPushes: new(false)}, Member: policy.Policy{Rules: "ask edit b"},
 		}
 		f.write(func(tx *store.Tx) error {
-			return errors.Join(tx.SavePolicy(f.ctx, policy.Organization, "", want.Organization),
-				tx.SavePolicy(f.ctx, policy.Project, f.shop.ID, want.Project), tx.SavePolicy(f.ctx, policy.Member, f.ann.ID, want.Member),
-				tx.SaveProject(f.ctx, f.shop), tx.SaveUser(f.ctx, f.ann))
+			return errors.Join(f.savePolicy(tx, policy.Organization, "", want.Organization),
+				f.savePolicy(tx, policy.Project, f.shop.ID, want.Project), f.savePolicy(tx, policy.Member, f.ann.ID, want.Member),
+				tx.SaveProject(f.ctx, &f.shop), tx.SaveUser(f.ctx, &f.ann))
 		})
 		f.equal(want)(f.db.Policies(f.ctx, f.shop.ID, f.ann.ID))
 		f.equal(policy.Levels{Organization: want.Organization})(f.db.Policies(f.ctx, f.project("other").ID, ""))

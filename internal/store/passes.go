@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"flightroom/internal/limits"
+	"flightroom/internal/org"
 )
 
 // PassKind says what a pass is good for.
@@ -25,7 +26,9 @@ type Pass struct {
 	Kind PassKind
 	// UserID is empty on a first-run pass.
 	UserID string
-	// Detail is the role that a password pass was made for, or the path where a sign-in pass leads.
+	// IssuedBy is the id of the user who made a password pass. It is empty for the command line.
+	IssuedBy string
+	// Detail is the way in that began a session, or the path where a sign-in pass leads.
 	Detail    string
 	ExpiresAt time.Time
 }
@@ -35,14 +38,14 @@ func (tx *Tx) SavePass(ctx context.Context, hash string, p Pass) error {
 	if err := tx.exec(ctx, `DELETE FROM passes WHERE expires_at <= $1`, Now()); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO passes (hash, kind, user_id, detail, expires_at) VALUES ($1, $2, nullif($3, ''), $4, $5)`,
-		hash, p.Kind, p.UserID, p.Detail, p.ExpiresAt)
+	return tx.exec(ctx, `INSERT INTO passes (hash, kind, user_id, issued_by, detail, expires_at) VALUES ($1, $2, nullif($3, ''), $4, $5, $6)`,
+		hash, p.Kind, p.UserID, p.IssuedBy, p.Detail, p.ExpiresAt)
 }
 
 // Pass finds a live pass.
 func (q Queries) Pass(ctx context.Context, kind PassKind, hash string) (Pass, error) {
-	return one(ctx, q, notFound("pass", ""), func(p *Pass) []any { return []any{&p.Kind, &p.UserID, &p.Detail, timeInto(&p.ExpiresAt)} },
-		`SELECT kind, coalesce(user_id, ''), detail, expires_at FROM passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`, hash, kind, Now())
+	return one(ctx, q, notFound("pass", ""), func(p *Pass) []any { return []any{&p.Kind, &p.UserID, &p.IssuedBy, &p.Detail, timeInto(&p.ExpiresAt)} },
+		`SELECT kind, coalesce(user_id, ''), issued_by, detail, expires_at FROM passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`, hash, kind, Now())
 }
 
 // DeletePass ends a pass.
@@ -53,6 +56,11 @@ func (tx *Tx) DeletePass(ctx context.Context, hash string) error {
 // DeletePasses ends a user's passes of one kind.
 func (tx *Tx) DeletePasses(ctx context.Context, userID string, kind PassKind) error {
 	return tx.exec(ctx, `DELETE FROM passes WHERE user_id = $1 AND kind = $2`, userID, kind)
+}
+
+// DeleteLinksBy ends the password links that a user made for users who have a role.
+func (tx *Tx) DeleteLinksBy(ctx context.Context, issuerID string, role org.Role) error {
+	return tx.exec(ctx, `DELETE FROM passes WHERE issued_by = $1 AND user_id IN (SELECT id FROM users WHERE role = $2)`, issuerID, role)
 }
 
 // EndPasses ends all of a user's sessions and links.
@@ -68,6 +76,11 @@ func (q Queries) Password(ctx context.Context, userID string) (string, error) {
 // SavePassword sets the hash of a user's password.
 func (tx *Tx) SavePassword(ctx context.Context, userID, hash string) error {
 	return tx.exec(ctx, `INSERT INTO passwords (user_id, hash) VALUES ($1, $2) ON CONFLICT (user_id) DO UPDATE SET hash = $2`, userID, hash)
+}
+
+// DeletePassword leaves a user with no password.
+func (tx *Tx) DeletePassword(ctx context.Context, userID string) error {
+	return tx.exec(ctx, `DELETE FROM passwords WHERE user_id = $1`, userID)
 }
 
 // CountGuess counts one try at a password into each bucket. If one of them holds

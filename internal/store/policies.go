@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 
+	"flightroom/internal/org"
 	"flightroom/internal/policy"
 )
 
@@ -17,12 +19,14 @@ func (q Queries) setting(ctx context.Context, name string) ([]byte, error) {
 	return value[[]byte](ctx, q, `SELECT value FROM settings WHERE name = $1`, name)
 }
 
-func (tx *Tx) setSetting(ctx context.Context, name string, v any) error {
+const selectSetting = `SELECT value, version FROM settings WHERE name = $1`
+
+func (tx *Tx) saveSetting(ctx context.Context, name string, v any, version *org.Version) error {
 	data, err := json.Marshal(v)
 	if err != nil {
 		return err
 	}
-	return tx.exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`, name, data)
+	return tx.save(ctx, versionedRow{table: "settings", key: "name", columns: "value", version: version}, name, data)
 }
 
 // Paused reports whether the organization has stopped all AI work.
@@ -31,9 +35,10 @@ func (q Queries) Paused(ctx context.Context) (bool, error) {
 	return string(paused) == "true", err
 }
 
-// SetPaused sets or lifts the pause.
+// SetPaused sets or lifts the pause. It names no version, as nothing may hold up a pause.
 func (tx *Tx) SetPaused(ctx context.Context, paused bool) error {
-	return tx.setSetting(ctx, pauseSetting, paused)
+	return tx.exec(ctx, `INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2`,
+		pauseSetting, []byte(strconv.FormatBool(paused)))
 }
 
 // Policies returns the three levels for a user in a project. Either id may be empty.
@@ -60,14 +65,29 @@ func (q Queries) Policy(ctx context.Context, projectID, userID string) (policy.E
 	return levels.Merge()
 }
 
-// SavePolicy replaces one level's policy. The owner is a project's or a user's id.
-func (tx *Tx) SavePolicy(ctx context.Context, level policy.Level, owner string, p policy.Policy) error {
-	switch level {
-	case policy.Project:
-		return tx.exec(ctx, `UPDATE projects SET policy = $1 WHERE id = $2`, asJSON{p}, owner)
-	case policy.Member:
-		return tx.exec(ctx, `UPDATE users SET policy = $1 WHERE id = $2`, asJSON{p}, owner)
-	default:
-		return tx.setSetting(ctx, policySetting, p)
+// LevelPolicy is one level's policy, as a setting.
+type LevelPolicy struct {
+	policy.Policy
+	org.Versioned
+}
+
+// policyTables hold the policies of projects and members. The organization's is among the settings.
+var policyTables = map[policy.Level]string{policy.Project: "projects", policy.Member: "users"}
+
+// LevelPolicy returns one level's policy. The owner is a project's or a user's id.
+func (q Queries) LevelPolicy(ctx context.Context, level policy.Level, owner string) (LevelPolicy, error) {
+	fields := func(p *LevelPolicy) []any { return []any{jsonInto(&p.Policy), &p.Version} }
+	if level == policy.Organization {
+		return one(ctx, q, nil, fields, selectSetting, policySetting)
 	}
+	return one(ctx, q, notFound(string(level), owner), fields, `SELECT policy, policy_version FROM `+policyTables[level]+` WHERE id = $1`, owner)
+}
+
+// SavePolicy replaces the version of a level's policy that it names.
+func (tx *Tx) SavePolicy(ctx context.Context, level policy.Level, owner string, p *LevelPolicy) error {
+	if level == policy.Organization {
+		return tx.saveSetting(ctx, policySetting, p.Policy, &p.Version)
+	}
+	row := versionedRow{table: policyTables[level], key: "id", columns: "policy", version: &p.Version, versionColumn: "policy_version"}
+	return tx.save(ctx, row, owner, asJSON{p.Policy})
 }

@@ -6,10 +6,10 @@ import (
 	"flightroom/internal/org"
 )
 
-const selectProjects = `SELECT id, name, notes, auto_fix_ci, all_ais, created_at FROM projects `
+const selectProjects = `SELECT id, name, notes, auto_fix_ci, all_ais, created_at, version FROM projects `
 
 func projectFields(p *org.Project) []any {
-	return []any{&p.ID, &p.Name, &p.Notes, &p.AutoFixCI, &p.AllAIs, timeInto(&p.CreatedAt)}
+	return []any{&p.ID, &p.Name, &p.Notes, &p.AutoFixCI, &p.AllAIs, timeInto(&p.CreatedAt), &p.Version}
 }
 
 // Projects lists every project by name.
@@ -40,15 +40,26 @@ func (tx *Tx) LockProject(ctx context.Context, id string) error {
 	return tx.lock(ctx, "projects", "id", id)
 }
 
-// SaveProject creates or replaces a project. Which AIs it uses is left to SetProjectAIs.
-func (tx *Tx) SaveProject(ctx context.Context, p org.Project) error {
+// LockProjectForDeletion is LockProject, and also holds up whatever would add a job to the project.
+func (tx *Tx) LockProjectForDeletion(ctx context.Context, id string) error {
+	if tx.db.postgres == nil {
+		return nil
+	}
+	return tx.exec(ctx, `SELECT 1 FROM projects WHERE id = $1 FOR UPDATE`, id)
+}
+
+// SaveProject adds a project, or updates the version that it names. After that, which AIs it uses is left to SaveAIChoice.
+func (tx *Tx) SaveProject(ctx context.Context, p *org.Project) error {
 	if err := tx.rememberName(ctx, projectName, p.ID, p.Name); err != nil {
 		return err
 	}
-	return taken(tx.exec(ctx, `
-		INSERT INTO projects (id, name, notes, auto_fix_ci, all_ais, created_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (id) DO UPDATE SET name = $2, notes = $3, auto_fix_ci = $4`,
-		p.ID, p.Name, p.Notes, p.AutoFixCI, p.AllAIs, p.CreatedAt), "project", p.Name)
+	row := versionedRow{table: "projects", key: "id", columns: "name, notes, auto_fix_ci, created_at", version: &p.Version}
+	values := []any{p.ID, p.Name, p.Notes, p.AutoFixCI, p.CreatedAt}
+	if p.Version == "" {
+		row.columns += ", all_ais"
+		values = append(values, p.AllAIs)
+	}
+	return taken(tx.save(ctx, row, values...), "project", p.Name)
 }
 
 // DeleteProject removes a project with its repositories and jobs.
@@ -61,25 +72,4 @@ func (tx *Tx) DeleteProject(ctx context.Context, id string) error {
 		tx.wake(job)
 	}
 	return tx.exec(ctx, `DELETE FROM projects WHERE id = $1`, id)
-}
-
-// ProjectRole returns a user's role in a project, which is empty for an outsider.
-func (q Queries) ProjectRole(ctx context.Context, projectID, userID string) (org.ProjectRole, error) {
-	return value[org.ProjectRole](ctx, q, `SELECT role FROM members WHERE project_id = $1 AND user_id = $2`, projectID, userID)
-}
-
-// Members lists a project's members by email.
-func (q Queries) Members(ctx context.Context, projectID string) ([]org.Membership, error) {
-	return all(ctx, q, func(m *org.Membership) []any { return []any{&m.Email, &m.Name, &m.Role} }, `
-		SELECT email, name, members.role FROM members JOIN users ON users.id = user_id WHERE project_id = $1 ORDER BY email`, projectID)
-}
-
-// SetMember gives a user a role in a project. The empty role removes them.
-func (tx *Tx) SetMember(ctx context.Context, projectID, userID string, role org.ProjectRole) error {
-	if role == "" {
-		return tx.exec(ctx, `DELETE FROM members WHERE project_id = $1 AND user_id = $2`, projectID, userID)
-	}
-	return tx.exec(ctx, `
-		INSERT INTO members (project_id, user_id, role) VALUES ($1, $2, $3)
-		ON CONFLICT (project_id, user_id) DO UPDATE SET role = $3`, projectID, userID, role)
 }

@@ -7,12 +7,13 @@ import (
 )
 
 const selectConnections = `
-	SELECT id, name, provider, url, allow_http, app_id, committer_email, sign_off, ci_secrets, token, app_key, signing_key, created_at FROM connections `
+	SELECT id, name, provider, url, allow_http, app_id, committer_email, sign_off, ci_secrets, token, app_key, signing_key, created_at, version
+	FROM connections `
 
 func (q Queries) connectionFields(c *org.Connection) []any {
 	return []any{
 		&c.ID, &c.Name, &c.Provider, &c.URL, &c.AllowHTTP, &c.AppID, &c.CommitterEmail, &c.SignOff, &c.CISecrets,
-		q.secretInto(&c.Token, &c.ID), q.secretInto(&c.AppKey, &c.ID), q.secretInto(&c.SigningKey, &c.ID), timeInto(&c.CreatedAt),
+		q.secretInto(&c.Token, &c.ID), q.secretInto(&c.AppKey, &c.ID), q.secretInto(&c.SigningKey, &c.ID), timeInto(&c.CreatedAt), &c.Version,
 	}
 }
 
@@ -31,30 +32,30 @@ func (q Queries) ConnectionByName(ctx context.Context, name string) (org.Connect
 	return one(ctx, q, notFound("connection", name), q.connectionFields, selectConnections+`WHERE lower(name) = lower($1)`, name)
 }
 
-// SaveConnection creates or replaces a connection.
-func (tx *Tx) SaveConnection(ctx context.Context, c org.Connection) error {
-	return taken(tx.exec(ctx, `
-		INSERT INTO connections (id, name, provider, url, allow_http, app_id, committer_email, sign_off, token, app_key, signing_key, created_at, ci_secrets)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-		ON CONFLICT (id) DO UPDATE SET name = $2, provider = $3, url = $4, allow_http = $5, app_id = $6, committer_email = $7,
-			sign_off = $8, token = $9, app_key = $10, signing_key = $11, ci_secrets = $13`,
-		c.ID, c.Name, c.Provider, c.URL, c.AllowHTTP, c.AppID, c.CommitterEmail, c.SignOff,
-		tx.sealed(c.Token, c.ID), tx.sealed(c.AppKey, c.ID), tx.sealed(c.SigningKey, c.ID), c.CreatedAt, c.CISecrets), "connection", c.Name)
+// SaveConnection adds a connection, or updates the version that it names.
+func (tx *Tx) SaveConnection(ctx context.Context, c *org.Connection) error {
+	row := versionedRow{
+		table: "connections", key: "id", version: &c.Version,
+		columns: "name, provider, url, allow_http, app_id, committer_email, sign_off, ci_secrets, token, app_key, signing_key, created_at",
+	}
+	err := tx.save(ctx, row, c.ID, c.Name, c.Provider, c.URL, c.AllowHTTP, c.AppID, c.CommitterEmail, c.SignOff, c.CISecrets,
+		tx.sealed(c.Token, c.ID), tx.sealed(c.AppKey, c.ID), tx.sealed(c.SigningKey, c.ID), c.CreatedAt)
+	return taken(err, "connection", c.Name)
 }
 
 // DeleteConnection removes a connection that no repository uses.
-func (tx *Tx) DeleteConnection(ctx context.Context, id string) error {
-	return tx.exec(ctx, `DELETE FROM connections WHERE id = $1`, id)
+func (tx *Tx) DeleteConnection(ctx context.Context, id string, seen org.Seen) error {
+	return tx.deleteSeen(ctx, "connections", "id", id, seen)
 }
 
 const selectRepositories = `
-	SELECT r.id, r.project_id, r.connection_id, c.name, r.name, r.url, r.base_branch, r.apply_branches, r.folder, r.ci_secrets, c.ci_secrets, r.created_at
+	SELECT r.id, r.project_id, r.connection_id, c.name, r.name, r.url, r.base_branch, r.apply_branches, r.folder, r.ci_secrets, c.ci_secrets, r.created_at, r.version
 	FROM repositories r JOIN connections c ON c.id = r.connection_id `
 
 func repositoryFields(r *org.Repository) []any {
 	return []any{
 		&r.ID, &r.ProjectID, &r.ConnectionID, &r.Connection, &r.Name, &r.URL, &r.BaseBranch, jsonInto(&r.ApplyBranches),
-		&r.Folder, &r.CISecrets, &r.ConnectionCISecrets, timeInto(&r.CreatedAt),
+		&r.Folder, &r.CISecrets, &r.ConnectionCISecrets, timeInto(&r.CreatedAt), &r.Version,
 	}
 }
 
@@ -84,26 +85,27 @@ func (q Queries) RepositoryByName(ctx context.Context, projectID, name string) (
 		selectRepositories+`WHERE r.project_id = $1 AND lower(r.name) = lower($2)`, projectID, name)
 }
 
-// SaveRepository creates or replaces a repository.
-func (tx *Tx) SaveRepository(ctx context.Context, r org.Repository) error {
+// SaveRepository adds a repository, or updates the version that it names.
+func (tx *Tx) SaveRepository(ctx context.Context, r *org.Repository) error {
 	if err := tx.rememberName(ctx, repositoryName, r.ID, r.Name); err != nil {
 		return err
 	}
-	return taken(tx.exec(ctx, `
-		INSERT INTO repositories (id, project_id, connection_id, name, url, base_branch, apply_branches, created_at, folder, ci_secrets)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-		ON CONFLICT (id) DO UPDATE SET connection_id = $3, name = $4, url = $5, base_branch = $6, apply_branches = $7, folder = $9, ci_secrets = $10`,
-		r.ID, r.ProjectID, r.ConnectionID, r.Name, r.URL, r.BaseBranch, asJSON{r.ApplyBranches}, r.CreatedAt, r.Folder, r.CISecrets), "repository", r.Name)
+	row := versionedRow{
+		table: "repositories", key: "id", version: &r.Version,
+		columns: "project_id, connection_id, name, url, base_branch, apply_branches, folder, ci_secrets, created_at",
+	}
+	err := tx.save(ctx, row, r.ID, r.ProjectID, r.ConnectionID, r.Name, r.URL, r.BaseBranch, asJSON{r.ApplyBranches}, r.Folder, r.CISecrets, r.CreatedAt)
+	return taken(err, "repository", r.Name)
 }
 
 // DeleteRepository removes a repository. Jobs that changed it stay.
-func (tx *Tx) DeleteRepository(ctx context.Context, id string) error {
+func (tx *Tx) DeleteRepository(ctx context.Context, id string, seen org.Seen) error {
 	if err := tx.exec(ctx, `
 		INSERT INTO removed_repositories (id, project_id, url) SELECT id, project_id, url FROM repositories WHERE id = $1
 		ON CONFLICT (project_id, url) DO UPDATE SET id = excluded.id`, id); err != nil {
 		return err
 	}
-	return tx.exec(ctx, `DELETE FROM repositories WHERE id = $1`, id)
+	return tx.deleteSeen(ctx, "repositories", "id", id, seen)
 }
 
 // RemovedRepositoryID hands out, once, the id that a project last had for an address. It is empty if there is none.

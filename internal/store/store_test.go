@@ -82,8 +82,8 @@ func TestSecretsAreEncryptedForTheirOwnRow(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		c := org.Connection{ID: "c1", Name: "one", Token: "plain-token", AppKey: "plain-app", SigningKey: "plain-signing"}
 		f.write(func(tx *store.Tx) error {
-			return errors.Join(tx.SaveConnection(f.ctx, c), tx.SaveConnection(f.ctx, org.Connection{ID: "c2", Name: "two"}),
-				tx.SaveAI(f.ctx, org.AI{ID: "a", Name: "ai", Key: "plain-key"}))
+			return errors.Join(tx.SaveConnection(f.ctx, &c), tx.SaveConnection(f.ctx, &org.Connection{ID: "c2", Name: "two"}),
+				tx.SaveAI(f.ctx, &org.AI{ID: "a", Name: "ai", Key: "plain-key"}))
 		})
 		raw, stored := f.raw(), make([][]byte, 4)
 		f.must(raw.QueryRow(`SELECT token, app_key, signing_key, api_key FROM connections, ais WHERE connections.id = 'c1'`).

@@ -8,10 +8,10 @@ import (
 	"flightroom/internal/org"
 )
 
-const userColumns = `users.id, users.email, users.name, users.role, users.disabled, users.created_at`
+const userColumns = `users.id, users.email, users.name, users.role, users.given_role, users.group_role, users.disabled, users.created_at, users.version`
 
 func userFields(u *org.User) []any {
-	return []any{&u.ID, &u.Email, &u.Name, &u.Role, &u.Disabled, timeInto(&u.CreatedAt)}
+	return []any{&u.ID, &u.Email, &u.Name, &u.Role, &u.GivenRole, &u.GroupRole, &u.Disabled, timeInto(&u.CreatedAt), &u.Version}
 }
 
 // Users lists everybody by email.
@@ -29,72 +29,51 @@ func (q Queries) UserByEmail(ctx context.Context, email string) (org.User, error
 	return one(ctx, q, notFound("user", email), userFields, `SELECT `+userColumns+` FROM users WHERE email = $1`, email)
 }
 
-// LockUsers makes changes to users take turns, so that counting Owners is safe.
+// LockUsers makes changes to users, their roles and their credentials take
+// turns, so that counting Owners is safe and no credential slips past its end.
 func (tx *Tx) LockUsers(ctx context.Context) error { return tx.lock(ctx, "settings", "name", keyCheck) }
+
+// WriteUsers is Write under LockUsers.
+func (db *DB) WriteUsers(ctx context.Context, write func(ctx context.Context, tx *Tx) error) error {
+	return db.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if err := tx.LockUsers(ctx); err != nil {
+			return err
+		}
+		return write(ctx, tx)
+	})
+}
 
 // Owners counts the Owners who are not disabled.
 func (q Queries) Owners(ctx context.Context) (int, error) {
 	return value[int](ctx, q, `SELECT count(*) FROM users WHERE role = 'owner' AND NOT disabled`)
 }
 
-// SaveUser creates or replaces a user.
-func (tx *Tx) SaveUser(ctx context.Context, u org.User) error {
+// SaveUser adds a user, or updates the version that it names.
+func (tx *Tx) SaveUser(ctx context.Context, u *org.User) error {
 	if err := tx.rememberName(ctx, userName, u.ID, u.Email); err != nil {
 		return err
 	}
-	return taken(tx.exec(ctx, `
-		INSERT INTO users (id, email, name, role, disabled, created_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (id) DO UPDATE SET email = $2, name = $3, role = $4, disabled = $5`,
-		u.ID, u.Email, u.Name, u.Role, u.Disabled, u.CreatedAt), "user", u.Email)
+	row := versionedRow{table: "users", key: "id", columns: "email, name, role, given_role, group_role, disabled, created_at", version: &u.Version}
+	return taken(tx.save(ctx, row, u.ID, u.Email, u.Name, u.Role, u.GivenRole, u.GroupRole, u.Disabled, u.CreatedAt), "user", u.Email)
 }
 
-// DeleteUser removes a user with their tokens and memberships. Their jobs stay.
+// DeleteUser removes a user with their credentials and memberships. Their jobs stay, and their address counts among the removed.
 func (tx *Tx) DeleteUser(ctx context.Context, id string) error {
+	err := tx.exec(ctx, `INSERT INTO removed_people (email, issuer, subject) SELECT email, '', '' FROM users WHERE id = $1 ON CONFLICT DO NOTHING`, id)
+	if err != nil {
+		return err
+	}
 	return tx.exec(ctx, `DELETE FROM users WHERE id = $1`, id)
 }
 
-// SaveToken stores an API token under its hash.
-func (tx *Tx) SaveToken(ctx context.Context, t org.Token, hash string) error {
-	return tx.exec(ctx, `INSERT INTO tokens (id, user_id, name, scope, mcp_only, hash, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		t.ID, t.UserID, t.Name, t.Scope, t.MCPOnly, hash, t.CreatedAt, t.ExpiresAt)
+// AdminMayHold reports whether somebody who is not an Owner may have chosen the user's password or identity.
+func (q Queries) AdminMayHold(ctx context.Context, userID string) (bool, error) {
+	return value[bool](ctx, q, `SELECT admin_may_hold FROM users WHERE id = $1`, userID)
 }
 
-// Tokens lists a user's tokens, oldest first.
-func (q Queries) Tokens(ctx context.Context, userID string) ([]org.Token, error) {
-	return all(ctx, q, func(t *org.Token) []any {
-		return []any{&t.ID, &t.UserID, &t.Name, &t.Scope, &t.MCPOnly, timeInto(&t.CreatedAt), timeInto(&t.ExpiresAt)}
-	}, `SELECT id, user_id, name, scope, mcp_only, created_at, expires_at FROM tokens WHERE user_id = $1 ORDER BY created_at`, userID)
-}
-
-// Holder is a user, and what their token is good for.
-type Holder struct {
-	org.User
-	Scope   org.Scope
-	MCPOnly bool
-}
-
-// TokenHolder finds who holds a live token.
-func (q Queries) TokenHolder(ctx context.Context, hash string) (Holder, error) {
-	return one(ctx, q, notFound("token", ""), func(h *Holder) []any { return append(userFields(&h.User), &h.Scope, &h.MCPOnly) }, `
-		SELECT `+userColumns+`, tokens.scope, tokens.mcp_only FROM tokens JOIN users ON users.id = tokens.user_id
-		WHERE hash = $1 AND NOT disabled AND (expires_at = 0 OR expires_at > $2)`, hash, Now())
-}
-
-// DeleteToken removes one of a user's tokens.
-func (tx *Tx) DeleteToken(ctx context.Context, userID, id string) error {
-	found, err := tx.changed(ctx, `DELETE FROM tokens WHERE user_id = $1 AND id = $2`, userID, id)
-	if err == nil && !found {
-		return notFound("token", id)
-	}
-	return err
-}
-
-// EndAccess removes every credential that a user holds.
-func (tx *Tx) EndAccess(ctx context.Context, userID string) error {
-	if err := tx.EndPasses(ctx, userID); err != nil {
-		return err
-	}
-	return tx.exec(ctx, `DELETE FROM tokens WHERE user_id = $1`, userID)
+// SetAdminMayHold sets what AdminMayHold reports.
+func (tx *Tx) SetAdminMayHold(ctx context.Context, userID string, may bool) error {
+	return tx.exec(ctx, `UPDATE users SET admin_may_hold = $2 WHERE id = $1`, userID, may)
 }
 
 // CountRequest counts one request against a user's rate. If the last minute

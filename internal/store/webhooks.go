@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"flightroom/internal/fault"
@@ -11,6 +10,7 @@ import (
 
 // Webhook is where a project's notices go.
 type Webhook struct {
+	org.Versioned
 	Host    string    `json:"host" doc:"The rest of the address is a credential, and is never returned"`
 	SetBy   string    `json:"set_by"`
 	SetAt   time.Time `json:"set_at"`
@@ -32,34 +32,37 @@ func (Notice) Kind() string { return "notice" }
 
 const webhookHostsSetting = "webhook_hosts"
 
-// WebhookHosts lists the hosts that webhooks may go to.
-func (q Queries) WebhookHosts(ctx context.Context) ([]string, error) {
-	hosts := []string{}
-	stored, err := q.setting(ctx, webhookHostsSetting)
-	if err == nil && stored != nil {
-		err = json.Unmarshal(stored, &hosts)
-	}
-	return hosts, err
+// WebhookHosts are the hosts that webhooks may go to.
+type WebhookHosts struct {
+	org.Versioned
+	Hosts []string `json:"hosts" nullable:"false" doc:"Each in full, with its port if that is unusual"`
 }
 
-// SetWebhookHosts replaces the hosts that webhooks may go to.
-func (tx *Tx) SetWebhookHosts(ctx context.Context, hosts []string) error {
-	return tx.setSetting(ctx, webhookHostsSetting, hosts)
+// WebhookHosts returns the hosts that webhooks may go to.
+func (q Queries) WebhookHosts(ctx context.Context) (WebhookHosts, error) {
+	allowed, err := one(ctx, q, nil, func(h *WebhookHosts) []any { return []any{jsonInto(&h.Hosts), &h.Version} }, selectSetting, webhookHostsSetting)
+	if allowed.Hosts == nil {
+		allowed.Hosts = []string{}
+	}
+	return allowed, err
+}
+
+// SaveWebhookHosts replaces the version of the hosts that it names.
+func (tx *Tx) SaveWebhookHosts(ctx context.Context, h *WebhookHosts) error {
+	return tx.saveSetting(ctx, webhookHostsSetting, h.Hosts, &h.Version)
 }
 
 // Webhook finds a project's webhook.
 func (q Queries) Webhook(ctx context.Context, projectID string) (Webhook, error) {
 	return one(ctx, q, fault.New(fault.NotFound, "The project has no webhook. An Admin of the project can set one."), func(w *Webhook) []any {
-		return []any{&w.ProjectID, q.secretInto(&w.URL, &w.ProjectID), &w.Host, &w.SetBy, timeInto(&w.SetAt), timeInto(&w.TriedAt), &w.Failure}
-	}, `SELECT project_id, url, host, set_by, set_at, tried_at, failure FROM webhooks WHERE project_id = $1`, projectID)
+		return []any{&w.ProjectID, q.secretInto(&w.URL, &w.ProjectID), &w.Host, &w.SetBy, timeInto(&w.SetAt), timeInto(&w.TriedAt), &w.Failure, &w.Version}
+	}, `SELECT project_id, url, host, set_by, set_at, tried_at, failure, version FROM webhooks WHERE project_id = $1`, projectID)
 }
 
-// SaveWebhook creates or replaces a project's webhook.
-func (tx *Tx) SaveWebhook(ctx context.Context, w Webhook) error {
-	return tx.exec(ctx, `
-		INSERT INTO webhooks (project_id, url, host, set_by, set_at, tried_at, failure) VALUES ($1, $2, $3, $4, $5, 0, '')
-		ON CONFLICT (project_id) DO UPDATE SET url = $2, host = $3, set_by = $4, set_at = $5, tried_at = 0, failure = ''`,
-		w.ProjectID, tx.sealed(w.URL, w.ProjectID), w.Host, w.SetBy, w.SetAt)
+// SaveWebhook gives a project a webhook, or replaces the version that it names.
+func (tx *Tx) SaveWebhook(ctx context.Context, w *Webhook) error {
+	row := versionedRow{table: "webhooks", key: "project_id", columns: "url, host, set_by, set_at, tried_at, failure", version: &w.Version}
+	return tx.save(ctx, row, w.ProjectID, tx.sealed(w.URL, w.ProjectID), w.Host, w.SetBy, w.SetAt, w.TriedAt, w.Failure)
 }
 
 // NoteDelivery records how a message fared, unless the webhook has been replaced since.
@@ -68,8 +71,8 @@ func (tx *Tx) NoteDelivery(ctx context.Context, w Webhook, failure string) error
 }
 
 // DeleteWebhook removes a project's webhook.
-func (tx *Tx) DeleteWebhook(ctx context.Context, projectID string) error {
-	return tx.exec(ctx, `DELETE FROM webhooks WHERE project_id = $1`, projectID)
+func (tx *Tx) DeleteWebhook(ctx context.Context, projectID string, seen org.Seen) error {
+	return tx.deleteSeen(ctx, "webhooks", "project_id", projectID, seen)
 }
 
 // AddNotice has a message posted if the project has a webhook.

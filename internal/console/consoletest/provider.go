@@ -17,5 +17,6 @@ func Provider(tb testing.TB) (*mockoidc.MockOIDC, []string) {
 	tb.Cleanup(func() { _ = provider.Server.Close() })
 	return provider, []string{
 		"FLIGHTROOM_OIDC_ISSUER=" + provider.Issuer(), "FLIGHTROOM_OIDC_CLIENT_ID=" + provider.ClientID, "FLIGHTROOM_OIDC_CLIENT_SECRET=" + provider.ClientSecret,
+		"FLIGHTROOM_OIDC_SECRET_IN_BODY=true", // it lists the Basic header too, but does not read it
 	}
 }

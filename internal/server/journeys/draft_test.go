@@ -147,7 +147,7 @@ func TestARunWhoseProjectIsDeletedStillLogsItsUsage(t *testing.T) {
 	w.Model.Then(read("a.txt"), held.Step)
 	w.Owner.Submit(body{})
 	<-held.Reached
-	w.Owner.OK("DELETE "+project, nil)
+	w.Owner.OK("DELETE "+project+"?confirm=true", nil)
 	before := w.Replica
 	w.Restart()
 	contains(t, before.Log(), `"msg":"ai_job_usage"`, `"input_tokens":100`)

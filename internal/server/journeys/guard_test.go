@@ -132,7 +132,7 @@ func TestReceiptsOutliveTheJob(t *testing.T) {
 	receipts := w.Owner.OK("GET /jobs/"+job.ID+"/receipts", nil).Text
 	contains(t, receipts, `"path":"a.txt","hash":"`+w.repo.Git("rev-parse", "main:a.txt")+`","first_line":2,"last_line":3`, "b.txt", "CLAUDE.md", `"ai":"scripted"`)
 	equal(t, strings.Contains(receipts, "unsent.txt"), false)
-	w.Owner.OK("DELETE "+project, nil)
+	w.Owner.OK("DELETE "+project+"?confirm=true", nil)
 	contains(t, w.Owner.OK("GET /receipts?path=./A.txt", nil).Text, job.ID)
 }
 

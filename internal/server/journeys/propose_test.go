@@ -290,7 +290,7 @@ func TestRemovingARepositoryOrProjectDeletesItsClone(t *testing.T) {
 	equal(t, w.Owner.Act(job, "discard", nil).State, change.Closed)
 	w.Repo("second", files{"a.txt": "x"})
 	w.Ask(change.NoChanges)
-	w.Owner.OK("DELETE "+project, nil)
+	w.Owner.OK("DELETE "+project+"?confirm=true", nil)
 	for deadline := time.Now().Add(time.Minute); clones() > 0; time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("the clone stays")
