@@ -26,6 +26,7 @@ import (
 	"flightroom/internal/org"
 	"flightroom/internal/policy"
 	"flightroom/internal/version"
+	"flightroom/internal/watch"
 )
 
 // Prefix is where the API is served.
@@ -36,6 +37,7 @@ type API struct {
 	Jobs      *jobs.Service
 	Apply     *apply.Service
 	Admin     *admin.Service
+	Watcher   *watch.Watcher
 	Tokens    auth.Tokens
 	SignIns   *auth.SignIns
 	Log       *slog.Logger

@@ -49,7 +49,7 @@ func (a *API) jobRoutes() {
 		return a.Jobs.Ask(ctx, actor, in.Project, in.Body)
 	})
 	handle(a, does("GET /projects/{project}/jobs", "List a project's jobs, newest first"), a.listJobs)
-	a.onJob(does("GET /jobs/{id}", "Get a job"), a.Jobs.Get)
+	a.onJob(does("GET /jobs/{id}", "Get a job"), a.getJob)
 	a.onJob(does("POST /jobs/{id}/stop", "Stop a job"), a.Jobs.Stop)
 	a.onJob(does("POST /jobs/{id}/retry-push", "Push a refused change again"), a.Jobs.RetryPush)
 	withOptions(a, queues("POST /jobs/{id}/update", "Merge the latest base into the branch"), a.Jobs.Update)
@@ -112,4 +112,16 @@ func (a *API) decisionRoutes() {
 	handle(a, does("GET /jobs/{id}/moved", "See what else has changed on the base"), func(ctx context.Context, actor org.Actor, in *WithID) (List[apply.Drift], error) {
 		return whole(a.Apply.Moved(ctx, actor, in.ID))
 	})
+}
+
+// getJob keeps the job fresh, as a script that waits for CI asks for it again and again.
+func (a *API) getJob(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
+	job, err := a.Jobs.Get(ctx, actor, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.Watcher.Soon(ctx, job); err != nil {
+		a.Log.Warn("poll_not_hastened", "job", job.ID, "error", err)
+	}
+	return job, nil
 }

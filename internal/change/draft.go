@@ -50,6 +50,8 @@ type Draft struct {
 	Restated Files `json:"restated,omitempty"`
 	// Unasked marks work that passed no tool call, such as a revert's. What an edit would have asked is asked with the push.
 	Unasked bool `json:"unasked,omitempty"`
+	// Reviewed says that a person has said yes to all the code that the branch holds with this draft. It is set as the draft leaves.
+	Reviewed bool `json:"reviewed,omitempty"`
 	// Hold is why the work needs a yes. It outlasts further edits, and only a yes takes it away.
 	Hold string `json:"hold,omitempty"`
 }

@@ -69,8 +69,10 @@ type Job struct {
 	// Watch numbers the background tasks that follow the job on its hosts. The
 	// store starts one whenever it grows, and those with an earlier number end.
 	Watch int `json:"watch,omitempty"`
-	// LookedAt is when the hosts were last asked.
+	// LookedAt is when the hosts last answered about everything. It is zero while such a look is due.
 	LookedAt time.Time `json:"looked_at,omitzero"`
+	// WatchedAt is when a look was last started for somebody who had the job on screen.
+	WatchedAt time.Time `json:"watched_at,omitzero"`
 
 	// StopRequested asks the worker, which alone knows what it has spent and pushed, to end its run.
 	StopRequested bool `json:"stop_requested,omitempty"`
@@ -106,7 +108,10 @@ func (j *Job) HasAuthor(userID string) bool {
 func (j *Job) Leased(now time.Time) bool { return j.LeaseUntil.After(now) }
 
 // LookSoon has the hosts asked about the job as soon as this change to it is stored.
-func (j *Job) LookSoon() { j.Watch++ }
+func (j *Job) LookSoon() {
+	j.Watch++
+	j.LookedAt = time.Time{}
+}
 
 // Target finds one of the job's repositories. A job with only one needs no name.
 func (j *Job) Target(repository string) (*Target, error) {

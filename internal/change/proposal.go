@@ -44,6 +44,8 @@ type Proposal struct {
 	// Turns are the numbers of the turns whose work it holds.
 	Turns  []int  `json:"turns,omitempty"`
 	Others Others `json:"others,omitempty"`
+	// Reviewed says that a person has said yes to all of its code, so that CI with secrets may run it again.
+	Reviewed bool `json:"reviewed,omitempty"`
 	// CoAuthors wrote the commits that were adopted.
 	CoAuthors []Person `json:"co_authors,omitempty"`
 

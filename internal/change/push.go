@@ -87,6 +87,7 @@ func (j *Job) RecordPush(t *Target, push Push, tip string) {
 	proposal.Parent = push.Commit.Parent
 	proposal.Tip = tip
 	proposal.Files = whole
+	proposal.Reviewed = sent.Reviewed
 	proposal.Turns = slices.Concat(proposal.Turns, sent.Turns)
 	proposal.CI = CI{State: CINone}
 	proposal.Conflicts = nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"time"
 
 	"flightroom/internal/change"
 	"flightroom/internal/console/markdown"
@@ -26,11 +25,8 @@ func (c *Console) streamJob(v *visit) error {
 	if err != nil {
 		return err
 	}
-	// Somebody is watching, but the host's rate limit is shared with real work.
-	if time.Since(job.LookedAt) > time.Minute {
-		if err := c.Watcher.Soon(v.ctx, job); err != nil {
-			return err
-		}
+	if err := c.Watcher.Soon(v.ctx, job); err != nil {
+		return err
 	}
 	after, _ := strconv.Atoi(cmp.Or(v.request.Header.Get("Last-Event-ID"), v.Query("after"))) // or from the start
 	w := v.echo.Response()

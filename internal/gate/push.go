@@ -29,7 +29,7 @@ type Push struct {
 // branch runs CI before anyone has read it. It returns nil, a *change.Question
 // for exactly these trees, or a fault.BlockedByPolicy.
 func (g *Gate) CheckPush(push Push) error {
-	var reasons, trees []string
+	var reasons []string
 	if g.Terms.Mode == policy.Plan {
 		return fault.New(fault.BlockedByPolicy, "Nothing was pushed, because the job may only plan.")
 	}
@@ -49,7 +49,6 @@ func (g *Gate) CheckPush(push Push) error {
 			return fmt.Errorf("check the push to %s: %w", r.Name(), err)
 		}
 		reasons = append(reasons, found...)
-		trees = append(trees, r.Name(), describe(r.Whole()))
 	}
 	if push.Objection != "" {
 		reasons = append(reasons, push.Objection)
@@ -60,13 +59,24 @@ func (g *Gate) CheckPush(push Push) error {
 	if len(reasons) == 0 {
 		return nil
 	}
-	q := &change.Question{Kind: change.AboutPush, Key: digest(trees...)}
+	q := &change.Question{Kind: change.AboutPush, Key: g.pushKey()}
 	if g.Answers[q.Key] {
 		return nil
 	}
 	q.Text = "The change is ready to push, which may start CI with its secrets. The host has nothing yet.\n- " + strings.Join(reasons, "\n- ")
 	return q
 }
+
+func (g *Gate) pushKey() string {
+	var trees []string
+	for _, r := range g.repositories {
+		trees = append(trees, r.Name(), describe(r.Whole()))
+	}
+	return digest(trees...)
+}
+
+// PushAllowed reports whether a person has said yes to exactly these trees.
+func (g *Gate) PushAllowed() bool { return g.Answers[g.pushKey()] }
 
 func (r *Repository) pushReasons(push Push) (reasons []string, err error) {
 	draft := r.Draft()

@@ -60,6 +60,8 @@ type Budget struct {
 	// Answered counts requests that got a whole reply, and Unchanged those that got a 304.
 	// Deferred ones were not sent, for lack of allowance.
 	Answered, Unchanged, Deferred int64
+	// Counted is how many of them the host counts against its limit.
+	Counted int64
 }
 
 func (b Budget) String() string {

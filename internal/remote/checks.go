@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"flightroom/internal/change"
-	"flightroom/internal/fault"
 	"flightroom/internal/providers"
 	"flightroom/internal/secrets"
 )
@@ -15,14 +14,7 @@ func (r *Remote) CI(ctx context.Context, p *change.Proposal) change.CI {
 	if p.PullRequest != nil {
 		revision.PullRequest = p.PullRequest.Number
 	}
-	ci, err := r.Host.Checks(ctx, r.URL, revision)
-	if err != nil {
-		reason, told := fault.As(err)
-		if !told {
-			reason = fault.New(fault.HostUnreachable, "The host did not answer.")
-		}
-		return change.CI{State: change.CIUnknown, Error: reason}
-	}
+	ci, _ := r.Host.Checks(ctx, r.URL, revision) // The verdict holds the error.
 	for i := range ci.Checks {
 		ci.Checks[i].Log = secrets.Mask(ci.Checks[i].Log)
 	}

@@ -114,6 +114,12 @@ func (rs *Remotes) Of(ctx context.Context, t change.Target) (*Remote, error) {
 // Forget deletes a repository's clone.
 func (rs *Remotes) Forget(repositoryID string) { rs.cache.Remove(repositoryID) }
 
+// Origin names the repository's host.
+func (r *Remote) Origin() string {
+	address, _ := providers.ParseAddress(r.URL) // It was checked when it was stored.
+	return address.Origin
+}
+
 // HasAPI reports whether the host can tell of pull requests, CI and protection.
 func (r *Remote) HasAPI() bool { return r.connection.Provider != providers.Git }
 

@@ -129,7 +129,7 @@ func (s *Server) mount(ctx context.Context) error {
 	s.mountMetrics()
 	s.mountAssistants()
 	s.mountConsole()
-	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Tokens: s.Tokens, SignIns: s.SignIns, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
+	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Watcher: s.watcher, Tokens: s.Tokens, SignIns: s.SignIns, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
 	rest.Mount(s.echo)
 	return ctx.Err()
 }

@@ -9,6 +9,7 @@ import (
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/org"
+	"flightroom/internal/providers"
 	"flightroom/internal/store"
 )
 
@@ -19,9 +20,11 @@ var passing = []fault.Code{fault.HostUnreachable, fault.Paused, fault.RateLimite
 func (w *Watcher) act(ctx context.Context, job *change.Job) error {
 	if job.WantsPullRequest {
 		open := func(actor org.Actor) (*change.Job, error) {
-			return w.Proposals.OpenPullRequest(ctx, actor, job.ID, apply.Decision{})
+			return w.Proposals.OpenPullRequest(providers.Background(ctx, 0), actor, job.ID, apply.Decision{})
 		}
-		return w.once(ctx, job, open, func(j *change.Job) { j.WantsPullRequest = false })
+		return w.inLanes(ctx, job, func(ctx context.Context, job *change.Job) error {
+			return w.once(ctx, job, open, func(j *change.Job) { j.WantsPullRequest = false })
+		})
 	}
 	if len(job.FailedChecks()) == 0 || job.FixTried == revisions(job) || job.HasDraft() {
 		return nil

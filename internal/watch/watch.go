@@ -5,6 +5,7 @@ package watch
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"flightroom/internal/apply"
@@ -31,24 +32,18 @@ type Watcher struct {
 	Jobs      *jobs.Service
 	Proposals Proposals
 	Log       *slog.Logger
+
+	lanes lanes
 }
 
-const (
-	soonest = time.Second
-	latest  = 15 * time.Minute
-	// whilePending is the longest wait while CI is at work.
-	whilePending = time.Minute
-	// fresh is how long an answer is good enough for somebody who opens the job.
-	fresh = 5 * time.Second
-)
-
-// Soon has a job looked at now unless it just was, as when somebody opens it.
+// Soon keeps a job fresh for somebody who is watching it: it has the job looked at now, unless it just was.
 func (w *Watcher) Soon(ctx context.Context, j *change.Job) error {
-	if j.State != change.Proposed || time.Since(j.LookedAt) < fresh || time.Since(j.ActiveAt) < fresh {
+	recent := func(at time.Time) bool { return time.Since(at) < limits.WatchedLook }
+	if j.State != change.Proposed || slices.ContainsFunc([]time.Time{j.ActiveAt, j.LookedAt, j.WatchedAt}, recent) {
 		return nil
 	}
 	_, err := w.DB.UpdateJob(ctx, j.ID, func(_ context.Context, _ *store.Tx, j *change.Job) error {
-		j.LookedAt = store.Now()
+		j.WatchedAt = store.Now()
 		j.LookSoon()
 		return nil
 	})
@@ -72,49 +67,46 @@ func (w *Watcher) look(ctx context.Context, task store.Look) (time.Duration, err
 	case job.Watch != task.Watch || job.State.Busy():
 		return store.Done, nil // a later task has taken over, or the end of the run starts one
 	case job.Leased(store.Now()):
-		return soonest, nil
+		return limits.SoonestLook, nil
 	}
 	if job.HasLooseEnds() {
-		if err := w.Proposals.Settle(ctx, job); err != nil {
+		// Unlike a look, this finishes what a person began, so it may use the reserve.
+		if err := w.inLanes(ctx, job, w.Proposals.Settle); err != nil {
 			w.Log.Warn("push_not_settled", "job", job.ID, "error", err)
 		}
-		if job, err = w.DB.Job(ctx, job.ID); err != nil {
+		job, err = w.DB.Job(ctx, job.ID)
+		if err != nil {
 			return 0, err
 		}
 	}
 	var looks []look
 	if job.State.Settled() && job.HasPending() {
-		looks = w.see(ctx, job)
-		if job, err = w.record(ctx, job.ID, looks); err != nil {
+		plan := planLook(job)
+		looks = w.see(ctx, job, plan)
+		job, err = w.record(ctx, job, plan, looks)
+		if err != nil {
 			return 0, err
 		}
 	}
-	if job.State == change.Proposed {
+	if job.State == change.Proposed && ctx.Err() == nil {
 		err = w.act(ctx, job)
 	}
 	return nextLook(job, looks), err
 }
 
-// nextLook backs off with the time since anything happened.
-func nextLook(j *change.Job, looks []look) time.Duration {
-	wait := min(max(time.Since(j.ActiveAt)/4, soonest), latest)
-	if j.HasLooseEnds() {
-		return min(wait, limits.LooseEndPause)
-	}
-	if !j.State.Settled() || !j.HasPending() {
-		return store.Done
-	}
-	least := branchPause
-	for _, l := range looks {
-		if l.hasAPI {
-			least = soonest
+// inLanes does work that may ask any of a job's hosts. If one of them has no room, it leaves that to the next look.
+func (w *Watcher) inLanes(ctx context.Context, job *change.Job, work func(context.Context, *change.Job) error) error {
+	entered := map[string]bool{}
+	for _, t := range job.Targets {
+		repository, err := w.Remotes.Of(ctx, t)
+		if err != nil || entered[repository.Origin()] {
+			continue // The work meets the error too, and knows what it means.
 		}
-		if l.CI != nil && l.CI.State == change.CIPending {
-			wait = min(wait, whilePending)
+		if !w.lanes.enter(repository) {
+			return nil
 		}
+		defer w.lanes.leave(repository)
+		entered[repository.Origin()] = true
 	}
-	for _, l := range looks {
-		wait = max(wait, l.retryAfter)
-	}
-	return max(wait, least)
+	return work(ctx, job)
 }

@@ -20,8 +20,8 @@ func (r *run) destination(ctx context.Context, o *openTarget) (d gate.Destinatio
 	d = gate.Destination{
 		Secrets: risk.Secrets(stored.CISecretsInForce()), Branch: r.branchOf(o), Base: o.Base, PullRequest: risk.NoPullRequest,
 		OwnCommitsOnly: o.Draft.Way != change.Merges && (!o.OnBranch() || o.Proposal.Others == "" && o.Draft.Parent == o.Proposal.Commit),
-		// What the branch holds has passed this very check, so prose on top of it starts nothing new.
-		Reviewed: o.OnBranch(),
+		// Whoever opens a pull request sees its diff, and lets its CI run.
+		Reviewed: o.OnBranch() && (o.Proposal.Reviewed || o.Proposal.State == change.InReview && r.job.Automation == ""),
 	}
 	sameBranch := o.Pending() && d.Branch == o.Proposal.Branch
 	if !sameBranch && o.Sent() == nil {
@@ -85,6 +85,8 @@ func (r *run) clearPush(ctx context.Context) error {
 		if push.To[o.Repository], err = r.destination(ctx, o); err != nil {
 			return err
 		}
+		onlyProse := risk.FirstCode(o.Draft.Files, nil) == ""
+		o.Draft.Reviewed = r.gate.PushAllowed() || push.To[o.Repository].Reviewed && onlyProse
 		push.Unasked = push.Unasked || o.Draft.Unasked
 		if hold := o.Draft.Hold; hold != "" && !slices.Contains(push.Holds, hold) {
 			push.Holds = append(push.Holds, hold)

@@ -151,7 +151,16 @@ func (h *Host) Comments(ctx context.Context, repository string, number int) ([]c
 }
 
 // Budgets returns the allowances that have been used so far.
-func (h *Host) Budgets() []providers.Budget { return h.wire.Budgets() }
+func (h *Host) Budgets() []providers.Budget {
+	budgets := h.wire.Budgets()
+	for i, b := range budgets {
+		budgets[i].Counted = b.Answered
+		if h.account.Kind != providers.GitHub { // Only there is "unchanged" free.
+			budgets[i].Counted += b.Unchanged
+		}
+	}
+	return budgets
+}
 
 // webURL returns a link that is safe to show, or nothing.
 func webURL(link string) string {

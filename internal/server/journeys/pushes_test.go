@@ -64,3 +64,22 @@ func TestNoBranchIsCreatedUnderAProtectedName(t *testing.T) {
 		same(t, repo.View().Branches(), "main")
 	})
 }
+
+func TestProseCannotStartCIOnCodeThatNobodyHasSeen(t *testing.T) {
+	w := start(t, workflowWithSecret("{push: {paths: ['**.md']}}"))
+	job := w.Ask(change.Proposed, edit("a.js", "one", "two"))
+	job = w.followUp(job, change.Waiting, write("a.md", "Words.\n"), finish())
+	contains(t, job.Question.Text, "a.js: It is neither prose nor a picture")
+	job = w.answer(job, change.AboutPush, true, change.Proposed)
+	for _, page := range []string{"b.md", "c.md"} {
+		job = w.followUp(job, change.Proposed, write(page, "Words.\n"), finish())
+	}
+}
+
+func TestAnUpdateThatBringsCIWithSecretsWaits(t *testing.T) {
+	w := start(t, files{"a.js": "one\n"})
+	job := w.Ask(change.Proposed, edit("a.js", "one", "two"))
+	w.repo.Commit("main", workflowWithSecret("push"))
+	job = w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Waiting)
+	contains(t, job.Question.Text, "ci.yml")
+}
