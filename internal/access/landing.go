@@ -178,6 +178,11 @@ func (s Situation) Obstacle(t change.Target) *fault.Error {
 		state := cmp.Or(notGreen[p.CI.State], "has reported nothing")
 		return fault.New(fault.BlockedByPolicy, "Policy wants CI to pass before Apply, and for %s it %s.", t.Repository, state).Because("apply_needs_green")
 	}
+	for _, name := range s.Policy.RequiredChecks {
+		if !t.Proposal.CI.HasPassed(name) {
+			return fault.New(fault.BlockedByPolicy, "Policy wants the check %q to pass before Apply, and for %s it has not.", name, t.Repository).Because("required_checks")
+		}
+	}
 	return nil
 }
 

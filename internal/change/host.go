@@ -1,6 +1,10 @@
 package change
 
-import "flightroom/internal/fault"
+import (
+	"strings"
+
+	"flightroom/internal/fault"
+)
 
 // PullRequestState is where a pull request stands on its host.
 type PullRequestState string
@@ -57,6 +61,17 @@ type CI struct {
 	Checks []Check `json:"checks,omitempty"`
 	// Error says why the state is unknown.
 	Error *fault.Error `json:"error,omitempty"`
+}
+
+// HasPassed reports whether a check of that name, in any letter case, has passed, and none has failed or is still running.
+func (ci CI) HasPassed(name string) bool {
+	var named []Check
+	for _, check := range ci.Checks {
+		if strings.EqualFold(check.Name, name) {
+			named = append(named, Check{State: check.State})
+		}
+	}
+	return Verdict(named).State == CIPassed
 }
 
 // Verdict sums up checks: one failure fails, and a pass needs all of them done

@@ -101,6 +101,7 @@ func (v *visit) typedPolicy() (policy.Policy, error) {
 		SecondPerson:      v.ticked("second_person"),
 		PullRequestOnly:   v.ticked("pull_request_only"),
 		ApplyNeedsGreen:   v.ticked("apply_needs_green"),
+		RequiredChecks:    strings.Split(v.posted("required_checks"), "\n"),
 	}
 	return typed, n.err
 }

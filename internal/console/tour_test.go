@@ -93,7 +93,7 @@ func newTour(t *testing.T, extra, tag string) tour {
 		"job-question": pathOf(question), "job-plan": pathOf(plan), "job-failed": pathOf(failed), "job-running": pathOf(running),
 		"file": pathOf(proposed) + "/file?part=whole&file=whole-0-1&of=" + proposed.Fingerprint + "-1", "moved": pathOf(proposed) + "/moved",
 		"commits": pathOf(proposed) + "/commits",
-		"users": "/admin/users", "user": "/admin/users/editor@example.test", "sso": "/admin/sso", "connections": "/admin/connections",
+		"users":   "/admin/users", "user": "/admin/users/editor@example.test", "sso": "/admin/sso", "connections": "/admin/connections",
 		"connection": "/admin/new-connection?guide=1", "connection-saved": "/admin/connections/storefront", "ais": "/admin/ais",
 		"ai": "/admin/new-ai?preset=ollama&guide=1", "ai-saved": "/admin/ais/" + servertest.AI, "policy-organization": "/admin/policy",
 		"webhooks": "/admin/webhooks", "usage": "/admin/usage", "usage-project": project + "/usage", "audit": "/admin/audit",

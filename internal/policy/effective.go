@@ -49,6 +49,7 @@ type Effective struct {
 	SecondPerson      bool
 	PullRequestOnly   bool
 	ApplyNeedsGreen   bool
+	RequiredChecks    []string
 
 	memberAllows bool
 	rules        []levelRules
@@ -116,6 +117,7 @@ func (e *Effective) tighten(level Level, p Policy) error {
 	e.SecondPerson = e.SecondPerson || p.SecondPerson
 	e.PullRequestOnly = e.PullRequestOnly || p.PullRequestOnly
 	e.ApplyNeedsGreen = e.ApplyNeedsGreen || p.ApplyNeedsGreen
+	e.RequiredChecks = append(e.RequiredChecks, p.RequiredChecks...)
 	return nil
 }
 

@@ -76,6 +76,7 @@ type Policy struct {
 	SecondPerson      bool       `json:"second_person,omitempty"`
 	PullRequestOnly   bool       `json:"pull_request_only,omitempty"`
 	ApplyNeedsGreen   bool       `json:"apply_needs_green,omitempty"`
+	RequiredChecks    Lines      `json:"required_checks,omitempty"`
 }
 
 // Clean returns the policy in one spelling, or a fault that names the bad field or line.
@@ -98,6 +99,7 @@ func (p Policy) Clean() (Policy, error) {
 		within("max_job_tokens", p.MaxJobTokens, 1e15),
 		within("max_month_usd", p.MaxMonthUSD, 1e9),
 		tidy("judge_sentences", &p.JudgeSentences),
+		tidy("required_checks", &p.RequiredChecks),
 		splitMarkers(&p.ProductionMarkers),
 		tidy("production_markers", &p.ProductionMarkers),
 	)

@@ -27,7 +27,7 @@ import (
 	"flightroom/internal/watch"
 )
 
-// site is a fake host with one repository whose main branch has passed CI.
+// site is a fake host with one repository and a commit in it that has passed CI.
 type site struct {
 	hosttest.Host
 	repo    hosttest.Repo
@@ -77,13 +77,13 @@ func inWorld(t *testing.T, test func(*world), sites ...*site) {
 		db := storetest.Open(t, storetest.SQLite(t))
 		w.Watcher = &watch.Watcher{DB: db, Remotes: remote.New(db, nil, &http.Client{Transport: w}, nil), Proposals: undescribed{}, Log: slog.New(slog.DiscardHandler)}
 		w.must(db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
-			w.must(tx.SaveUser(ctx, w.user))
-			w.must(tx.SaveProject(ctx, w.project))
+			w.must(tx.SaveUser(ctx, &w.user))
+			w.must(tx.SaveProject(ctx, &w.project))
 			for i, s := range sites {
 				s.Limit(5000)
 				id, account := fmt.Sprint(i), s.Account()
-				w.must(tx.SaveConnection(ctx, org.Connection{ID: id, Name: id, Provider: account.Kind, URL: account.URL, Token: org.Secret(account.Token)}))
-				w.must(tx.SaveRepository(ctx, org.Repository{ID: id, Name: id, ProjectID: "p", ConnectionID: id, URL: s.repo.URL(), BaseBranch: "main"}))
+				w.must(tx.SaveConnection(ctx, &org.Connection{ID: id, Name: id, Provider: account.Kind, URL: account.URL, Token: org.Secret(account.Token)}))
+				w.must(tx.SaveRepository(ctx, &org.Repository{ID: id, Name: id, ProjectID: "p", ConnectionID: id, URL: s.repo.URL(), BaseBranch: "main"}))
 			}
 			return nil
 		}))
@@ -188,7 +188,7 @@ func TestFiftyFreshPullRequestsCostAtMostAThousandRequests(t *testing.T) {
 		w.run(90 * time.Second)
 		w.Logf("%+v", s.Usage())
 		if s.Usage().Counted > 1000 {
-			w.Fail()
+			w.Error("that is too many")
 		}
 		for id := range w.due {
 			w.wantCI(id, 0, change.CIPassed)
@@ -210,7 +210,7 @@ func TestFiveHundredQuietPullRequestsCostUnderFiveHundredRequestsAnHour(t *testi
 		hourly := s.Usage().Requests - before + (before-2*500)/24
 		w.Logf("%d requests in a quiet hour, and %d with its share of the full looks", s.Usage().Requests-before, hourly)
 		if hourly >= 500 {
-			w.Fail()
+			w.Error("that is too many")
 		}
 		if base := w.job("job-0").Targets[0].Proposal.PullRequest.Base; base != "work" {
 			w.Errorf("the oldest pull request's new base was missed: %s", base)

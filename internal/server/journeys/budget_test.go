@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"flightroom/internal/change"
+	"flightroom/internal/fault"
 	"flightroom/internal/metrics"
 	"flightroom/internal/providers/hosttest"
 	"flightroom/internal/server"
@@ -29,4 +31,14 @@ func TestDoctorAndTheMetricsShowAHostsBudget(t *testing.T) {
 	page := httptest.NewRecorder()
 	counted.Handler(log).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	contains(t, page.Body.String(), `flightroom_host_budget_remaining{connection="app",installation="42",resource="core"} 98`)
+}
+
+func TestApplyWaitsForTheChecksThatPolicyNames(t *testing.T) {
+	w, repo := hosted(t, hosttest.GitHub(t))
+	w.policy(body{"required_checks": []string{" Test "}})
+	job := w.Ask(change.Proposed, write("b.txt", "x"))
+	repo.Report(job.Proposals[0].Commit, change.Check{Name: "lint", State: change.CIPassed})
+	w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", body{"confirm": true})
+	repo.Report(job.Proposals[0].Commit, change.Check{Name: "test", State: change.CIPassed})
+	w.Owner.Act(job, "apply", nil)
 }
