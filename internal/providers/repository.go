@@ -89,14 +89,18 @@ func repositoryPath(kind Kind, home Address, path []string) (cut []string, examp
 	length := len(path)
 	switch kind {
 	case GitHub:
-		length, example = 2, "OWNER/REPOSITORY"
+		length = 2
+		example = "OWNER/REPOSITORY"
 	case Gitea:
-		length, example = giteaLength(home, path), "OWNER/REPOSITORY"
+		length = giteaLength(home, path)
+		example = "OWNER/REPOSITORY"
 	case GitLab:
 		path = before(path, "-")
-		length, example = max(len(path), 2, len(home.Path)), "GROUP/PROJECT"
+		length = max(len(path), 2, len(home.Path))
+		example = "GROUP/PROJECT"
 	case AzureDevOps:
-		length, example = len(before(path, "_git"))+2, "ORGANIZATION/PROJECT/_git/REPOSITORY"
+		length = len(before(path, "_git"))+2
+		example = "ORGANIZATION/PROJECT/_git/REPOSITORY"
 	case Git:
 		example = "PATH/REPOSITORY.git"
 	}

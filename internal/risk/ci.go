@@ -60,19 +60,19 @@ func SecretsInReach(push Push) ([]Finding, error) {
 	if push.Secrets == SecretsPresent {
 		return []Finding{{CISecrets, "", "The setting ci_secrets says that this repository's CI has secrets."}}, nil
 	}
-	if push.PullRequest == NoPullRequest {
-		push.BaseTip = push.Commit
-	}
-	if push.Commit == nil || push.Default == nil || push.BaseTip == nil {
+	if push.Commit == nil || push.Default == nil || push.BaseTip == nil && push.PullRequest != NoPullRequest {
 		return []Finding{{CISecrets, "", "Flightroom could not tell which CI the push would start."}}, nil
 	}
 	commit, err := readCI(push.Commit)
 	if err != nil {
 		return nil, err
 	}
-	base, err := readCI(push.BaseTip)
-	if err != nil {
-		return nil, err
+	var base ci
+	if push.PullRequest != NoPullRequest {
+		base, err = readCI(push.BaseTip)
+		if err != nil {
+			return nil, err
+		}
 	}
 	atDefault, err := readCI(push.Default)
 	if err != nil {

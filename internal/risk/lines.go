@@ -64,7 +64,8 @@ func linesOf(file string, content []byte) []line {
 			l := line{number: number, typed: trimmed, text: strings.ToLower(trimmed), under: under, extension: kind}
 			lines = append(lines, l)
 			head, _, _ := strings.Cut(l.text, " #")
-			if head = strings.TrimSpace(head); strings.HasSuffix(head, ":") || strings.HasSuffix(head, "{") {
+			head = strings.TrimSpace(head)
+			if strings.HasSuffix(head, ":") || strings.HasSuffix(head, "{") {
 				under = head
 			}
 		}
@@ -151,8 +152,10 @@ func newSign(words, pattern string) sign {
 	return sign{strings.Fields(words), regexp.MustCompile(pattern)}
 }
 
+func (s sign) mayBeIn(text string) bool {
+	return slices.ContainsFunc(s.words, func(word string) bool { return strings.Contains(text, word) })
+}
+
 func (s signs) in(text string) bool {
-	return slices.ContainsFunc(s, func(one sign) bool {
-		return slices.ContainsFunc(one.words, func(word string) bool { return strings.Contains(text, word) }) && one.pattern.MatchString(text)
-	})
+	return slices.ContainsFunc(s, func(one sign) bool { return one.mayBeIn(text) && one.pattern.MatchString(text) })
 }

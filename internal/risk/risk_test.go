@@ -256,6 +256,15 @@ func TestReadsAsCI(t *testing.T) {
 	}
 }
 
+func BenchmarkAssessOneLongLine(b *testing.B) {
+	content := strings.Repeat("env + process.env.PORT + ", 20_000)
+	files := change.Files{{Path: "a.js", New: version(content)}}
+	b.SetBytes(int64(len(content)))
+	for b.Loop() {
+		risk.Assess(files, nil)
+	}
+}
+
 func BenchmarkAssessALargeNewFile(b *testing.B) {
 	content := strings.Repeat("\tif err := server.Handle(request, environment); err != nil { // see http docs\n", 6500)
 	files := change.Files{{Path: "a.go", New: version(content)}}

@@ -103,7 +103,7 @@ func (w *workflow) isNamedIn(names list) bool {
 	}
 	for _, own := range []string{w.Name, w.path, path.Base(w.path)} {
 		for _, name := range names {
-			if strings.EqualFold(name, own) || selects(list{strings.ToLower(name)}, strings.ToLower(own)) {
+			if strings.EqualFold(name, own) || selector(list{strings.ToLower(name)})(strings.ToLower(own)) {
 				return true
 			}
 		}
@@ -112,43 +112,56 @@ func (w *workflow) isNamedIn(names list) bool {
 }
 
 func (f filters) passesBranch(branch string) bool {
-	return branch == "" || selects(f.Branches, branch) && !ignores(f.BranchesIgnore, branch)
+	return branch == "" || selector(f.Branches)(branch) && keeper(f.BranchesIgnore)(branch)
 }
 
 func (f filters) passesPaths(paths []string) bool {
-	selected := func(path string) bool { return selects(f.Paths, path) }
-	kept := func(path string) bool { return !ignores(f.PathsIgnore, path) }
-	return len(paths) == 0 || slices.ContainsFunc(paths, selected) && slices.ContainsFunc(paths, kept)
+	return len(paths) == 0 || slices.ContainsFunc(paths, selector(f.Paths)) && slices.ContainsFunc(paths, keeper(f.PathsIgnore))
 }
 
-// selects applies patterns in order: the last match decides, and one that starts
+func everything(string) bool { return true }
+
+func isNegated(pattern string) bool { return strings.HasPrefix(pattern, "!") }
+
+// selector applies patterns in order: the last match decides, and one that starts
 // with ! says no. With no patterns, or one that cannot be read, all is selected.
-func selects(patterns list, name string) bool {
-	selected := !slices.ContainsFunc(patterns, func(pattern string) bool { return !strings.HasPrefix(pattern, "!") })
-	for _, pattern := range patterns {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		compiled, err := compileFilter(pattern)
-		if err != nil {
-			return true
-		}
-		if compiled.MatchString(name) {
-			selected = !negated
-		}
+func selector(patterns list) func(name string) bool {
+	compiled, err := compileFilters(patterns)
+	if err != nil {
+		return everything
 	}
-	return selected
+	onlyExcludes := !slices.ContainsFunc(patterns, func(pattern string) bool { return !isNegated(pattern) })
+	return func(name string) bool {
+		for i, filter := range slices.Backward(compiled) {
+			if filter.MatchString(name) {
+				return !isNegated(patterns[i])
+			}
+		}
+		return onlyExcludes
+	}
 }
 
-// ignores goes by plain patterns alone: hosts disagree on what ! means in a list of things to ignore.
-func ignores(patterns list, name string) bool {
-	ignored := false
-	for _, pattern := range patterns {
-		compiled, err := compileFilter(pattern)
-		if err != nil || strings.HasPrefix(pattern, "!") {
-			return false
-		}
-		ignored = ignored || compiled.MatchString(name)
+// keeper tells what a list of things to ignore leaves. Hosts disagree on what ! means there, so with one it leaves all.
+func keeper(ignored list) func(name string) bool {
+	compiled, err := compileFilters(ignored)
+	if err != nil || slices.ContainsFunc(ignored, isNegated) {
+		return everything
 	}
-	return ignored
+	return func(name string) bool {
+		return !slices.ContainsFunc(compiled, func(filter *regexp.Regexp) bool { return filter.MatchString(name) })
+	}
+}
+
+func compileFilters(patterns list) ([]*regexp.Regexp, error) {
+	compiled := make([]*regexp.Regexp, len(patterns))
+	for i, pattern := range patterns {
+		filter, err := compileFilter(strings.TrimPrefix(pattern, "!"))
+		if err != nil {
+			return nil, err
+		}
+		compiled[i] = filter
+	}
+	return compiled, nil
 }
 
 var filterToken = regexp.MustCompile(`(?s)\*\*/|\*\*|\[[^\]]*\]|\\.|.`)

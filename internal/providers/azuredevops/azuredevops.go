@@ -53,7 +53,8 @@ func (a *Adapter) open(repo hostapi.Repo) session {
 	// An address with no project is that of a repository named after its project.
 	collection, project := repo.Path[:len(repo.Path)-2], repo.Name
 	if len(collection) > providers.AzureCollection(repo.Address) {
-		collection, project = collection[:len(collection)-1], collection[len(collection)-1]
+		project = collection[len(collection)-1]
+		collection = collection[:len(collection)-1]
 	}
 	s := a.at(repo.At(collection...), project)
 	s.name = &repo.Name
@@ -86,7 +87,8 @@ func (a *Adapter) Repositories(ctx context.Context, cursor string) (addresses []
 	}
 	collection, project := a.home.Path, ""
 	if last := len(collection) - 1; last >= providers.AzureCollection(a.home) {
-		collection, project = collection[:last], collection[last]
+		project = collection[last]
+		collection = collection[:last]
 	}
 	s := a.at(a.home.At(collection...), project)
 	found, err := s.git.GetRepositories(ctx, git.GetRepositoriesArgs{Project: s.project})

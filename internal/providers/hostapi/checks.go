@@ -33,7 +33,7 @@ type Check struct {
 }
 
 // incidentalName matches scans, previews and paperwork, which report whether or not any test ran.
-var incidentalName = regexp.MustCompile(`(?i)^(?:codeql|code[ _-]scanning|dependabot|dependency[ _-](?:review|scanning)|` +
+var incidentalName = regexp.MustCompile(`(?i)^(?:codeql|analyze \([^)]+\)|code[ _-]scanning|dependabot|dependency[ _-](?:review|scanning)|` +
 	`container_scanning|secret_detection|code_quality|(?:[\w-]+-)?sast|gemnasium-[\w-]+|semgrep(?:-cloud-platform)?|gitguardian|` +
 	`(?:security|license|code)/snyk|socket security|vercel|netlify|deploy/netlify|cloudflare pages|license/cla|dco)(?:$|[/:]| [(/–-]| (?:advanced|analysis|preview|security checks))`)
 

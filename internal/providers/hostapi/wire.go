@@ -116,7 +116,8 @@ func (w *Wire) send(original *http.Request, body []byte, etag string) (reply, er
 func (w *Wire) exchange(request *http.Request) (reply, error) {
 	send, read := w.next.RoundTrip, readWhole
 	if wantsLog(request.Context()) {
-		send, read = w.followToLog, readEnd
+		send = w.followToLog
+		read = readEnd
 	}
 	response, err := send(request)
 	if err != nil {

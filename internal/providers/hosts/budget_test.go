@@ -126,7 +126,7 @@ func TestContractReadsEveryPageOfChecksAndComments(t *testing.T) {
 func TestContractAScanAloneIsNoPass(t *testing.T) {
 	contract(t, func(t *testing.T, h hosttest.Host) {
 		p := propose(t, h)
-		for _, name := range []string{"CodeQL", "semgrep-sast", "Vercel – shop", "netlify/shop/deploy-preview"} {
+		for _, name := range []string{"CodeQL", "Analyze (go)", "semgrep-sast", "Vercel – shop", "netlify/shop/deploy-preview"} {
 			p.Report(p.commit, change.Check{Name: name, State: change.CIPassed})
 		}
 		equal(t, "with no test", p.checks(t, 0).State, change.CINone)

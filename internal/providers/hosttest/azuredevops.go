@@ -65,7 +65,8 @@ func (a *azure) serve(w http.ResponseWriter, r *http.Request) {
 		call{ResponseWriter: w}.reply(http.StatusBadRequest, object{"message": "No api-version was supplied."})
 	default:
 		w.Header().Set("X-TFS-Session", "5d0b7e21-0000-4000-8000-000000000000")
-		r.URL.Path, r.URL.RawPath = strings.ToLower(r.URL.Path), ""
+		r.URL.Path = strings.ToLower(r.URL.Path)
+		r.URL.RawPath = ""
 		a.serveAPI(w, r)
 	}
 }
@@ -202,7 +203,8 @@ func (a *azure) routePullRequests() {
 			c.reply(http.StatusBadRequest, object{"message": "TF401181: The pull request cannot be edited due to its state."})
 			return
 		}
-		c.pull.title, c.pull.body = cmp.Or(edit.Title, c.pull.title), cmp.Or(edit.Description, c.pull.body)
+		c.pull.title = cmp.Or(edit.Title, c.pull.title)
+		c.pull.body = cmp.Or(edit.Description, c.pull.body)
 		if edit.Status == "abandoned" {
 			c.pull.state = change.PullRequestClosed
 		}

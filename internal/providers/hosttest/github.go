@@ -140,7 +140,8 @@ func (g *gitHub) routePulls() {
 	g.on("PATCH /pulls/{pull}", func(c call) {
 		var edit struct{ Title, Body, State string }
 		c.read(&edit)
-		c.pull.title, c.pull.body = cmp.Or(edit.Title, c.pull.title), cmp.Or(edit.Body, c.pull.body)
+		c.pull.title = cmp.Or(edit.Title, c.pull.title)
+		c.pull.body = cmp.Or(edit.Body, c.pull.body)
 		if edit.State == "closed" {
 			c.pull.state = change.PullRequestClosed
 		}

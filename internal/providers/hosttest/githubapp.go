@@ -31,7 +31,8 @@ func GitHubApp(tb testing.TB) Host {
 	}
 	g := newGitHub(tb)
 	g.app = &gitHubApp{key: key}
-	g.account.Token, g.account.AppID = "", 4711
+	g.account.Token = ""
+	g.account.AppID = 4711
 	g.account.AppKey = string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
 
 	// The App serves other programs too, so it has more rights than Flightroom needs, and lacks one.

@@ -76,7 +76,8 @@ func (l live) Create(name string, files gittest.Files) Repo {
 		repo := api.under("/git/repositories/%s", created.ID)
 		return liveAzure{filled("/_git/"+name, repo.under(azureVersion)), api, repo, created.ID}
 	case providers.GitHub:
-		if api = api.under("/api/v3"); l.home.Host == "github.com" {
+		api = api.under("/api/v3")
+		if l.home.Host == "github.com" {
 			api.base = "https://api.github.com"
 		}
 	default:
