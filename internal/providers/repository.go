@@ -99,7 +99,7 @@ func repositoryPath(kind Kind, home Address, path []string) (cut []string, examp
 		length = max(len(path), 2, len(home.Path))
 		example = "GROUP/PROJECT"
 	case AzureDevOps:
-		length = len(before(path, "_git"))+2
+		length = len(before(path, "_git")) + 2
 		example = "ORGANIZATION/PROJECT/_git/REPOSITORY"
 	case Git:
 		example = "PATH/REPOSITORY.git"

@@ -1,8 +1,10 @@
 package risk_test
 
 import (
+	"fmt"
 	"iter"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -184,6 +186,39 @@ func TestTheSettingDecidesAndWhatIsUnknownCounts(t *testing.T) {
 	expect(t, "no default branch", reach(t, risk.Push{Commit: tree{}}), "could not tell")
 	expect(t, "vouched", reach(t, risk.Push{Secrets: risk.SecretsNone, Commit: filtered}), "")
 	expect(t, "present", reach(t, risk.Push{Secrets: risk.SecretsPresent, Commit: tree{}}), "ci_secrets")
+}
+
+func TestKnowingLessOfAPushNeverLetsItThrough(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(words string) string {
+		choices := strings.Fields(words)
+		return choices[random.IntN(len(choices))]
+	}
+	const patterns = "** * ai/* main !ai/** !main **.js src/** !src/* [ a+ ?"
+	held := 0
+	for range 500 {
+		on := fmt.Sprintf("{%s: {%s: ['%s', '%s'], %s: ['%s']}}", pick("push pull_request pull_request_target"),
+			pick("branches branches-ignore tags"), pick(patterns), pick(patterns), pick("paths paths-ignore"), pick(patterns))
+		push := pushOf(tree{ciPath: workflow(on, withSecret)})
+		push.PullRequest = risk.PullRequest(random.IntN(3))
+		if reach(t, push) == "" {
+			continue
+		}
+		held++
+		for name, forget := range map[string]func(*risk.Push){
+			"branch":       func(p *risk.Push) { p.Branch = "" },
+			"base":         func(p *risk.Push) { p.Base = "" },
+			"paths":        func(p *risk.Push) { p.Paths = nil },
+			"pull request": func(p *risk.Push) { p.PullRequest = 0 },
+		} {
+			vague := push
+			forget(&vague)
+			expect(t, on+" without its "+name, reach(t, vague), ciPath)
+		}
+	}
+	if held < 50 {
+		t.Errorf("only %d pushes were held", held)
+	}
 }
 
 func TestOnlyProseAndPicturesAreInert(t *testing.T) {

@@ -159,7 +159,9 @@ func (s session) triggered(bridge *gl.Bridge, depth int) ([]hostapi.Check, error
 	trigger := outcome(bridge.Name, bridge.Status, bridge.AllowFailure, bridge.WebURL)
 	trigger.Summary = bridge.FailureReason
 	child := bridge.DownstreamPipeline
-	if child == nil || bridge.AllowFailure || child.ProjectID != bridge.Pipeline.ProjectID {
+	// If the parent's project is not named, the child counts as its own.
+	parent := bridge.Pipeline.ProjectID
+	if child == nil || bridge.AllowFailure || parent != 0 && child.ProjectID != parent {
 		// Another project's pipeline is often a deployment, and its logs are not for everyone who may see this one.
 		trigger.Incidental = child == nil || child.Status != "success"
 		return []hostapi.Check{trigger}, nil
