@@ -235,6 +235,9 @@ func noDiscard(j *change.Job, targets []*change.Target) *fault.Error {
 }
 
 func noRevert(j *change.Job) *fault.Error {
+	if j.State.Busy() {
+		return wrongState(j, "Wait until it has finished, or stop it.")
+	}
 	landed := false
 	for _, t := range j.Targets {
 		if !t.Proposal.Landed() {

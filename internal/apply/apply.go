@@ -152,9 +152,17 @@ func (l *landing) fetchBase(ctx context.Context, tip string) (conflicts []string
 	if err != nil {
 		return nil, err
 	}
-	files := l.target.Proposal.Files
+	p := l.target.Proposal
+	files := p.Files
 	if conflicts, err = l.base.Conflicts(files); err != nil || len(conflicts) > 0 {
 		return conflicts, err
+	}
+	if p.Earliest != "" {
+		// If people have merged an earlier revision and reverted it, the files alone would let it come back.
+		merged, err := l.remote.Holds(ctx, tip, p.Earliest, p.BaseCommit)
+		if err != nil || merged {
+			return files.Paths(), err
+		}
 	}
 	// A file that the base has since linked to from a guarded path counts as
 	// changed, so that an update takes it through the gate again.
@@ -175,6 +183,7 @@ func (l *landing) land(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		sentBefore := t.Landing()
 		// On record first, so that after a crash or a lost answer we can find out what happened.
 		intent := change.Landing{Commit: commit, By: access.Person(l.Actor), Via: string(l.Actor.Via), At: store.Now()}
 		err = l.save(ctx, t, func(j *change.Job, t *change.Target) []entry {
@@ -184,7 +193,7 @@ func (l *landing) land(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := l.send(ctx); err != nil || !t.Pending() {
+		if err := l.send(ctx, sentBefore); err != nil || !t.Pending() {
 			return err
 		}
 		if err := l.check(ctx); err != nil {
@@ -214,7 +223,7 @@ func (l *landing) commit() (change.Commit, error) {
 }
 
 // send pushes the commit on record. If the base has moved without it, it returns nil and leaves the proposal pending.
-func (l *landing) send(ctx context.Context) error {
+func (l *landing) send(ctx context.Context, sentBefore bool) error {
 	t := l.target
 	err := l.remote.MoveBase(ctx, t.Base, t.Proposal.Landing.Commit)
 	switch {
@@ -229,7 +238,9 @@ func (l *landing) send(ctx context.Context) error {
 	case fault.Is(err, fault.PushRefused) || fault.Is(err, fault.ProtectedBranch):
 		protected := change.Sighting{Commit: t.Proposal.Commit, Protected: new(fault.Is(err, fault.ProtectedBranch))}
 		return errors.Join(err, l.save(ctx, t, func(j *change.Job, t *change.Target) []entry {
-			t.ForgetLanding()
+			if !sentBefore { // or else the earlier try may yet arrive
+				t.ForgetLanding()
+			}
 			j.Observe(t, protected)
 			return nil
 		}))

@@ -155,7 +155,7 @@ func (p *press) resend(ctx context.Context) error {
 	if err := l.check(ctx); err != nil {
 		return err
 	}
-	return l.send(ctx)
+	return l.send(ctx, true)
 }
 
 // tidy makes one try at a job's leftovers, and returns the job as it then stands. What stays is tried again in the background.

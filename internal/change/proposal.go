@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -36,6 +37,8 @@ type Proposal struct {
 	// Commit is the commit that the diff stands for, and Parent the branch's tip before it.
 	Commit string `json:"commit"`
 	Parent string `json:"parent"`
+	// Earliest is the oldest of the revisions under Commit that came after BaseCommit was set, if there is any.
+	Earliest string `json:"earliest,omitempty"`
 	// BaseCommit is the base's commit that the change was made on, or last updated to.
 	BaseCommit string `json:"base_commit"`
 	// Files is the whole change, and Revision what the latest follow-up or adoption did.
@@ -103,6 +106,14 @@ func (p *Proposal) Landed() bool { return p != nil && (p.State == Applied || p.S
 // HidesWork reports whether the branch holds commits of other people that the diff does not show.
 func (p *Proposal) HidesWork() bool {
 	return p.Others == OthersUnseen || p.Tip != "" && p.Tip != p.Commit
+}
+
+// setBase names the commit that Files now start from. Whatever of the branch that holds is out of the change.
+func (p *Proposal) setBase(commit string) {
+	if commit != p.BaseCommit {
+		p.Earliest = ""
+	}
+	p.BaseCommit = commit
 }
 
 // RecordPullRequest notes that a pull request has been opened.
@@ -221,9 +232,10 @@ func (j *Job) Adopt(turn Turn, adoptions map[string]Adoption) {
 func (j *Job) adopt(t *Target, adoption Adoption) {
 	p := t.Proposal
 	p.Parent = p.Commit
+	p.Earliest = cmp.Or(p.Earliest, p.Commit)
 	p.Commit = adoption.Tip
 	p.Tip = adoption.Tip
-	p.BaseCommit = adoption.Fork
+	p.setBase(adoption.Fork)
 	p.Files = adoption.Files
 	p.Revision = adoption.Revision
 	p.CoAuthors = adoption.Authors

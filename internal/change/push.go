@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -63,6 +64,22 @@ func (t *Target) ForgetPush(commit string) {
 	t.Pushes = slices.DeleteFunc(slices.Clone(t.Pushes), func(p Push) bool { return p.Commit.ID == commit })
 }
 
+// RecordRefusal notes that the host has refused the draft's push, so that a retry makes a new commit.
+// A commit that was sent before stays on record, as the refusal says nothing about that earlier try.
+func (t *Target) RecordRefusal(sentBefore bool) {
+	if sentBefore {
+		t.Draft.outgrowPush()
+		return
+	}
+	t.ForgetPush(t.Sent().Commit.ID)
+}
+
+// HasTried reports whether a branch of that name may be on the host from a push that came to nothing.
+func (t Target) HasTried(branch string) bool {
+	return slices.ContainsFunc(t.Pushes, func(p Push) bool { return p.Branch == branch }) ||
+		slices.ContainsFunc(t.Leftovers, func(l Leftover) bool { return l.Branch == branch })
+}
+
 // AbandonNewBranches gives up the pushes that would create a branch. Should one arrive, it is deleted.
 func (t *Target) AbandonNewBranches() {
 	for _, push := range t.Pushes {
@@ -122,13 +139,14 @@ func (t *Target) revise(push Push) Proposal {
 		return fresh
 	case Merges:
 		t.Generation++
-		p.BaseCommit = sent.Parent
+		p.setBase(sent.Parent)
 		p.Revision = nil
 		if shared {
 			p.Others = othersIn(sent.Carried)
 		}
 	case Adds:
 		p.Revision = slices.Clone(sent.Files)
+		p.Earliest = cmp.Or(p.Earliest, p.Commit)
 		if push.Old != p.Commit {
 			p.Others = OthersUnseen
 		}

@@ -34,6 +34,9 @@ func (j *Job) Wait(q *Question) {
 		if q.Kind == AboutPush && t.HasDraft() {
 			t.Draft.HoldFor("This work was held for a yes before, and has not had one.")
 		}
+		if len(t.Leftovers) > 0 {
+			j.LookSoon()
+		}
 	}
 }
 

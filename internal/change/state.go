@@ -149,11 +149,11 @@ func (j *Job) breakOff(state State, end End, failure *fault.Error) {
 	}
 	revising := j.Offered > 0 && j.HasPending()
 	resumable := j.OnDraft() || failure != nil && slices.Contains(worthResuming, failure.Code)
-	if revising && !resumable {
-		for i, t := range j.Targets {
-			if !j.Behind(t) && !t.draftIs(Pushing) {
-				j.Targets[i].Draft = nil
-			}
+	// Once any part of the work may be on a host, dropping the rest would leave half a change.
+	partlySent := slices.ContainsFunc(j.Targets, func(t Target) bool { return j.Behind(t) || t.draftIs(Pushing) })
+	if revising && !resumable && !partlySent {
+		for i := range j.Targets {
+			j.Targets[i].Draft = nil
 		}
 	}
 	j.endRun(failure)

@@ -21,14 +21,14 @@ func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (job *
 	if err != nil {
 		return nil, err
 	}
-	if err := situation.Enforce(landed, change.DoRevert, nil); err != nil {
-		return nil, err
-	}
 	err = s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		if err := s.admit(ctx, tx, actor, landed.ProjectID); err != nil {
 			return err
 		}
 		_, err := tx.UpdateJob(ctx, landed.ID, func(j *change.Job) (err error) {
+			if err := situation.Enforce(j, change.DoRevert, nil); err != nil {
+				return err
+			}
 			job, err = revert(ctx, tx, actor, j)
 			return err
 		})

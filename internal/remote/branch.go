@@ -44,6 +44,12 @@ func (r *Remote) fill(ctx context.Context, b *Branch, t change.Target) (err erro
 	if err != nil {
 		return err
 	}
+	// A base that was rewritten has shed commits that the branch still has. They are not the branch's work.
+	shed := slices.IndexFunc(b.Commits, func(c workcopy.Logged) bool { return c.ID == t.Proposal.BaseCommit })
+	if shed >= 0 {
+		fork = t.Proposal.BaseCommit
+		b.Commits = b.Commits[:shed]
+	}
 	b.Fork, err = r.At(ctx, fork)
 	if errors.Is(err, workcopy.ErrCommitGone) {
 		return fault.New(fault.BranchChanged, "The host does not serve the commit at which %s leaves its base. Merge by hand.", t.Proposal.Branch)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"flightroom/internal/change"
+	"flightroom/internal/workcopy"
 )
 
 // PushNews is what the host's refs say about a target's unconfirmed pushes.
@@ -24,19 +25,35 @@ func (r *Remote) FindPushes(ctx context.Context, t change.Target, now time.Time)
 	}
 	var news PushNews
 	for _, push := range t.Pushes {
-		tip := refs.Branches[push.Branch]
-		fate, err := r.FateOf(ctx, push.Commit, push.Old, tip)
+		fate, err := r.fateOfPush(ctx, t, push, refs)
 		switch {
 		case err != nil:
 			return PushNews{}, err
 		case fate == Arrived:
 			news.Arrived = push.Commit.ID
-			news.Tip = tip
+			news.Tip = refs.Branches[push.Branch]
 		case fate == Lost || now.After(push.Deadline()):
 			news.Lost = append(news.Lost, push.Commit.ID)
 		}
 	}
 	return news, nil
+}
+
+func (r *Remote) fateOfPush(ctx context.Context, t change.Target, push change.Push, refs workcopy.Refs) (Fate, error) {
+	tip := refs.Branches[push.Branch]
+	if tip == "" {
+		// It may have arrived on a branch that people have since merged and deleted.
+		floor := push.Draft.Parent
+		if t.Proposal != nil {
+			floor = t.Proposal.BaseCommit
+		}
+		_, base := BaseIn(refs, t)
+		merged, err := r.Holds(ctx, base, push.Commit.ID, floor)
+		if err != nil || merged {
+			return Arrived, err
+		}
+	}
+	return r.FateOf(ctx, push.Commit, push.Old, tip)
 }
 
 // Record takes the news into a job, and returns the push that arrived, or nil.

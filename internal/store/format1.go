@@ -189,6 +189,9 @@ func (old proposal1) convertInto(t *change.Target, turns []int) {
 	p.Files = old.Files.convert()
 	p.Revision = old.Revision.convert()
 	p.Turns = turns
+	if p.Parent != p.BaseCommit && !old.Shared {
+		p.Earliest = p.Parent // the only earlier revision that format 1 knew
+	}
 	if old.Shared {
 		p.Others = change.OthersUnseen
 	}

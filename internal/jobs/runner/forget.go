@@ -79,6 +79,9 @@ func (r *run) quotesWithheld(c change.Comment) bool {
 func (r *run) newReview() *agent.Transcript {
 	var turns []change.Turn
 	for _, turn := range r.job.Turns {
+		if len(r.state.Forgotten) > 0 && (turn.Kind == change.Drop || turn.Kind == change.Revert) {
+			continue // its request is made from a path, or from a model's title
+		}
 		turn.Comments = slices.DeleteFunc(slices.Clone(turn.Comments), r.quotesWithheld)
 		turns = append(turns, turn)
 	}

@@ -23,6 +23,8 @@ type openTarget struct {
 	work, before *workcopy.Copy
 	// inBase reports that an update found the branch merged by hand.
 	inBase bool
+	// sentBefore reports that an earlier run has sent the very commit that this one sends.
+	sentBefore bool
 	// linesKept are the paths in which other people's later lines were merged with the draft's.
 	linesKept []string
 }
@@ -84,6 +86,10 @@ func (r *run) openOne(ctx context.Context, o *openTarget, fresh bool) (err error
 	}
 	if o.Draft == nil {
 		o.Draft = change.NewDraft(nil)
+	}
+	if fresh && turn.Kind != change.Update && o.Draft.Way == change.Merges && !o.Unfinished() {
+		// An unpushed update is given up whenever the branch moves, and would take this turn's work with it.
+		o.Draft.GiveUpUpdate()
 	}
 	if fresh && turn.Kind == change.Update && (turn.Repository == "" || turn.Repository == o.Repository) {
 		err = o.update(ctx)

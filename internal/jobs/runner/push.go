@@ -131,6 +131,7 @@ func (r *run) recordCommits(ctx context.Context, targets []*openTarget) (err err
 	for _, o := range targets {
 		if sent := o.Sent(); sent != nil {
 			sent.At = store.Now()
+			o.sentBefore = true
 			continue
 		}
 		commit, err := o.remote.Commit(o.work, r.message(o))
@@ -166,11 +167,12 @@ func (r *run) branchOf(o *openTarget) string {
 	if o.Pending() && o.Draft.Way != change.Replaces {
 		return o.Proposal.Branch
 	}
-	// A restart may be for a name that was taken.
-	if sibling := slices.IndexFunc(r.job.Targets, change.Target.Pending); r.branch == "" && sibling >= 0 && o.Proposal == nil && r.job.Restarts == 0 {
+	sibling := slices.IndexFunc(r.job.Targets, change.Target.Pending)
+	// After a restart the sibling's name is passed over, as it may be taken here.
+	if r.branch == "" && sibling >= 0 && o.Proposal == nil && r.job.Restarts == 0 {
 		r.branch = r.job.Targets[sibling].Proposal.Branch
 	}
-	if r.branch == "" {
+	if r.branch == "" || o.HasTried(r.branch) {
 		r.branch = change.BranchName(r.job.Title, time.Now())
 	}
 	return r.branch
@@ -194,7 +196,7 @@ func (r *run) send(ctx context.Context, o *openTarget) error {
 		return err // it may get through yet, so it stays on record
 	}
 	// A retry makes a new commit, for the committer or signing key may have been put right.
-	o.ForgetPush(push.Commit.ID)
+	o.RecordRefusal(o.sentBefore)
 	if o.Draft.Way == change.Merges && forbidsMerges.MatchString(err.Error()) && o.Proposal.Others == "" && o.Draft.Onto == o.Proposal.Commit {
 		o.Draft.StartFresh(o.Draft.Carried, o.Draft.Files)
 		r.tell(change.EventHost, fmt.Sprintf("%s takes no merge commit on %s, so the change goes to a fresh branch.", o.Repository, push.Branch))

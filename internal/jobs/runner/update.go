@@ -28,7 +28,9 @@ func (o *openTarget) update(ctx context.Context) error {
 	defer branch.Close()
 	o.Base = branch.Base.Branch()
 	o.inBase = branch.InBase()
-	upToDate := o.inBase || branch.Fork.Head() == branch.Base.Head()
+	// A base that has taken in an earlier revision lacks nothing of the branch, but the diff has to start from it.
+	partlyMerged := branch.Fork.Head() != o.Proposal.BaseCommit && branch.Tip.Head() == o.Proposal.Commit && !o.Proposal.HidesWork()
+	upToDate := o.inBase || branch.Fork.Head() == branch.Base.Head() && !partlyMerged
 	if o.Draft.Way == change.Replaces && !o.inBase {
 		return o.fetchBase(ctx) // the host takes no merge commit
 	}
