@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ type process struct {
 	cmd     *exec.Cmd
 	logFile string
 	exited  chan struct{}
+	killed  atomic.Bool
 }
 
 func (o tool) start(args ...string) *process {
@@ -43,7 +45,7 @@ func (o tool) start(args ...string) *process {
 		case <-time.After(10 * time.Second):
 			p.kill()
 		}
-		if said := p.log(); t.Failed() {
+		if said := p.log(); t.Failed() && !p.killed.Load() {
 			t.Logf("the end of the log of %s %d:\n%s", filepath.Base(o.path), p.cmd.Process.Pid, said[max(len(said)-3000, 0):])
 		}
 	})
@@ -83,8 +85,18 @@ func (p *process) listening(message string) (url string) {
 	return url
 }
 
+func (p *process) alive() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
 // kill is kill -9.
 func (p *process) kill() {
+	p.killed.Store(true)
 	_ = p.cmd.Process.Kill() // it may have ended
 	<-p.exited
 }
