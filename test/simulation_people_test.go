@@ -85,7 +85,7 @@ func (s *simulation) meddle(job view.Job, p view.Proposal) {
 	case roll < 6:
 		s.mergeAsPerson(p.Repository, "main", p.Branch)
 	case roll < 9:
-		// A run that empties a proposal discards it, which a merge at that very moment would belie.
+		// A run that empties a proposal asks the host and then discards it, and a merge could come between the two.
 		if !job.State.Busy() || job.Turns[len(job.Turns)-1].Kind == change.FollowUp {
 			s.mergeAsPerson(p.Repository, p.Branch, "main")
 		}

@@ -19,6 +19,7 @@ import (
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/gittest"
+	"flightroom/internal/server"
 	"flightroom/internal/server/servertest"
 	"flightroom/internal/store"
 	"flightroom/internal/view"
@@ -79,7 +80,7 @@ func newSimulation(site *site) *simulation {
 	driver, address := "pgx", string(site.config().DatabaseURL)
 	if address == "" {
 		driver = "sqlite"
-		address = "file:" + filepath.Join(site.config().DataDir, "flightroom.db") + "?_pragma=busy_timeout(15000)"
+		address = "file:" + filepath.Join(site.config().DataDir, server.DatabaseFile) + "?_pragma=busy_timeout(15000)"
 	}
 	var err error
 	s.sql, err = sql.Open(driver, address)
@@ -122,9 +123,9 @@ func (s *simulation) step() {
 	switch roll := s.random.IntN(100); {
 	case len(s.open) < 4:
 		s.ask()
-	case roll < 8:
+	case roll < 4:
 		s.commitAsPerson(s.anyRepository(), "main")
-	case roll < 12 && len(s.landedJobs) > 0:
+	case roll < 7 && len(s.landedJobs) > 0:
 		s.press(s.landedJobs[len(s.landedJobs)-1-s.random.IntN(min(len(s.landedJobs), 5))], "revert", nil)
 	default:
 		s.visit(s.open[s.random.IntN(len(s.open))])
@@ -170,9 +171,9 @@ func (s *simulation) visit(id string) {
 		}
 	}
 	switch {
-	case job.State == change.Closed:
+	case job.State == change.Closed || job.State == change.NoChanges:
 		s.noteClosed(job)
-	case roll < 22 && len(pending) > 0:
+	case roll < 12 && len(pending) > 0:
 		s.meddle(job, pending[s.random.IntN(len(pending))])
 	case job.State.Busy() && roll > 95:
 		s.press(id, "stop", nil)
@@ -185,8 +186,8 @@ func (s *simulation) visit(id string) {
 
 // habits has each action as often as people take it.
 var habits = []change.Action{
-	change.DoApply, change.DoApply, change.DoApply, change.DoApply, change.DoFollowUp, change.DoFollowUp, change.DoFollowUp,
-	change.DoUpdate, change.DoUpdate, change.DoAdopt, change.DoAdopt, change.DoRetryPush, change.DoRetryPush,
+	change.DoApply, change.DoApply, change.DoApply, change.DoApply, change.DoApply, change.DoFollowUp, change.DoFollowUp, change.DoFollowUp,
+	change.DoUpdate, change.DoAdopt, change.DoAdopt, change.DoAdopt, change.DoRetryPush, change.DoRetryPush,
 	change.DoAnswer, change.DoAnswer, change.DoDiscard,
 }
 
@@ -202,7 +203,9 @@ func (s *simulation) act(job view.Job) {
 	}
 	switch action {
 	case change.DoApply:
-		s.apply(job, body)
+		if s.apply(job, body) == fault.Conflict {
+			s.press(job.ID, "update", nil)
+		}
 	case change.DoFollowUp:
 		s.followUp(job)
 	case change.DoRetryPush:
@@ -265,6 +268,9 @@ func (s *simulation) post(name, path string, body servertest.Body) fault.Code {
 		s.tally[name]++
 		s.noteJob(reply.ID)
 	}
+	if reply.Code != "" {
+		s.tally["refusals"]++
+	}
 	return reply.Code
 }
 
@@ -306,5 +312,5 @@ func (s *simulation) requireNoErrorLogged() {
 
 func (s *simulation) newMark(whose, repository string) string {
 	s.marks++
-	return fmt.Sprintf("%s-%d-%s-%d", whose, s.marks, repository, s.random.IntN(2*slots))
+	return fmt.Sprintf("%s-%d-%s-%d", whose, s.marks, repository, s.random.IntN(3*slots))
 }

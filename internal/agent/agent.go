@@ -23,7 +23,7 @@ type Supervisor interface {
 	Check(ctx context.Context) error
 	// Checkpoint saves the transcript, and records the excerpts that the next request sends for the first time.
 	Checkpoint(ctx context.Context, sending []change.Excerpt) error
-	// Report tells of one step. A cause is a guardrail's refusal or an internal error.
+	// Report tells of one step. A cause is a guardrail's refusal.
 	Report(event change.Event, cause error)
 }
 
@@ -124,14 +124,16 @@ func (a *Agent) act(ctx context.Context) error {
 	t := a.Transcript
 	for _, call := range t.unanswered() {
 		out, err := a.use(ctx, call)
-		if _, asks := errors.AsType[*change.Question](err); asks {
-			return err
-		}
-		if ctx.Err() != nil && err != nil {
+		refusal, refused := errors.AsType[*gate.Refusal](err)
+		_, asks := errors.AsType[*change.Question](err)
+		switch {
+		case err != nil && !asks && ctx.Err() != nil:
 			return context.Cause(ctx)
-		}
-		if err != nil {
-			out.text = a.refuse(out.label, err)
+		case refused:
+			out.text = a.refuse(out.label, refusal)
+		case err != nil:
+			// A failure of our own is never the model's to work around. Like a question, it leaves the call open.
+			return err
 		}
 		// The gate has masked the files' contents; a name can hold a secret too.
 		t.answer(call, plain.CutBytes(secrets.MaskForms(strings.ToValidUTF8(out.text, "\uFFFD")), limits.ToolResultBytes), out.excerpts)
@@ -140,19 +142,16 @@ func (a *Agent) act(ctx context.Context) error {
 	return nil
 }
 
-// refuse returns what the model is told. An internal error may name a local
-// path, so its text goes only to the supervisor.
-func (a *Agent) refuse(label string, err error) string {
-	reason := "the call failed inside Flightroom; try another way"
-	if refusal, ok := errors.AsType[*gate.Refusal](err); ok {
-		if reason = refusal.Reason; !refusal.Guarded {
-			err = nil
-		}
+// refuse reports a refusal, and returns what the model is told.
+func (a *Agent) refuse(label string, refusal *gate.Refusal) string {
+	var cause error
+	if refusal.Guarded {
+		cause = refusal
 	}
 	// Lines after the first may quote the file.
-	first, _, _ := strings.Cut(reason, "\n")
-	a.Supervisor.Report(a.event(change.EventRefused, fmt.Sprintf("Could not %s: %s", label, first)), err)
-	return "error: " + reason
+	first, _, _ := strings.Cut(refusal.Reason, "\n")
+	a.Supervisor.Report(a.event(change.EventRefused, fmt.Sprintf("Could not %s: %s", label, first)), cause)
+	return "error: " + refusal.Reason
 }
 
 func (a *Agent) report(kind change.EventKind, text string) {

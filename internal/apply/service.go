@@ -164,10 +164,14 @@ func (p *press) observe(ctx context.Context, t *change.Target, s change.Sighting
 	_, err := p.lease.Update(ctx, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		return tx.Observe(ctx, j, t.Repository, s)
 	})
-	if err == nil {
-		p.job.Observe(t, s)
+	if err != nil {
+		return err
 	}
-	return err
+	p.job.Observe(t, s)
+	if s.Decides() && t.Pending() && !t.Landing() {
+		return fault.New(fault.WrongState, "The branch %s has moved just now, perhaps by a push of the job's own. Try again.", t.Proposal.Branch)
+	}
+	return nil
 }
 
 func recording(repository string, take step) store.JobEdit {

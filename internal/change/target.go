@@ -39,6 +39,9 @@ func (t Target) Clone() Target {
 // Pending reports whether there is a proposal that awaits a decision.
 func (t Target) Pending() bool { return t.Proposal.Pending() }
 
+// Decided reports whether the proposal has landed or been discarded, so that the job can change the repository no more.
+func (t Target) Decided() bool { return t.Proposal != nil && !t.Pending() }
+
 // HasLooseEnds reports whether the host may have something that the record does not yet account for.
 func (t Target) HasLooseEnds() bool { return len(t.Pushes) > 0 || len(t.Leftovers) > 0 || t.Landing() }
 

@@ -60,7 +60,7 @@ func dropped(job *change.Job, places []change.Place) ([]change.Place, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, changed := t.Whole().Find(place.Path); !changed || t.Proposal != nil && !t.Pending() {
+		if _, changed := t.Whole().Find(place.Path); !changed || t.Decided() {
 			return nil, fault.New(fault.Invalid, "The job has no undecided change to %q in %s.", plain.Line(place.Path, 200), t.Repository)
 		}
 		place.Repository = t.Repository

@@ -45,6 +45,14 @@ func (c *Cache) explain(err error) error {
 	return err
 }
 
+// Damage returns an error if any read of the copy's clone has met damage.
+func (c *Copy) Damage() error {
+	if c.store.Damaged() {
+		return c.cache.explain(packstore.ErrDamaged)
+	}
+	return nil
+}
+
 // IsDamage reports whether an error is the clone's own fault, which a fresh one would not have.
 func IsDamage(err error) bool {
 	f, ok := fault.As(err)

@@ -87,7 +87,7 @@ func (r *run) openOne(ctx context.Context, o *openTarget, fresh bool) (err error
 	if o.Draft == nil {
 		o.Draft = change.NewDraft(nil)
 	}
-	if fresh && turn.Kind != change.Update && o.Draft.Way == change.Merges && !o.Unfinished() {
+	if fresh && turn.Kind != change.Update && o.Draft.Way == change.Merges && r.job.Describing(o.Draft.Turns).Kind == change.Update {
 		// An unpushed update is given up whenever the branch moves, and would take this turn's work with it.
 		o.Draft.GiveUpUpdate()
 	}
@@ -108,7 +108,7 @@ func (r *run) openOne(ctx context.Context, o *openTarget, fresh bool) (err error
 			return err
 		}
 	}
-	if fresh {
+	if fresh && !o.Decided() {
 		if err := o.drop(turn.Drop); err != nil {
 			return err
 		}
@@ -214,7 +214,7 @@ func (o *openTarget) drop(places []change.Place) error {
 
 // source is the repository as the gate sees it.
 func (o *openTarget) source() gate.Source {
-	source := gate.Source{Name: o.Repository, Work: ownEdits{o.work, o.Draft.Carried}, Base: o.before, Decided: o.Proposal != nil && !o.Pending()}
+	source := gate.Source{Name: o.Repository, Work: ownEdits{o.work, o.Draft.Carried}, Base: o.before, Decided: o.Decided()}
 	if !source.Decided {
 		source.Pushed = o.Beneath()
 	}

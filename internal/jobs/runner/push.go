@@ -242,6 +242,34 @@ func (r *run) findPushes(ctx context.Context) error {
 	return nil
 }
 
+// findMerges records the proposals that people have merged by hand, as nothing can be added to or taken from those. It reports whether there were any.
+func (r *run) findMerges(ctx context.Context) (found bool, err error) {
+	for i, t := range r.job.Targets {
+		if !t.Pending() || t.Proposal.PullRequest != nil {
+			continue // NeedOpen asks about a pull request
+		}
+		repository, err := r.Remotes.Of(ctx, t)
+		if err != nil {
+			return false, err
+		}
+		s := change.Sighting{Commit: t.Proposal.Commit}
+		if _, err := repository.SeeBranch(ctx, t, &s); err != nil {
+			return false, err
+		}
+		if !s.InBase {
+			continue
+		}
+		for _, news := range r.job.Observe(&r.job.Targets[i], s) {
+			r.tell(change.EventHost, news)
+		}
+		if r.job.Targets[i].Decided() {
+			found = true
+			r.record("job.merged", fmt.Sprintf("%s of %s holds the branch.", s.Base, t.Repository))
+		}
+	}
+	return found, nil
+}
+
 func (r *run) takeIn(t *change.Target, news remote.PushNews) {
 	push := news.Record(r.job, t)
 	if push == nil {

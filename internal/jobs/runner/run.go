@@ -80,7 +80,12 @@ func (r *run) work(ctx, uninterrupted context.Context) error {
 	if err := r.findPushes(uninterrupted); err != nil {
 		return err
 	}
-	if r.job.Turn().Over() && !r.job.HasDraft() {
+	landed, err := r.findMerges(ctx)
+	if err != nil {
+		return err
+	}
+	allLanded := landed && !r.job.HasPending()
+	if allLanded || r.job.Turn().Over() && !r.job.HasDraft() {
 		return nil
 	}
 	if err := r.recheck(ctx); err != nil {

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"flightroom/internal/access"
@@ -66,6 +65,9 @@ func (r *run) Check(ctx context.Context) error {
 
 // Checkpoint implements agent.Supervisor. The receipts are committed before the request leaves.
 func (r *run) Checkpoint(ctx context.Context, sending []change.Excerpt) error {
+	if err := r.needIntact(); err != nil {
+		return err
+	}
 	for _, o := range r.targets {
 		o.noteOwn(sending)
 	}
@@ -81,11 +83,21 @@ func (r *run) Checkpoint(ctx context.Context, sending []change.Excerpt) error {
 // Report implements agent.Supervisor.
 func (r *run) Report(event change.Event, cause error) {
 	r.events = append(r.events, event)
-	if _, refused := errors.AsType[*gate.Refusal](cause); refused {
+	if cause != nil {
 		r.record("job.refusal", event.Text)
-	} else if cause != nil {
-		r.log.Error("tool_call_failed", "error", cause)
 	}
+}
+
+// needIntact fails once a clone has turned out damaged. Whatever passed over
+// a file that it could not read, no model and no host gets the result.
+func (r *run) needIntact() error {
+	for _, o := range r.targets {
+		if err := o.work.Damage(); err != nil {
+			r.state.Author.System = "" // it may lack a repository's instructions
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *run) tell(kind change.EventKind, text string) {

@@ -71,6 +71,9 @@ func (r *run) prepare(ctx context.Context) error {
 		if err := r.agent(&r.state.Author).Run(ctx); err != nil {
 			return err
 		}
+		if err := r.needIntact(); err != nil {
+			return err
+		}
 		outcome := *r.state.Author.Outcome
 		if r.onlyAnswered() {
 			r.job.Reply(tidy(outcome.Summary))

@@ -158,6 +158,9 @@ func (s *Store) seal(end int64) {
 // Intact reports whether the files are still there and as the store left them.
 func (s *Store) Intact() bool { return !s.damaged.Load() && s.packs.untouched() && s.index.untouched() }
 
+// Damaged reports whether a read has met damage. Unlike Intact, it does not look at the disk.
+func (s *Store) Damaged() bool { return s.damaged.Load() }
+
 // Bloated reports whether later downloads have added half again to the first.
 func (s *Store) Bloated() bool {
 	return s.packs.size+s.index.size+s.heap.Load() > s.firstWeight*3/2+limits.CloneSlack
