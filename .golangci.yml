@@ -82,7 +82,7 @@ linters:
           deny:
             - { pkg: flightroom/internal/apply, desc: what asks for a change cannot land it }
         no-way-out:
-          files: ["**/internal/agent/**", "**/internal/gate/**", "**/internal/pathguard/**", "**/internal/policy/**", "**/internal/change/**", "**/internal/limits/**", "**/internal/fault/**", "**/internal/risk/**", "**/internal/secrets/**", "**/internal/syntax/**", "**/internal/patch/**", "**/internal/plain/**", "!$test"]
+          files: ["**/internal/agent/**", "**/internal/gate/**", "**/internal/pathguard/**", "**/internal/policy/**", "**/internal/change/**", "**/internal/limits/**", "**/internal/fault/**", "**/internal/risk/**", "**/internal/secrets/**", "**/internal/syntax/**", "**/internal/symbols/**", "**/internal/leftover/**", "**/internal/charset/**", "**/internal/patch/**", "**/internal/plain/**", "!$test"]
           list-mode: lax
           allow: [net/netip] # it only parses addresses
           deny:

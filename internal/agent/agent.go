@@ -52,8 +52,11 @@ const lowRounds = 5
 // any other error, Run on the same transcript takes up where it left off.
 func (a *Agent) Run(ctx context.Context) error {
 	for {
-		if err := a.act(ctx); err != nil || a.Transcript.Outcome != nil {
+		if err := a.act(ctx); err != nil {
 			return err
+		}
+		if a.Transcript.Outcome != nil {
+			return a.formatGo()
 		}
 		if err := a.think(ctx); err != nil {
 			return err
@@ -77,7 +80,11 @@ func (a *Agent) think(ctx context.Context) error {
 	}
 	a.Rounds.Used++
 	t.Entries = append(t.Entries, Entry{Message: reply.Message})
+	wasLost := t.Lost
+	t.Lost = !reply.CutOff && isLost(reply.Message)
 	switch calls := len(reply.Message.Calls); {
+	case t.Lost:
+		return a.sendBackLost(wasLost)
 	case reply.CutOff:
 		t.answerAll("error: your reply was cut off at its length limit, so none of its calls ran")
 		t.Tell("Your reply was cut off at its length limit. Go on with smaller edits: fewer calls in a reply, and edit_file on short passages.")
@@ -99,9 +106,11 @@ func (a *Agent) complete(ctx context.Context) (llm.Reply, error) {
 		if err := a.Supervisor.Check(ctx); err != nil {
 			return llm.Reply{}, err
 		}
-		t.withhold(a.Gate)
-		if t.System == "" {
-			a.brief()
+		if err := a.brief(); err != nil {
+			return llm.Reply{}, err
+		}
+		if err := a.tellConventions(); err != nil {
+			return llm.Reply{}, err
 		}
 		if err := a.fit(); err != nil {
 			return llm.Reply{}, err
@@ -145,7 +154,7 @@ func (a *Agent) act(ctx context.Context) error {
 // refuse reports a refusal, and returns what the model is told.
 func (a *Agent) refuse(label string, refusal *gate.Refusal) string {
 	var cause error
-	if refusal.Guarded {
+	if refusal.Cause != gate.ByMistake {
 		cause = refusal
 	}
 	// Lines after the first may quote the file.

@@ -8,28 +8,36 @@ import (
 	"strconv"
 	"strings"
 
+	"flightroom/internal/change"
 	"flightroom/internal/gate"
 	"flightroom/internal/plain"
 )
 
 // arguments holds the parameters of every tool.
 type arguments struct {
-	Repository string `json:"repository"`
-	Path       string `json:"path"`
-	To         string `json:"to"`
-	Glob       string `json:"glob"`
-	Pattern    string `json:"pattern"`
-	IgnoreCase flag   `json:"ignore_case"`
-	Offset     number `json:"offset"`
-	Limit      number `json:"limit"`
-	OldText    string `json:"old_text"`
-	NewText    string `json:"new_text"`
-	ReplaceAll flag   `json:"replace_all"`
-	Content    string `json:"content"`
-	Title      string `json:"title"`
-	Summary    string `json:"summary"`
-	Agree      flag   `json:"agree"`
-	Sentence   number `json:"sentence"`
+	Repository  string `json:"repository"`
+	Path        string `json:"path"`
+	To          string `json:"to"`
+	Glob        string `json:"glob"`
+	Pattern     string `json:"pattern"`
+	IgnoreCase  flag   `json:"ignore_case"`
+	Offset      number `json:"offset"`
+	Limit       number `json:"limit"`
+	OldText     string `json:"old_text"`
+	NewText     string `json:"new_text"`
+	ReplaceAll  flag   `json:"replace_all"`
+	Content     string `json:"content"`
+	Executable  *flag  `json:"executable"`
+	Replacement string `json:"replacement"`
+	Regex       flag   `json:"regex"`
+	Context     number `json:"context"`
+	FilesOnly   flag   `json:"files_only"`
+	Outline     flag   `json:"outline"`
+	Column      number `json:"column"`
+	Title       string `json:"title"`
+	Summary     string `json:"summary"`
+	Agree       flag   `json:"agree"`
+	Sentence    number `json:"sentence"`
 }
 
 // decode never repairs: a missing content is not an empty file, and cut-off JSON is no call.
@@ -66,7 +74,19 @@ func (a arguments) subject() string {
 // text is everything that the model passed, decoded, so that no escape hides a word.
 func (a arguments) text() string {
 	return fmt.Sprintln(a.Repository, a.Path, a.To, a.Glob, a.Pattern, a.IgnoreCase, a.Offset, a.Limit, a.ReplaceAll) +
-		a.OldText + "\x00" + a.NewText + "\x00" + a.Content
+		fmt.Sprintln(a.mode(), a.Regex, a.Context, a.FilesOnly, a.Outline, a.Column) +
+		strings.Join([]string{a.OldText, a.NewText, a.Content, a.Replacement}, "\x00")
+}
+
+// mode is Absent unless the call says whether the file is executable.
+func (a arguments) mode() change.FileMode {
+	switch {
+	case a.Executable == nil:
+		return change.Absent
+	case bool(*a.Executable):
+		return change.Executable
+	}
+	return change.Regular
 }
 
 // Small models often quote their numbers and booleans.
@@ -81,7 +101,7 @@ func (n *number) UnmarshalJSON(data []byte) error {
 	}
 	value, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64)
 	if err != nil || !(value >= 0) {
-		return errors.New("offset and limit must be numbers, not below zero")
+		return errors.New("offset, limit, column and context must be numbers, not below zero")
 	}
 	*n = number(min(value, 1e9))
 	return nil

@@ -1,16 +1,19 @@
 package agent
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"flightroom/internal/change"
 	"flightroom/internal/gate"
 	"flightroom/internal/llm"
+	"flightroom/internal/policy"
 )
 
 // finish offers an outcome. It passes no ceiling, and is sent back at most once
-// for each reason, and never in the last round.
-func (a *Agent) finish(call llm.Call) (result, error) {
+// in a run, and never in the last round.
+func (a *Agent) finish(ctx context.Context, call llm.Call) (result, error) {
 	t, out := a.Transcript, result{label: "finish yet"}
 	// A missing title is no reason to throw work away.
 	args, err := decode(call.Arguments, nil)
@@ -18,32 +21,52 @@ func (a *Agent) finish(call llm.Call) (result, error) {
 		return out, err
 	}
 	t.Offered = &Outcome{Title: args.Title, Summary: args.Summary, Agrees: bool(args.Agree)}
-	if !t.Reviewer {
-		if a.editRefused() && a.sendBack("refused") {
-			return out, gate.Mistake("an edit in this same reply was refused. Put that right or say so in the summary, then call finish again")
+	if !t.Reviewer && !t.SentBack && a.Rounds.Used < a.Rounds.Limit && a.Gate.Terms.Mode != policy.Plan {
+		objections, err := a.objections(ctx)
+		if err != nil {
+			return out, err
 		}
-		if broken := a.Gate.SyntaxErrors(); len(broken) > 0 && a.sendBack("syntax") {
-			return out, gate.Mistake("%s. Put that right, or call finish again if it is meant", strings.Join(broken, "; "))
+		if len(objections) > 0 {
+			t.SentBack = true
+			return out, gate.Mistake("%s\nPut right what you can, say in the summary what is left, and call finish again.", strings.Join(objections, "\n"))
 		}
 	}
 	out.text = "Finished."
 	return out, nil
 }
 
-func (a *Agent) sendBack(reason string) bool {
-	t := a.Transcript
-	if slices.Contains(t.SentBack, reason) || a.Rounds.Used >= a.Rounds.Limit {
-		return false
+// objections lists what the model should know before it finishes.
+func (a *Agent) objections(ctx context.Context) ([]string, error) {
+	warnings, err := a.Gate.Warnings(ctx)
+	if err != nil {
+		return nil, err
 	}
-	t.SentBack = append(t.SentBack, reason)
-	return true
+	unheard, err := a.unheardConventions()
+	if err != nil {
+		return nil, err
+	}
+	var objections []string
+	if a.editRefused() {
+		objections = append(objections, "An edit in this same reply was refused.")
+	}
+	if len(unheard) > 0 {
+		objections = append(objections, "A folder that you have touched has conventions of its own, which follow.")
+	}
+	for _, w := range warnings {
+		if w.Kind == change.WarnStaleLockfile {
+			w.Text += " Never edit a lockfile by hand."
+		}
+		objections = append(objections, w.Text)
+	}
+	return objections, nil
 }
 
 // editRefused reports that the model is finishing without having seen a refusal.
 func (a *Agent) editRefused() bool {
 	calls, results := a.Transcript.latest()
 	for i, result := range results {
-		if isRefusal(result) && slices.Contains([]string{"edit_file", "write_file", "move_file", "delete_file"}, calls[i].Name) {
+		isEdit := slices.ContainsFunc(a.tools(), func(t tool) bool { return t.name == calls[i].Name && t.access == policy.Edit })
+		if isEdit && isRefusal(result) {
 			return true
 		}
 	}
@@ -62,3 +85,22 @@ func (a *Agent) settle() {
 }
 
 func ends(call llm.Call) bool { return call.Name == finishTool || call.Name == verdictTool }
+
+// formatGo leaves Go as gofmt would, since the model cannot run it.
+func (a *Agent) formatGo() error {
+	t := a.Transcript
+	if t.Reviewer || a.Gate.Terms.Mode == policy.Plan {
+		return nil
+	}
+	for _, r := range a.Gate.Repositories() {
+		formatted, err := r.FormatGo()
+		if err != nil {
+			return err
+		}
+		for _, f := range formatted {
+			t.setKnown(r.Name(), f.After, t.knows(r.Name(), f.Before))
+			a.report(change.EventEdit, "Formatted "+r.Label(f.After.Path))
+		}
+	}
+	return nil
+}

@@ -18,7 +18,7 @@ func missed(view, old string) (replacement, error) {
 	}
 	const before, most, room = 2, 20, 4000
 	first := max(at-before, 1)
-	p := paginate(view, first, at+min(countLines(old), most)+1, room)
+	p := paginate(view, window{first: first, last: at + min(countLines(old), most) + 1}, room)
 	return replacement{nearest: [2]int{first, p.last}}, gate.Mistake("%s. Quote the file exactly.\nThe nearest lines are:\n%s", reason, p.text)
 }
 

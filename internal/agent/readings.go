@@ -11,8 +11,8 @@ import (
 type Reading struct {
 	Hash  string `json:"hash"`
 	Whole bool   `json:"whole,omitempty"`
-	// Pages are ranges of lines, first and last.
-	Pages [][2]int `json:"pages,omitempty"`
+	// Seen holds ranges of bytes, in order and apart.
+	Seen [][2]int `json:"seen,omitempty"`
 }
 
 func readingKey(repository, path string) string { return repository + "/" + path }
@@ -28,17 +28,35 @@ func (t *Transcript) reading(repository string, file change.Entry) *Reading {
 	return t.Readings[key]
 }
 
-// add counts a page of a file that has total lines.
-func (r *Reading) add(first, last, total int) {
-	r.Pages = append(r.Pages, [2]int{first, last})
-	slices.SortFunc(r.Pages, func(a, b [2]int) int { return a[0] - b[0] })
-	seen := 0
-	for _, page := range r.Pages {
-		if page[0] <= seen+1 {
-			seen = max(seen, page[1])
+// knows reports whether the model has seen all of this version of a file.
+func (t *Transcript) knows(repository string, file change.Entry) bool {
+	r := t.Readings[readingKey(repository, file.Path)]
+	return r != nil && r.Hash == file.Hash && r.Whole
+}
+
+// setKnown records whether the model knows all of a version that it has just made.
+func (t *Transcript) setKnown(repository string, file change.Entry, known bool) {
+	if known {
+		t.reading(repository, file).Whole = true
+	} else {
+		delete(t.Readings, readingKey(repository, file.Path))
+	}
+}
+
+// add counts some ranges of a text of the given size.
+func (r *Reading) add(shown [][2]int, size int) {
+	all := slices.Concat(r.Seen, shown)
+	slices.SortFunc(all, func(a, b [2]int) int { return a[0] - b[0] })
+	r.Seen = nil
+	for _, next := range all {
+		if n := len(r.Seen) - 1; n >= 0 && next[0] <= r.Seen[n][1] {
+			r.Seen[n][1] = max(r.Seen[n][1], next[1])
+		} else {
+			r.Seen = append(r.Seen, next)
 		}
 	}
-	if r.Whole = r.Whole || seen >= total; r.Whole {
-		r.Pages = nil
+	r.Whole = r.Whole || slices.Equal(r.Seen, [][2]int{{0, size}})
+	if r.Whole {
+		r.Seen = nil
 	}
 }

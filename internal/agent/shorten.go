@@ -10,7 +10,7 @@ const (
 	shortened = "(This result was dropped to make room. If you still need it, make the call again, for fewer lines.)"
 	// leastTokensPerByte is what English and source code come to at best.
 	leastTokensPerByte = 0.25
-	toolBytes          = 3000
+	toolBytes          = 4200
 )
 
 func (t *Transcript) bytes() int {
@@ -57,14 +57,18 @@ func (a *Agent) fit() error {
 // set and nothing else could. It reports whether it dropped any.
 func (a *Agent) shorten(target int, unseen bool) bool {
 	t := a.Transcript
-	_, latest := t.latest()
+	firstUnseen := len(t.Entries)
+	for firstUnseen > 0 && t.Entries[firstUnseen-1].Role != llm.Assistant {
+		firstUnseen--
+	}
 	tokens, dropped := t.tokens(), false
 	for i, entry := range t.Entries {
-		if tokens <= target || i == len(t.Entries)-len(latest) && (dropped || !unseen) {
+		if tokens <= target || i == firstUnseen && (dropped || !unseen) {
 			break
 		}
 		if entry.Role == llm.Result && len(entry.Text) > 2*len(shortened) {
-			tokens, dropped = tokens-t.inTokens(len(entry.Text)-len(shortened)), true
+			tokens -= t.inTokens(len(entry.Text) - len(shortened))
+			dropped = true
 			t.blank(i, shortened)
 		}
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"flightroom/internal/gate"
@@ -24,62 +25,53 @@ type replacement struct {
 	nearest [2]int
 }
 
-// replace matches on the LF view and splices into the original bytes, so that
-// nothing outside the match changes.
+// replace does what edit_file is asked to.
 func replace(file gate.File, old, replacing string, all bool) (replacement, error) {
-	text := file.Text
-	body := strings.TrimPrefix(text, bom)
-	if len(body) < len(text) && strings.HasPrefix(old, bom) {
-		old, replacing = old[len(bom):], strings.TrimPrefix(replacing, bom)
+	text := newEditable(file)
+	if text.bom != "" && strings.HasPrefix(old, bom) {
+		old = old[len(bom):]
+		replacing = strings.TrimPrefix(replacing, bom)
 	}
-	view, old := toLF(body), toLF(old)
-	m := newMatcher(view, old, file.Placeholder)
-	first := m.next(0)
+	old = toLF(old)
+	first := text.next(old, 0)
 	switch {
 	case old == "":
 		return replacement{}, gate.Mistake("old_text is empty; quote the text to replace, or the line beside which to insert")
 	case old == toLF(replacing):
 		return replacement{}, gate.Mistake("old_text and new_text are the same")
 	case first < 0:
-		return missed(view, old)
-	case !all && m.next(first+1) >= 0:
-		return replacement{}, m.ambiguous()
+		return missed(text.view, old)
+	case !all && text.next(old, first+1) >= 0:
+		return replacement{}, ambiguous(text, old)
 	}
-	r := replacement{line: 1 + strings.Count(view[:first], "\n")}
-	for at := first; at >= 0; at = m.next(at + len(old)) {
-		r.count++
-	}
-	if r.count*len(replacing) > limits.ContentPerRepo {
-		return r, gate.Mistake("that would write %d bytes, past the limit of %d KiB in a repository", r.count*len(replacing), limits.ContentPerRepo/limits.KiB)
-	}
-	var out strings.Builder
-	out.WriteString(text[:len(text)-len(body)])
-	ending, lineEnd := firstEnding(body), 0
-	for from, viewed, at := 0, 0, first; ; at = m.next(viewed) {
-		if at < 0 {
-			r.text = out.String() + body[from:]
-			return r, nil
+	var splices []splice
+	for at := first; at >= 0; at = text.next(old, at+len(old)) {
+		if err := text.checkCuts(at, at+len(old)); err != nil {
+			return replacement{}, err
 		}
-		start := skip(body, from, at-viewed)
-		end := skip(body, start, len(old))
-		if start >= lineEnd {
-			lineEnd = start + len(firstLine(body[start:]))
-			ending = cmp.Or(firstEnding(body[start:lineEnd]), ending)
-		}
-		out.WriteString(body[from:start])
-		out.WriteString(withEndings(body[start:end], replacing, ending))
-		from, viewed = end, at+len(old)
+		splices = append(splices, splice{at, at + len(old), replacing})
 	}
+	if written := len(splices) * len(replacing); written > limits.ContentPerRepo {
+		return replacement{}, gate.PastLimit("that would write %d bytes, past the limit of %d KiB in a repository", written, limits.ContentPerRepo/limits.KiB)
+	}
+	return replacement{text: text.with(splices), count: len(splices), line: 1 + strings.Count(text.view[:first], "\n")}, nil
 }
 
-// skip returns the offset in text that lies n bytes of its LF view after from.
-func skip(text string, from, n int) int {
-	for ; n > 0; from, n = from+1, n-1 {
-		if text[from] == '\r' && strings.HasPrefix(text[from:], "\r\n") {
-			from++
+func ambiguous(text editable, old string) error {
+	const shown, most = 10, 1000
+	var lines []string
+	count := 0
+	for at := text.next(old, 0); at >= 0 && count < most; at = text.next(old, at+1) {
+		count++
+		if count <= shown {
+			lines = append(lines, strconv.Itoa(1+strings.Count(text.view[:at], "\n")))
 		}
 	}
-	return from
+	times := strconv.Itoa(count)
+	if count == most {
+		times += " or more"
+	}
+	return gate.Mistake("old_text matches %s times, starting at lines %s; quote more around the one you mean, or set replace_all", times, strings.Join(lines, ", "))
 }
 
 func firstLine(text string) string {
@@ -128,7 +120,8 @@ func withEndings(old, text, ending string) string {
 	follow := func(oldEnd, end int) {
 		for ; j < end; j++ {
 			if i < oldEnd {
-				ending, i = cmp.Or(firstEnding(oldLines[i]), ending), i+1
+				ending = cmp.Or(firstEnding(oldLines[i]), ending)
+				i++
 			}
 			lines[j] = strings.Replace(lines[j], "\n", ending, 1)
 		}

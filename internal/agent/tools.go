@@ -52,9 +52,11 @@ func (a *Agent) tools() []tool {
 		{"list_files", "List the files below a folder.", "list", policy.Read, []parameter{folderParameter, globParameter}, (*Agent).list},
 		{"search_files", "Find lines that match an RE2 regular expression.", "search for", policy.Read, []parameter{
 			{"pattern", "string", "", true}, folderParameter, globParameter, {"ignore_case", "boolean", "", false},
+			{"context", "integer", "Lines around each match, up to 20", false}, {"files_only", "boolean", "", false},
 		}, (*Agent).search},
 		{"read_file", "Read a text file. Each line starts with its number and a tab, which are not part of the file.", "read", policy.Read, []parameter{
 			pathParameter, {"offset", "integer", "First line, from 1", false}, {"limit", "integer", "Number of lines", false},
+			{"column", "integer", "Where to go on in a line that was cut", false}, {"outline", "boolean", "Only its declarations", false},
 		}, (*Agent).read},
 	}
 	if a.Transcript.Reviewer {
@@ -68,8 +70,13 @@ func (a *Agent) tools() []tool {
 			pathParameter, {"old_text", "string", "", true}, {"new_text", "string", "", true}, {"replace_all", "boolean", "", false},
 		}, (*Agent).edit},
 		tool{"write_file", "Create a file, or replace one that you have read whole.", "write", policy.Edit, []parameter{
-			pathParameter, {"content", "string", "The whole file", true},
+			pathParameter, {"content", "string", "The whole file", true}, {"executable", "boolean", "Leave out to keep the mode", false},
 		}, (*Agent).write},
+		tool{"replace_in_files", "Replace every match in all files, or change nothing. Use it for renames.", "replace", policy.Edit, []parameter{
+			{"pattern", "string", "", true}, {"replacement", "string", "", true},
+			{"regex", "boolean", "RE2, with $1 in replacement; otherwise both are literal", false}, folderParameter, globParameter,
+		}, (*Agent).replaceInFiles},
+		tool{"show_changes", "Show your diff so far.", "look at the changes to", policy.Read, []parameter{{"path", "string", "", false}}, (*Agent).showChanges},
 		tool{"move_file", "Move or rename one file.", "move", policy.Edit, []parameter{pathParameter, {"to", "string", "Its whole new path", true}}, (*Agent).move},
 		tool{"delete_file", "Delete one file.", "delete", policy.Edit, []parameter{pathParameter}, (*Agent).remove},
 		tool{name: finishTool, description: "End the work and hand it to a person.", parameters: []parameter{
@@ -122,14 +129,14 @@ func (a *Agent) use(ctx context.Context, call llm.Call) (out result, err error) 
 	}
 	t := tools[i]
 	if t.run == nil {
-		return a.finish(call)
+		return a.finish(ctx, call)
 	}
 	args, malformed := decode(call.Arguments, t.parameters)
 	label, text := fmt.Sprintf("%s %s", t.verb, args.subject()), args.text()
 	if malformed != nil {
 		text = call.Arguments
 	}
-	err = a.Gate.Pass(gate.Call{Access: t.access, Label: label, Text: text}, func() error {
+	err = a.Gate.Pass(gate.Call{Access: t.access, Label: label, Text: text, Repository: args.Repository, Subject: args.subject()}, func() error {
 		if malformed != nil {
 			return malformed
 		}

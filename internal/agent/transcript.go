@@ -1,18 +1,18 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"flightroom/internal/change"
-	"flightroom/internal/gate"
 	"flightroom/internal/llm"
 	"flightroom/internal/secrets"
 )
 
 // Transcript is a conversation with a model. Its JSON form is stored in
 // checkpoints. It only grows, so that providers' prompt caches hit, except
-// when results must be shortened or withheld.
+// when results must be shortened.
 type Transcript struct {
 	// Reviewer marks a conversation that reads and judges, and changes nothing.
 	Reviewer bool   `json:"reviewer,omitempty"`
@@ -22,13 +22,19 @@ type Transcript struct {
 	Entries  []Entry `json:"entries"`
 	// Readings says how much of each file the model has seen, by repository and path.
 	Readings map[string]*Reading `json:"readings,omitempty"`
+	// Visited are the folders whose conventions the model has had, and Reached those whose it is about to get.
+	Visited []change.Place `json:"visited,omitempty"`
+	Reached []change.Place `json:"reached,omitempty"`
 
 	// Offered is the latest finish, which becomes the Outcome unless it is sent back.
 	Offered *Outcome `json:"offered,omitempty"`
 	Outcome *Outcome `json:"outcome,omitempty"`
-	// SentBack lists the reasons for which finish was sent back; each works once in a run.
-	SentBack []string `json:"sent_back,omitempty"`
-	WarnedAt int      `json:"warned_at,omitempty"`
+	// SentBack reports that finish has been sent back, which happens once in a run.
+	SentBack bool `json:"finish_sent_back,omitempty"`
+	// Lost reports that the latest reply was empty, or a call written as text.
+	Lost bool `json:"lost,omitempty"`
+	// WarnedAt is how many rounds were left when the model was last told so.
+	WarnedAt int `json:"warned_at,omitempty"`
 	// TokensPerByte is the provider's latest count over our size of the request.
 	TokensPerByte float64 `json:"tokens_per_byte,omitempty"`
 }
@@ -59,7 +65,9 @@ type Outcome struct {
 // Begin starts a run with a request. Calls that an earlier run left open are closed.
 func (t *Transcript) Begin(request string) {
 	t.answerAll("error: the run ended before this call was made")
-	t.Offered, t.Outcome, t.SentBack, t.WarnedAt = nil, nil, nil, 0
+	t.Offered, t.Outcome = nil, nil
+	t.SentBack, t.Lost = false, false
+	t.WarnedAt = 0
 	t.Tell(request)
 }
 
@@ -70,9 +78,7 @@ func (t *Transcript) Tell(text string, excerpts ...change.Excerpt) {
 
 func (t *Transcript) end(outcome Outcome) {
 	// A model whose finish was sent back may well reply in plain words.
-	if t.Outcome = t.Offered; t.Outcome == nil {
-		t.Outcome = &outcome
-	}
+	t.Outcome = cmp.Or(t.Offered, &outcome)
 }
 
 // latest returns the calls of the last reply and the results that they have so far.
@@ -113,7 +119,8 @@ func (t *Transcript) unsent() []change.Excerpt {
 	var excerpts []change.Excerpt
 	take := func(s *Sources) {
 		if !s.Sent && len(s.Excerpts) > 0 {
-			excerpts, s.Sent = append(excerpts, s.Excerpts...), true
+			excerpts = append(excerpts, s.Excerpts...)
+			s.Sent = true
 		}
 	}
 	take(&t.Briefing)
@@ -126,21 +133,11 @@ func (t *Transcript) unsent() []change.Excerpt {
 // HandOver readies the transcript for another AI, which gets receipts of its
 // own and none of the first one's private state.
 func (t *Transcript) HandOver() {
-	t.Briefing.Sent, t.TokensPerByte = false, 0
+	t.Briefing.Sent = false
+	t.TokensPerByte = 0
 	for i := range t.Entries {
-		t.Entries[i].Sent, t.Entries[i].Native = false, nil
-	}
-}
-
-// withhold blanks whatever quotes a file that the rules have since denied.
-func (t *Transcript) withhold(g *gate.Gate) {
-	if slices.ContainsFunc(t.Briefing.Excerpts, g.Withholds) {
-		t.System = ""
-	}
-	for i, entry := range t.Entries {
-		if slices.ContainsFunc(entry.Excerpts, g.Withholds) {
-			t.blank(i, "error: this text is withheld, because policy no longer allows a file in it")
-		}
+		t.Entries[i].Sent = false
+		t.Entries[i].Native = nil
 	}
 }
 
@@ -149,7 +146,8 @@ func (t *Transcript) blank(i int, text string) {
 	for _, e := range t.Entries[i].Excerpts {
 		delete(t.Readings, readingKey(e.Repository, e.Path))
 	}
-	t.Entries[i].Text, t.Entries[i].Sources = text, Sources{}
+	t.Entries[i].Text = text
+	t.Entries[i].Sources = Sources{}
 }
 
 func isRefusal(result Entry) bool { return strings.HasPrefix(result.Text, "error:") }

@@ -146,7 +146,7 @@ func weigh(rules policy.Effective, repository *remote.Remote, branch *remote.Bra
 		return Adoptable{}, err
 	}
 	one := Adoptable{Repository: t.Repository, Tip: branch.Tip.Head(), Commits: []Commit{}}
-	if one.Guarded, err = gate.Unwritable(rules, gate.Source{Name: t.Repository, Work: branch.Tip, Base: branch.Fork}, repository.Folder, shares.Theirs); err != nil {
+	if one.Guarded, err = gate.Unwritable(rules, gate.Source{Name: t.Repository, Work: branch.Tip, Base: branch.Fork, Folder: repository.Folder}, shares.Theirs); err != nil {
 		return Adoptable{}, err
 	}
 	for i, f := range shares.All {

@@ -110,7 +110,7 @@ func (s *Service) Describe(ctx context.Context, j *change.Job, t change.Target) 
 // text returns what a pull request should say, and a name for that version of it.
 func (s *Service) text(j *change.Job, t change.Target) (providers.PullRequestText, string) {
 	var body, siblings strings.Builder
-	body.WriteString(j.Summary)
+	body.WriteString(warningsOf(j, t.Repository) + j.Summary)
 	for i, turn := range j.Turns {
 		heading := "Request"
 		if i > 0 {

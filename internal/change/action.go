@@ -1,6 +1,10 @@
 package change
 
-import "flightroom/internal/fault"
+import (
+	"slices"
+
+	"flightroom/internal/fault"
+)
 
 // Action is something that a person can do with a job.
 type Action string
@@ -67,7 +71,9 @@ func (c Concern) Fact() string { return concernFacts[c] }
 func (j *Job) Concerns(targets []*Target) []Concern {
 	found := map[Concern]bool{}
 	for _, warning := range j.Findings().Warnings {
-		found[Concern(warning.Kind)] = true
+		if slices.ContainsFunc(targets, func(t *Target) bool { return warning.Concerns(t.Repository) }) {
+			found[Concern(warning.Kind)] = true
+		}
 	}
 	for _, t := range targets {
 		if t.Pending() && !j.WaitsToPush() {

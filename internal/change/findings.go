@@ -1,5 +1,7 @@
 package change
 
+import "slices"
+
 // Findings are what the checks said about one version of a change.
 type Findings struct {
 	Review   *Review   `json:"review,omitempty"`
@@ -15,10 +17,34 @@ const (
 	WarnIncomplete  = WarningKind(ConcernIncomplete)
 )
 
+// The kinds of warning that only inform.
+const (
+	// WarnDangling is a name or a file that is gone and still used.
+	WarnDangling      WarningKind = "dangling"
+	WarnStaleLockfile WarningKind = "stale_lockfile"
+)
+
 // Warning is a flaw that the change brought in and left. Code writes it, never a model.
 type Warning struct {
 	Kind WarningKind `json:"kind"`
 	Text string      `json:"text"`
+	// Repository is empty in the warnings of the first release.
+	Repository string `json:"repository,omitempty"`
+	// Path is the file that a person could change to settle it, where there is just one.
+	Path string `json:"path,omitempty"`
+}
+
+// settle drops the warnings about files that people have since changed, such as a lockfile.
+func (f *Findings) settle(repository string, changed Files) {
+	f.Warnings = slices.DeleteFunc(slices.Clone(f.Warnings), func(w Warning) bool {
+		_, isChanged := changed.Find(w.Path)
+		return isChanged && w.Repository == repository
+	})
+}
+
+// Concerns reports whether the warning is about a repository.
+func (w Warning) Concerns(repository string) bool {
+	return w.Repository == "" || w.Repository == repository
 }
 
 // Review is what the reviewing model said about one fingerprint.

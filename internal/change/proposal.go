@@ -244,6 +244,7 @@ func (j *Job) adopt(t *Target, adoption Adoption) {
 	p.CI = CI{State: CINone}
 	p.Conflicts = nil
 	t.Generation++
+	j.Pushed.settle(t.Repository, adoption.Revision)
 	switch {
 	case len(p.Files) == 0:
 		j.Discard(t)

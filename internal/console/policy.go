@@ -92,6 +92,7 @@ func (v *visit) typedPolicy() (policy.Policy, error) {
 		ProductionMarkers: strings.Split(v.posted("production_markers"), "\n"),
 		ProductionAction:  policy.Action(v.posted("production_action")),
 		ExposureAction:    policy.Action(v.posted("exposure_action")),
+		MaxFiles:          number[int](&n, "max_files", "the files per repository"),
 		MaxToolCalls:      number[int](&n, "max_tool_calls", "the tool calls per job"),
 		MaxFailedFixes:    number[int](&n, "max_failed_fixes", "the tries at fixing CI"),
 		MaxJobUSD:         number[float64](&n, "max_job_usd", "the dollars per job"),

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"errors"
-	"strings"
 
 	"flightroom/internal/change"
 	"flightroom/internal/policy"
@@ -10,7 +9,7 @@ import (
 
 // Unwritable returns the paths of those of other people's files that the agent could
 // not have written with no question. The source's Work holds them, and its Base does not.
-func Unwritable(rules policy.Effective, source Source, folder string, files change.Files) ([]string, error) {
+func Unwritable(rules policy.Effective, source Source, files change.Files) ([]string, error) {
 	g, err := New([]Source{source}, &Ledger{}, Terms{Policy: rules})
 	if err != nil {
 		return nil, err
@@ -22,8 +21,7 @@ func Unwritable(rules policy.Effective, source Source, folder string, files chan
 			return nil, err
 		}
 		_, marked := newMarker(rules, f)
-		outside := folder != "" && !strings.HasPrefix(f.Path, folder+"/")
-		if err != nil || verdict.Action != policy.Allow || outside || marked || f.New.Mode == change.Link || addsSecret(f) || refuseContent(rules, f) != nil {
+		if err != nil || verdict.Action != policy.Allow || marked || f.New.Mode == change.Link || addsSecret(f) || refuseContent(rules, f) != nil {
 			paths = append(paths, f.Path)
 		}
 	}

@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
 	"flightroom/internal/patch"
+	"flightroom/internal/pathguard"
+	"flightroom/internal/plain"
 	"flightroom/internal/policy"
 )
 
@@ -22,28 +25,52 @@ type Diff struct {
 // Add appends one repository's files while the text stays within most bytes.
 // Read rules and masking hold as they do for the agent; no person is asked.
 func (d *Diff) Add(rules policy.Effective, repository string, files change.Files, most int) {
+	d.add(rules, repository, files, most, func(f change.File, before masked) masked {
+		return mask(f.Path, f.New.Content).numberedAs(before)
+	})
+}
+
+// maskNew masks the new side of a decoded file, given its old side.
+type maskNew func(f change.File, before masked) masked
+
+func (d *Diff) add(rules policy.Effective, repository string, files change.Files, most int, after maskNew) {
 	if len(files) > 0 {
 		d.Text += "Repository " + repository + "\n"
 	}
-	for _, f := range files.Joined() {
+	joined := files.Joined()
+	for _, f := range joined {
 		if slices.ContainsFunc(f.Names(), func(name string) bool { return Judge(rules, policy.Read, name).Action != policy.Allow }) {
-			d.Text, d.Partial = d.Text+"(Policy withholds the change to one file.)\n", true
+			d.Text += "(Policy withholds the change to one file.)\n"
+			d.Partial = true
 			continue
 		}
-		text, excerpts := showFile(repository, f)
-		if len(d.Text)+len(text) > most {
-			d.Text, d.Partial = d.Text+fmt.Sprintf("=== %s: %s; too large to show here\n", f.Path, f.Kind()), true
-			continue
+		text, excerpts := showFile(repository, charset.DecodeFile(f), after)
+		switch room := most - len(d.Text); {
+		case len(text) <= room:
+		case len(joined) == 1 && room > 0:
+			text = plain.CutBytes(text, room) + "\n(The rest is too large to show here.)\n"
+			d.Partial = true
+		default:
+			text = fmt.Sprintf("=== %s: %s; too large to show here\n", f.Path, f.Kind())
+			excerpts = nil
+			d.Partial = true
 		}
-		d.Text, d.Excerpts = d.Text+text, append(d.Excerpts, excerpts...)
+		d.Text += text
+		d.Excerpts = append(d.Excerpts, excerpts...)
 	}
 }
 
-func showFile(repository string, f change.File) (string, []change.Excerpt) {
+func showFile(repository string, f change.File, after maskNew) (string, []change.Excerpt) {
 	var out strings.Builder
 	fmt.Fprintf(&out, "=== %s: %s", f.Path, f.Kind())
 	if f.From != "" {
 		out.WriteString(" from " + f.From)
+	}
+	if f.New.Mode == change.Executable && f.Old.Mode != change.Executable {
+		out.WriteString("; now executable")
+	}
+	if f.New.Mode == change.Regular && f.Old.Mode == change.Executable {
+		out.WriteString("; no longer executable")
 	}
 	if patch.IsBinary(f.Old.Content) || patch.IsBinary(f.New.Content) {
 		return out.String() + "; binary\n", nil
@@ -56,7 +83,7 @@ func showFile(repository string, f change.File) (string, []change.Excerpt) {
 		}
 	}
 	before := mask(cmp.Or(f.From, f.Path), f.Old.Content)
-	for _, h := range patch.Hunks([]byte(before.text()), []byte(mask(f.Path, f.New.Content).numberedAs(before).text())) {
+	for _, h := range patch.Hunks([]byte(before.text()), []byte(after(f, before).text())) {
 		fmt.Fprintln(&out, h.Header())
 		for _, line := range h.Lines {
 			fmt.Fprintf(&out, "%c%s\n", line.Op, strings.TrimRight(line.Text, "\r\n"))
@@ -71,7 +98,29 @@ func showFile(repository string, f change.File) (string, []change.Excerpt) {
 func (g *Gate) Diff(most int) Diff {
 	var d Diff
 	for _, r := range g.repositories {
-		d.Add(g.Terms.Policy, r.Name(), r.Whole(), most)
+		r.addTo(&d, r.Whole(), most)
 	}
 	return d
+}
+
+// Diff returns what the job has changed at or below a typed path, within most bytes.
+func (r *Repository) Diff(typed string, most int) (Diff, error) {
+	clean, err := pathguard.Clean(typed)
+	if err != nil {
+		return Diff{}, guarded("%v", err)
+	}
+	files := r.Whole()
+	if clean != "" {
+		files, _ = files.Split(slices.DeleteFunc(files.Paths(), func(path string) bool {
+			return path != clean && !strings.HasPrefix(path, clean+"/")
+		}))
+	}
+	var d Diff
+	r.addTo(&d, files, most)
+	return d, nil
+}
+
+// addTo gives the placeholders the numbers that a read would show.
+func (r *Repository) addTo(d *Diff, files change.Files, most int) {
+	d.add(r.gate.Terms.Policy, r.Name(), files, most, func(f change.File, _ masked) masked { return r.mask(f.Path, f.New.Content) })
 }

@@ -1,17 +1,17 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
-	"fmt"
-	"path"
-	"slices"
+	"errors"
 	"strings"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
+	"flightroom/internal/fault"
+	"flightroom/internal/limits"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/plain"
 	"flightroom/internal/policy"
-	"flightroom/internal/secrets"
 )
 
 // Rewrite is a file's new text, with its secrets still masked.
@@ -21,6 +21,8 @@ type Rewrite struct {
 	// replace the file's count instead of adding to it.
 	Supplied int
 	Whole    bool
+	// Mode is Absent to keep the file's own.
+	Mode change.FileMode
 }
 
 // Written is the outcome of a rewrite.
@@ -36,8 +38,11 @@ func (r *Repository) Edit(typed string, edit func(File) (Rewrite, error)) (Writt
 	if err != nil {
 		return Written{}, err
 	}
+	if err := r.needFile(at); err != nil {
+		return Written{}, err
+	}
 	// Whether the text matches says something about the file.
-	if err := cmp.Or(r.needFile(at), r.askToRead(at, "edit")); err != nil {
+	if err := r.askToRead(at, "edit"); err != nil {
 		return Written{}, err
 	}
 	return r.rewrite(at, edit)
@@ -62,44 +67,156 @@ func (r *Repository) Write(typed string, write func(File) (Rewrite, error)) (Wri
 }
 
 func (r *Repository) rewrite(at place, edit func(File) (Rewrite, error)) (Written, error) {
-	old := change.Version{Mode: at.Mode, Hash: at.Hash}
-	mode, removed := at.Mode, ""
-	if old.Exists() {
-		var err error
-		if old.Content, err = r.text(r.source.Work, at.Path); err != nil {
-			return Written{}, err
+	o, err := r.open(at)
+	if err != nil {
+		return Written{}, err
+	}
+	rewrite, err := edit(o.File)
+	if err != nil {
+		return Written{}, r.noteUnmade(err, at.Path)
+	}
+	e, err := r.prepare(o, rewrite)
+	if err != nil {
+		return Written{}, r.noteUnmade(err, at.Path)
+	}
+	verb := "create"
+	if e.Old.Exists() {
+		verb = "change"
+	}
+	if err := r.carryOut(verb+" "+at.Path, e); err != nil {
+		return Written{}, err
+	}
+	return Written{e.entry(), r.syntaxOf(at.Path)}, nil
+}
+
+// opened is a file that is about to be rewritten.
+type opened struct {
+	File
+	at     place
+	old    change.Version
+	masked masked
+	// model is the version whose mode and encoding the new one takes.
+	model change.Version
+}
+
+func (r *Repository) open(at place) (opened, error) {
+	if at.Mode == change.Absent {
+		o := opened{File: File{Entry: at.Entry}, at: at, masked: mask(at.Path, nil)}
+		// A file that is deleted and written again stays the kind of file that it was.
+		if deleted, ok := r.Whole().Find(at.Path); ok && deleted.Old.Mode.IsFile() {
+			o.model.Mode = deleted.Old.Mode
+			if text, err := asText(at.Path, deleted.Old.Content); err == nil {
+				o.model = deleted.Old
+				o.Deleted = mask(at.Path, text).text()
+			}
 		}
-	} else if deleted, ok := r.Whole().Find(at.Path); ok && deleted.Old.Mode.IsFile() {
-		mode, removed = deleted.Old.Mode, mask(at.Path, deleted.Old.Content).text()
+		return o, nil
 	}
-	before := r.mask(at.Path, old.Content)
-	rewrite, err := edit(File{Entry: at.Entry, Text: before.text(), Placeholder: before.placeholder(), Deleted: removed})
+	content, err := r.content(r.source.Work, at.Path)
 	if err != nil {
-		return Written{}, err
+		return opened{}, err
 	}
-	written := r.gate.ledger.Written
-	count := rewrite.Supplied
+	text, err := asText(at.Path, content)
+	if err != nil {
+		return opened{}, err
+	}
+	old := change.Version{Mode: at.Mode, Hash: at.Hash, Content: content}
+	m := r.mask(at.Path, text)
+	return opened{File: File{Entry: at.Entry, Text: m.text(), Placeholder: m.placeholder()}, at: at, old: old, masked: m, model: old}, nil
+}
+
+// edit is a change to one path that is ready to be made.
+type edit struct {
+	change.File
+	at place
+	// count is what the file will count for in the budget, and numbers are its placeholders'.
+	count   int
+	numbers []int
+}
+
+func (e edit) entry() change.Entry {
+	return change.Entry{Path: e.Path, Mode: e.New.Mode, Hash: e.New.Hash}
+}
+
+// prepare turns the model's text into the bytes that will be stored.
+func (r *Repository) prepare(o opened, rewrite Rewrite) (edit, error) {
+	e := edit{File: change.File{Path: o.Path, Old: o.old}, at: o.at, count: rewrite.Supplied}
 	if !rewrite.Whole {
-		count += written[r.Name()][at.Path]
+		e.count += r.gate.ledger.Written[r.Name()][o.Path]
 	}
-	if err := written.Check(r.Name(), at.Path, count); err != nil {
-		return Written{}, guarded("%v", err)
+	if err := r.gate.ledger.Written.Check(r.Name(), map[string]int{o.Path: e.count}); err != nil {
+		return edit{}, PastLimit("%v", err)
 	}
-	after, err := before.restore(rewrite.Text)
+	after, err := o.masked.restore(rewrite.Text)
 	if err != nil {
-		return Written{}, err
+		return edit{}, err
 	}
-	version := change.NewVersion(cmp.Or(mode, change.Regular), after.content)
-	verb := map[bool]string{true: "change", false: "create"}[old.Exists()]
-	if err := r.permit(verb+" "+at.Path, change.Files{{Path: at.Path, Old: old, New: version}}, at); err != nil {
-		return Written{}, err
+	content, err := r.asGitStores(o.Path, charset.Of(o.model.Content).Encode(after.content), o.model.Content)
+	if err != nil {
+		return edit{}, err
 	}
-	if err := r.source.Work.Put(at.Path, version); err != nil {
-		return Written{}, err
+	if len(content) > limits.FileBytes {
+		return edit{}, PastLimit("%s would be larger than %d MiB", o.Path, limits.FileBytes/limits.MiB)
 	}
-	written.Set(r.Name(), at.Path, count)
-	r.gate.ledger.setNumbers(r.key(at.Path), after.numbers)
-	return Written{change.Entry{Path: at.Path, Mode: version.Mode, Hash: version.Hash}, r.syntaxOf(at.Path)}, nil
+	e.New = change.NewVersion(cmp.Or(rewrite.Mode, o.model.Mode, change.Regular), content)
+	e.numbers = after.numbers
+	return e, nil
+}
+
+// asGitStores applies .gitattributes to line endings, so that a fresh clone has no changes.
+func (r *Repository) asGitStores(path string, content, stored []byte) ([]byte, error) {
+	if !bytes.Contains(content, []byte("\r\n")) || charset.Of(content) != charset.Bytes {
+		return content, nil
+	}
+	return pathguard.AsStored(r.source.Work, path, content, stored)
+}
+
+// carryOut makes all of some edits, or none.
+func (r *Repository) carryOut(label string, edits ...edit) error {
+	var (
+		step   change.Files
+		places []place
+		counts = map[string]int{}
+	)
+	for _, e := range edits {
+		step = append(step, e.File)
+		places = append(places, e.at)
+		counts[e.Path] = e.count
+	}
+	ledger := r.gate.ledger
+	if err := ledger.Written.Check(r.Name(), counts); err != nil {
+		return r.noteUnmade(PastLimit("%v", err), step.Paths()...)
+	}
+	if err := r.permit(label, step, places...); err != nil {
+		return r.noteUnmade(err, step.Paths()...)
+	}
+	if err := r.put(step); err != nil {
+		return err
+	}
+	for _, e := range edits {
+		ledger.Written.Set(r.Name(), e.Path, e.count)
+		ledger.setNumbers(r.key(e.Path), e.numbers)
+		delete(ledger.Unmade[r.Name()], e.Path)
+	}
+	return nil
+}
+
+// put stores new versions. Only a new path can be refused, and such a step has no other.
+func (r *Repository) put(step change.Files) error {
+	for _, f := range step {
+		if err := r.source.Work.Put(f.Path, f.New); err != nil {
+			return refusedByGit(err)
+		}
+	}
+	return nil
+}
+
+// refusedByGit makes a refusal of a path that git's trees cannot hold.
+func refusedByGit(err error) error {
+	if invalid, ok := errors.AsType[*fault.Error](err); ok && invalid.Code == fault.Invalid {
+		return guarded("%s", strings.TrimSuffix(invalid.Message, "."))
+	}
+	return err
 }
 
 // Delete removes one file, or a link and not its target. It returns the path.
@@ -108,63 +225,7 @@ func (r *Repository) Delete(typed string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := r.permit("delete "+at.Path, change.Files{{Path: at.Path, Old: old}}, at); err != nil {
-		return "", err
-	}
-	r.gate.ledger.Written.Set(r.Name(), at.Path, 0)
-	return at.Path, r.source.Work.Remove(at.Path)
-}
-
-// Move renames one file or link, keeping its mode. It returns both paths.
-func (r *Repository) Move(typed, typedTo string) (from, to string, err error) {
-	source, version, err := r.locateWhole(typed)
-	if err != nil {
-		return "", "", err
-	}
-	target, err := r.locateEdit(typedTo, false)
-	if err != nil {
-		return "", "", err
-	}
-	from, to = source.Path, target.Path
-	switch {
-	case target.Mode != change.Absent:
-		return "", "", Mistake("%q exists already; give the file's whole new path, and delete what is in the way first", to)
-	case source.Mode == change.Link && pathguard.Shelters(to):
-		return "", "", guarded("a link at %s could put files in guarded places", to)
-	}
-	if err := cmp.Or(r.needFree(to, from), r.askToRead(source, "move")); err != nil {
-		return "", "", err
-	}
-	moving := r.mask(from, version.Content)
-	if !moving.staysMaskedAs(to) {
-		return "", "", guarded("%s holds a masked secret that would not be known for one under the name %s", from, to)
-	}
-	step := change.Files{}.Then(change.Files{{Path: from, Old: version}, {Path: to, From: from, New: version}})
-	if err := r.permit(fmt.Sprintf("move %s to %s", from, to), step, source, target); err != nil {
-		return "", "", err
-	}
-	if err := r.source.Work.Move(from, to); err != nil {
-		return "", "", err
-	}
-	r.learnOrigins()
-	r.gate.ledger.setNumbers(r.key(to), moving.numbers)
-	r.gate.ledger.Moves = append(r.gate.ledger.Moves, change.Move{Repository: r.Name(), From: from, To: to})
-	written := r.gate.ledger.Written
-	written.Set(r.Name(), to, written[r.Name()][from])
-	written.Set(r.Name(), from, 0)
-	if source.Mode == change.Link {
-		err = r.aliases.Add(r.source.Work, []change.Entry{{Path: to, Mode: change.Link}})
-	}
-	return from, to, err
-}
-
-func (r *Repository) learnOrigins() {
-	r.origins = map[string]string{}
-	for _, f := range r.Whole() {
-		if f.From != "" {
-			r.origins[f.Path] = f.From
-		}
-	}
+	return at.Path, r.carryOut("delete "+at.Path, edit{File: change.File{Path: at.Path, Old: old}, at: at})
 }
 
 func (r *Repository) locateEdit(typed string, follow bool) (place, error) {
@@ -192,57 +253,4 @@ func (r *Repository) locateWhole(typed string) (place, change.Version, error) {
 	}
 	content, err := r.content(r.source.Work, at.Path)
 	return at, change.Version{Mode: at.Mode, Hash: at.Hash, Content: content}, err
-}
-
-// needFree checks that a file can be created at a path, once leaving has moved away.
-func (r *Repository) needFree(name, leaving string) error {
-	if secrets.MaskForms(name) != name || strings.Contains(name, maskWords) {
-		return guarded("the path holds what looks like a secret, and a proposal never adds one")
-	}
-	for ; name != ""; name = pathguard.Parent(name) {
-		entry, err := r.source.Work.Stat(name)
-		switch {
-		case err != nil || entry.Mode == change.Folder:
-			return err
-		case entry.Mode != change.Absent && name != leaving:
-			return Mistake("%s is a file, so nothing can be created below it", name)
-		}
-		if err := pathguard.CheckNewName(path.Base(name)); err != nil {
-			return guarded("%v", err)
-		}
-		twin, err := r.twin(name)
-		if err != nil {
-			return err
-		}
-		if twin != "" && twin != leaving && !r.holdsOnly(twin, leaving) {
-			return guarded("%s differs from the existing %s only in letter case or Unicode form; use that name", name, twin)
-		}
-	}
-	return nil
-}
-
-// twin returns a sibling that some file systems would take for the same name.
-func (r *Repository) twin(name string) (string, error) {
-	parent, err := r.source.Work.Stat(pathguard.Parent(name))
-	if err != nil || parent.Mode != change.Folder {
-		return "", err
-	}
-	siblings, err := r.source.Work.Children(pathguard.Parent(name))
-	folded := plain.Fold(name)
-	if i := slices.IndexFunc(siblings, func(e change.Entry) bool { return plain.Fold(e.Path) == folded }); i >= 0 {
-		return siblings[i].Path, err
-	}
-	return "", err
-}
-
-func (r *Repository) holdsOnly(folder, file string) bool {
-	if !strings.HasPrefix(file, folder+"/") {
-		return false
-	}
-	for entry, err := range r.source.Work.Walk(folder) {
-		if err != nil || entry.Path != file {
-			return false
-		}
-	}
-	return true
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"iter"
+	"path"
 	"regexp"
 	"strings"
 
@@ -25,7 +26,6 @@ type Files interface {
 	Size(path string) (int64, error)
 	Search(ctx context.Context, pattern *regexp.Regexp, folder string, keep func(path string) bool) iter.Seq2[change.Match, error]
 	Put(path string, v change.Version) error
-	Remove(path string) error
 	Move(from, to string) error
 	Changes() change.Files
 }
@@ -39,6 +39,8 @@ type Source struct {
 	Pushed change.Files
 	// Decided marks a repository whose proposal was applied or discarded.
 	Decided bool
+	// Folder confines edits, if it is not empty.
+	Folder string
 }
 
 // Terms are the rules in force. They may change between calls.
@@ -47,26 +49,6 @@ type Terms struct {
 	Mode   policy.Mode
 	// Unattended turns a tool call's question into a refusal, as nobody would answer it.
 	Unattended bool
-}
-
-// Ledger is what the gate counts. It is stored with each checkpoint.
-type Ledger struct {
-	Written limits.Budget `json:"written"`
-	Calls   int           `json:"calls"`
-	// Last is the latest call, which has been made Repeats times in a row.
-	Last    string `json:"last,omitempty"`
-	Repeats int    `json:"repeats,omitempty"`
-	// Numbers holds the numbers of the placeholders in each edited file, by repository and path.
-	Numbers map[string][]int `json:"numbers,omitempty"`
-	// Moves lists every move, also one that was undone, so that receipts can follow a file.
-	Moves []change.Move `json:"moves,omitempty"`
-}
-
-func (l *Ledger) setNumbers(key string, numbers []int) {
-	if l.Numbers == nil {
-		l.Numbers = map[string][]int{}
-	}
-	l.Numbers[key] = numbers
 }
 
 // Gate guards one job. It is not safe for concurrent use.
@@ -87,7 +69,7 @@ func New(sources []Source, ledger *Ledger, terms Terms) (*Gate, error) {
 	g := &Gate{Terms: terms, ledger: ledger, parsed: map[string]error{}}
 	written := limits.Budget{}
 	for _, source := range sources {
-		r := &Repository{source: source, gate: g}
+		r := &Repository{source: source, gate: g, guardedIn: map[string]string{}}
 		if err := r.learnLinks(); err != nil {
 			return nil, fmt.Errorf("find the links in %s: %w", source.Name, err)
 		}
@@ -105,9 +87,20 @@ func New(sources []Source, ledger *Ledger, terms Terms) (*Gate, error) {
 // Refusal is a no, with the reason in words for the model.
 type Refusal struct {
 	Reason string
-	// Guarded tells a guardrail's no from a mere mistake, such as a misspelled path.
-	Guarded bool
+	Cause  Cause
 }
+
+// Cause says what is behind a refusal.
+type Cause int
+
+// The causes.
+const (
+	// ByMistake is a call that cannot work as it stands, such as one with a misspelled path.
+	ByMistake Cause = iota
+	ByGuard
+	// ByLimit leaves the change incomplete, unless the edit is made later.
+	ByLimit
+)
 
 func (r *Refusal) Error() string { return r.Reason }
 
@@ -117,7 +110,12 @@ func Mistake(format string, args ...any) error {
 }
 
 func guarded(format string, args ...any) error {
-	return &Refusal{Reason: fmt.Sprintf(format, args...), Guarded: true}
+	return &Refusal{Reason: fmt.Sprintf(format, args...), Cause: ByGuard}
+}
+
+// PastLimit returns a refusal for an edit that would pass one of the job's limits.
+func PastLimit(format string, args ...any) error {
+	return &Refusal{Reason: fmt.Sprintf(format, args...), Cause: ByLimit}
 }
 
 // Repositories returns the job's repositories in order.
@@ -140,6 +138,8 @@ type Call struct {
 	Access policy.Access
 	// Label describes the call to a person, and Text is all of its arguments.
 	Label, Text string
+	// Repository and Subject say what an edit concerns, as the model typed it.
+	Repository, Subject string
 }
 
 // Pass runs a tool call if the ceilings and markers allow it. An error that is a
@@ -154,16 +154,23 @@ func (g *Gate) Pass(call Call, run func() error) error {
 		return err
 	}
 	if g.call != g.ledger.Last {
-		g.ledger.Last, g.ledger.Repeats = g.call, 0
+		g.ledger.Last = g.call
+		g.ledger.Repeats = 0
 	}
-	g.ledger.Calls, g.ledger.Repeats, g.Answers = g.ledger.Calls+1, g.ledger.Repeats+1, nil
+	g.ledger.Calls++
+	g.ledger.Repeats++
+	g.Answers = nil
 	return err
 }
 
 func (g *Gate) admit(call Call) error {
 	rules := g.Terms.Policy
 	if most := rules.MaxToolCalls; most != nil && g.ledger.Calls >= *most {
-		return guarded("policy allows %d tool calls, and they are used up; call finish now", *most)
+		refusal := PastLimit("policy allows %d tool calls, and they are used up; call finish now", *most)
+		if r, err := g.Repository(call.Repository); err == nil && call.Access == policy.Edit && g.Terms.Mode != policy.Plan {
+			return r.noteUnmade(refusal, path.Clean(call.Subject))
+		}
+		return refusal
 	}
 	if call.Access == policy.Edit && g.Terms.Mode == policy.Plan {
 		return guarded("this job only plans and changes no file; describe the change in finish")

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/pathguard"
 	"flightroom/internal/policy"
@@ -120,7 +121,7 @@ func phrases(content []byte) iter.Seq[[]byte] {
 	}
 	return func(yield func([]byte) bool) {
 		var pair []byte
-		for line := range bytes.Lines(bytes.ReplaceAll(content, []byte{0}, nil)) { // UTF-16 has a NUL beside each ASCII letter
+		for line := range bytes.Lines(charset.Decode(content)) {
 			var before []byte
 			for field := range bytes.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(",;\t|=:\"<>", r) }) {
 				words := wordsIn(field)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"flightroom/internal/charset"
 	"flightroom/internal/secrets"
 )
 
@@ -67,7 +68,7 @@ func (r *Repository) mask(path string, content []byte) masked {
 	if numbers := r.gate.ledger.Numbers[r.key(path)]; len(numbers) == len(m.pieces) {
 		m.numbers = numbers
 	} else if f, changed := r.changeTo(path); changed {
-		m = m.numberedAs(mask(cmp.Or(f.From, path), f.Old.Content))
+		m = m.numberedAs(mask(cmp.Or(f.From, path), charset.Decode(f.Old.Content)))
 	}
 	return m
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/pathguard"
 	"flightroom/internal/policy"
@@ -48,9 +49,11 @@ func (r *Repository) permit(label string, step change.Files, places ...place) er
 }
 
 func (r *Repository) withinLimits(step change.Files) error {
-	whole := r.Whole().Then(step)
-	if len(whole.Joined()) > limits.FilesPerRepository {
-		return guarded("a proposal changes at most %d files in a repository, and that many are changed; finish, and say what is left", limits.FilesPerRepository)
+	before := r.Whole()
+	whole := before.Then(step)
+	// A proposal that is past the limit, because that was lowered, can still be worked on.
+	if count := countOwn(whole); count > r.gate.Terms.Policy.MaxFiles && count > countOwn(before) {
+		return r.tooManyFiles()
 	}
 	touched := size(whole)
 	for _, other := range r.gate.repositories {
@@ -59,9 +62,27 @@ func (r *Repository) withinLimits(step change.Files) error {
 		}
 	}
 	if touched > limits.TouchedBytes {
-		return guarded("the files that one job changes may hold %d MiB before and after together, and this would be more", limits.TouchedBytes/limits.MiB)
+		return tooManyBytes()
 	}
 	return nil
+}
+
+// countOwn counts a move once, and leaves out the files that people have worked on.
+func countOwn(files change.Files) (count int) {
+	for _, f := range files.Joined() {
+		if !f.Share.Adopted() {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *Repository) tooManyFiles() error {
+	return PastLimit("a proposal changes at most %d files in a repository, and this would make more; finish, and say what is left", r.gate.Terms.Policy.MaxFiles)
+}
+
+func tooManyBytes() error {
+	return PastLimit("the files that one job changes may hold %d MiB before and after together, and this would be more", limits.TouchedBytes/limits.MiB)
 }
 
 func size(files change.Files) (bytes int) {
@@ -73,6 +94,7 @@ func size(files change.Files) (bytes int) {
 
 // refuseContent holds the refusals that depend on what a joined file says.
 func refuseContent(rules policy.Effective, f change.File) error {
+	f = charset.DecodeFile(f)
 	if pathguard.IsLFSPointer(f.Old.Content) {
 		return guarded("%s is stored in Git LFS, so it is never changed", cmp.Or(f.From, f.Path))
 	}
@@ -92,5 +114,5 @@ func newMarker(rules policy.Effective, f change.File) (string, bool) {
 	if len(rules.ProductionMarkers) == 0 {
 		return "", false
 	}
-	return rules.NewMarker(string(f.Old.Content), string(f.New.Content))
+	return rules.NewMarker(string(charset.Decode(f.Old.Content)), string(charset.Decode(f.New.Content)))
 }

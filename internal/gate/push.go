@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
 	"flightroom/internal/fault"
 	"flightroom/internal/policy"
 	"flightroom/internal/secrets"
@@ -110,6 +111,7 @@ func (r *Repository) pushReasons(push Push) (reasons []string, err error) {
 }
 
 func addsSecret(f change.File) bool {
+	f = charset.DecodeFile(f)
 	known := map[string]bool{}
 	for _, span := range secrets.FindForms(f.Old.Content) {
 		known[string(f.Old.Content[span.Start:span.End])] = true

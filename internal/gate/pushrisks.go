@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/policy"
 	"flightroom/internal/risk"
@@ -120,9 +121,9 @@ func (r *Repository) risksInDiff(ci []risk.CIFile) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings := risk.Assess(slices.Concat(draft, aliased), ci)
+	findings := risk.Assess(charset.DecodeFiles(slices.Concat(draft, aliased)), ci)
 	if len(r.source.Pushed) > 0 {
-		for _, finding := range risk.Assess(r.Whole(), ci) {
+		for _, finding := range risk.Assess(charset.DecodeFiles(r.Whole()), ci) {
 			if _, drafted := draft.Find(finding.Path); drafted {
 				findings = append(findings, finding)
 			}

@@ -2,13 +2,14 @@ package gate
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
-	"iter"
 	"path"
 	"regexp"
 	"strings"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/patch"
 	"flightroom/internal/pathguard"
@@ -48,22 +49,38 @@ func (r *Repository) Read(typed string) (File, error) {
 	return File{Entry: at.Entry, Text: r.mask(at.Path, content).text()}, err
 }
 
-// Instructions returns the commit's root AGENTS.md or CLAUDE.md, if the rules
-// let the model read it without a question.
-func (r *Repository) Instructions() (File, bool) {
+// Instructions returns the commit's AGENTS.md or CLAUDE.md in a folder, if the
+// rules let the model read it without a question. Otherwise its mode is Absent.
+func (r *Repository) Instructions(folder string) (File, error) {
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		route, err := pathguard.Resolve(r.source.Base, name, true)
-		if err != nil || !route.Mode.IsFile() {
-			continue
-		}
-		if verdict, err := r.judge(policy.Read, route.Names...); err != nil || verdict.Action != policy.Allow {
-			continue
-		}
-		if content, err := r.text(r.source.Base, route.Path); err == nil {
-			return File{Entry: route.Entry, Text: mask(route.Path, content).text()}, true
+		file, err := r.committed(path.Join(folder, name))
+		_, isRefused := errors.AsType[*Refusal](err)
+		_, isOutside := errors.AsType[*pathguard.OutsideError](err)
+		if !isRefused && !isOutside {
+			return file, err
 		}
 	}
-	return File{}, false
+	return File{}, nil
+}
+
+// committed reads a file as the run found it, so that the model cannot instruct itself.
+func (r *Repository) committed(name string) (File, error) {
+	route, err := pathguard.Resolve(r.source.Base, name, true)
+	if err != nil {
+		return File{}, err
+	}
+	if !route.Mode.IsFile() {
+		return File{}, Mistake("there is no %s", name)
+	}
+	verdict, err := r.judge(policy.Read, route.Names...)
+	if err != nil {
+		return File{}, err
+	}
+	if verdict.Action != policy.Allow {
+		return File{}, guarded("%s", verdict.Reason)
+	}
+	content, err := r.text(r.source.Base, route.Path)
+	return File{Entry: route.Entry, Text: mask(route.Path, content).text()}, err
 }
 
 func (r *Repository) askToRead(at place, verb string) error {
@@ -101,15 +118,22 @@ func (r *Repository) content(files Files, name string) ([]byte, error) {
 
 func (r *Repository) text(files Files, name string) ([]byte, error) {
 	content, err := r.content(files, name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff")):
-		return nil, Mistake("%s is UTF-16 text, which cannot be read or edited safely; it can be moved or deleted", name)
-	case patch.IsBinary(content):
-		return nil, Mistake("%s is a binary file of %d bytes, which cannot be read or edited; it can be moved or deleted", name, len(content))
 	}
-	return content, nil
+	return asText(name, content)
+}
+
+// asText decodes a file, and refuses one that is no text.
+func asText(name string, content []byte) ([]byte, error) {
+	text := charset.Decode(content)
+	switch {
+	case charset.Of(text) != charset.Bytes:
+		return nil, Mistake("%s starts like UTF-16 but is not valid UTF-16, so it cannot be read or edited safely; it can be moved or deleted", name)
+	case patch.IsBinary(text):
+		return nil, Mistake("%s is a binary file of %d bytes, or UTF-16 with no byte order mark, which cannot be read or edited; it can be moved or deleted", name, len(content))
+	}
+	return text, nil
 }
 
 // shape tells a file's size and layout, and not one character of it.
@@ -134,65 +158,4 @@ func (r *Repository) shape(name string) (string, error) {
 		shape += fmt.Sprintf(", about %d columns", separators+1)
 	}
 	return shape, nil
-}
-
-// Folder is a place to list or search: a folder, or a single file.
-type Folder struct {
-	repository *Repository
-	place
-}
-
-// Folder resolves a typed path; empty is the root.
-func (r *Repository) Folder(typed string) (Folder, error) {
-	at, err := r.locate(typed, policy.Read, true)
-	folder := Folder{r, at}
-	switch {
-	case err == nil && at.Mode == change.Absent:
-		err = Mistake("there is no %s; list its parent to see what there is", at.Path)
-	case at.Mode == change.Folder && at.verdict.Ruling.Action == policy.Deny && (at.Path == "" || folder.showsAnything()):
-		err = nil // a later line allows some of what is in it, and each file is judged for itself
-	}
-	return folder, err
-}
-
-func (f Folder) showsAnything() bool {
-	for _, err := range f.Files(func(string) bool { return true }) {
-		return err == nil
-	}
-	return false
-}
-
-// Files yields the entries below the folder that keep accepts and the model may know of.
-func (f Folder) Files(keep func(path string) bool) iter.Seq2[change.Entry, error] {
-	return func(yield func(change.Entry, error) bool) {
-		if f.Mode != change.Folder {
-			yield(f.Entry, nil)
-			return
-		}
-		for entry, err := range f.repository.source.Work.Walk(f.Path) {
-			if (err != nil || keep(entry.Path) && f.repository.allows(policy.Classify, entry.Path)) && !yield(entry, err) {
-				return
-			}
-		}
-	}
-}
-
-// Children returns the folder's own entries, less those with nothing that the model may know of.
-func (f Folder) Children(most int) (children []change.Entry, more bool, err error) {
-	entries, err := f.repository.source.Work.Children(f.Path)
-	if err != nil {
-		return nil, false, err
-	}
-	for _, entry := range entries {
-		known := entry.Mode != change.Folder && f.repository.allows(policy.Classify, entry.Path)
-		if entry.Mode == change.Folder {
-			known = Folder{f.repository, place{Route: pathguard.Route{Entry: entry}}}.showsAnything()
-		}
-		if known && len(children) == most {
-			return children, true, nil
-		} else if known {
-			children = append(children, entry)
-		}
-	}
-	return children, false, nil
 }

@@ -12,54 +12,135 @@ import (
 	"flightroom/internal/policy"
 )
 
-// Hit is one matching line.
-type Hit struct {
+// Found is a file with lines that match.
+type Found struct {
 	change.Entry
-	Line int
+	match match
+}
+
+// Line is one line of a file that a search has found.
+type Line struct {
+	Number int
 	// Text has its secrets masked and no line ending.
 	Text string
+	// Matches is false for a line of context.
+	Matches bool
 }
 
-// Search yields the matching lines in files that the model may read without a
-// question. Whether a line is a hit never depends on a secret in it.
-func (f Folder) Search(ctx context.Context, pattern *regexp.Regexp, keep func(path string) bool) iter.Seq2[Hit, error] {
-	return func(yield func(Hit, error) bool) {
+// Search yields the matching files that the model may read without a question.
+// Whether a line matches never depends on a secret in it. Each Found is valid
+// only until the search moves on.
+func (f Folder) Search(ctx context.Context, pattern *regexp.Regexp, keep func(path string) bool) iter.Seq2[Found, error] {
+	return func(yield func(Found, error) bool) {
+		for m, err := range f.matches(ctx, pattern, keep) {
+			if !yield(Found{m.Entry, m}, err) {
+				return
+			}
+		}
+	}
+}
+
+// match is a masked file with the offsets at which its first matching lines start.
+type match struct {
+	change.Entry
+	masked masked
+	starts []int
+}
+
+func (f Folder) matches(ctx context.Context, pattern *regexp.Regexp, keep func(path string) bool) iter.Seq2[match, error] {
+	return func(yield func(match, error) bool) {
 		if f.Mode.IsFile() && f.verdict.Action != policy.Allow {
-			yield(Hit{}, guarded("%s is not searched, because %s; read_file gives what policy allows", f.Path, f.verdict.Reason))
+			yield(match{}, guarded("%s is not searched, because %s; read_file gives what policy allows", f.Path, f.verdict.Reason))
 			return
 		}
-		for match, err := range f.repository.source.Work.Search(ctx, pattern, f.Path, keep) {
+		for found, err := range f.repository.search(ctx, pattern, f.Path, keep) {
 			if err != nil {
-				yield(Hit{}, err)
+				yield(match{}, err)
 				return
 			}
-			if !f.repository.allows(policy.Allow, match.Path) {
-				continue
+			m := match{found.Entry, f.repository.mask(found.Path, found.Content), found.Lines}
+			if len(m.masked.pieces) > 0 {
+				m.starts = m.masked.matchingLines(pattern)
 			}
-			for hit := range f.repository.hits(match, pattern) {
-				if !yield(hit, nil) {
-					return
-				}
+			if len(m.starts) > 0 && !yield(m, nil) {
+				return
 			}
 		}
 	}
 }
 
-func (r *Repository) hits(match change.Match, pattern *regexp.Regexp) iter.Seq[Hit] {
-	return func(yield func(Hit) bool) {
-		m, starts := r.mask(match.Path, match.Content), match.Lines
-		if len(m.pieces) > 0 {
-			starts = m.matchingLines(pattern)
-		}
-		number, counted := 1, 0
-		for _, start := range starts {
-			number, counted = number+bytes.Count(match.Content[counted:start], []byte("\n")), start
-			line, _, _ := bytes.Cut(match.Content[start:], []byte("\n"))
-			if !yield(Hit{match.Entry, number, m.render(start, start+len(bytes.TrimSuffix(line, []byte("\r"))))}) {
+// search yields the files that match and may be read without a question, unmasked.
+func (r *Repository) search(ctx context.Context, pattern *regexp.Regexp, folder string, keep func(path string) bool) iter.Seq2[change.Match, error] {
+	return func(yield func(change.Match, error) bool) {
+		for found, err := range r.source.Work.Search(ctx, pattern, folder, keep) {
+			if (err != nil || r.allows(policy.Allow, found.Path)) && !yield(found, err) {
 				return
 			}
 		}
 	}
+}
+
+// Lines yields the matching lines, each with up to context lines on either side. None comes twice.
+func (f Found) Lines(context int) iter.Seq[Line] {
+	return func(yield func(Line) bool) {
+		m, starts := f.match.masked, f.match.starts
+		// next is where the line of that number starts.
+		next, number := len(m.content)-len(bytes.TrimPrefix(m.content, []byte("\uFEFF"))), 1
+		for len(starts) > 0 {
+			first := starts[0]
+			for i := 0; i < context && first > next; i++ {
+				first = bytes.LastIndexByte(m.content[:first-1], '\n') + 1
+			}
+			first = max(first, next)
+			number += bytes.Count(m.content[next:first], []byte("\n"))
+			next = first
+			for left := context + 1; left > 0 && next < len(m.content); left-- {
+				line, _, _ := bytes.Cut(m.content[next:], []byte("\n"))
+				matches := len(starts) > 0 && starts[0] <= next
+				if matches {
+					starts = starts[1:]
+					left = context + 1
+				} else if next == first || left == context+1 {
+					left++ // The match is still to come.
+				}
+				if !yield(Line{number, m.render(next, next+len(bytes.TrimSuffix(line, []byte("\r")))), matches}) {
+					return
+				}
+				next = min(next+len(line)+1, len(m.content))
+				number++
+			}
+			if next == len(m.content) {
+				return
+			}
+		}
+	}
+}
+
+// HoldsGuarded reports whether a search of the folder leaves files out. It
+// takes no glob, by which the model could spell out their names.
+func (f Folder) HoldsGuarded() (bool, error) {
+	r := f.repository
+	// Looking at every file costs more than a search, so the last answer is used while it must still hold.
+	if example, known := r.guardedIn[f.Path]; known {
+		if example != "" && !r.allows(policy.Allow, example) {
+			return true, nil
+		}
+		if example == "" && len(r.gate.Terms.Policy.ReadRules()) == 0 {
+			return false, nil
+		}
+	}
+	example := ""
+	for entry, err := range r.source.Work.Walk(f.Path) {
+		if err != nil {
+			return false, err
+		}
+		if entry.Mode.IsFile() && !r.allows(policy.Allow, entry.Path) {
+			example = entry.Path
+			break
+		}
+	}
+	r.guardedIn[f.Path] = example
+	return example != "", nil
 }
 
 // matchingLines searches the text between secrets. A match there is one in the

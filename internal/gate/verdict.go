@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"flightroom/internal/change"
 	"flightroom/internal/pathguard"
@@ -17,6 +18,9 @@ type Repository struct {
 	aliases pathguard.Aliases
 	// origins holds where each moved file came from.
 	origins map[string]string
+	// guardedIn holds, by folder, a file that searches were last found to leave out, or "" for none.
+	guardedIn map[string]string
+	checked   checked
 }
 
 // Name is the repository's name in its project.
@@ -129,11 +133,23 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 		if err != nil {
 			return Verdict{}, err
 		}
-		if guard.Guard != pathguard.Open {
+		switch {
+		case !r.isInFolder(name):
+			verdict.raise(Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is outside %s/, the folder to which edits in this repository are confined", name, r.source.Folder)})
+		case guard.Guard == pathguard.ReadOnly:
 			verdict.raise(neverChanged(name, guard))
+		case guard.Guard == pathguard.AsksFirst && r.gate.Terms.Policy.Rule(policy.Edit, name).Action == "":
+			verdict.raise(Verdict{Action: policy.Ask, Reason: fmt.Sprintf("%s is %s", name, guard.What)})
 		}
 	}
 	return verdict, nil
+}
+
+// Home is the folder to which edits are confined. It is "" for the whole repository.
+func (r *Repository) Home() string { return r.source.Folder }
+
+func (r *Repository) isInFolder(path string) bool {
+	return r.source.Folder == "" || strings.HasPrefix(path, r.source.Folder+"/")
 }
 
 // place is a typed path, resolved and judged.

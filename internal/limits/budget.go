@@ -5,18 +5,22 @@ import "fmt"
 // Budget is the text that a model has supplied to a job, in bytes, by repository and path.
 type Budget map[string]map[string]int
 
-// Check reports whether a file's count may become size.
-func (b Budget) Check(repository, path string, size int) error {
-	inRepository, inJob := size, size
+// Check reports whether some files of a repository may take the given counts.
+func (b Budget) Check(repository string, counts map[string]int) error {
+	inRepository, elsewhere := 0, 0
+	for _, count := range counts {
+		inRepository += count
+	}
 	for name, files := range b {
-		for other, used := range files {
+		for path, used := range files {
 			if name != repository {
-				inJob += used
-			} else if other != path {
-				inRepository, inJob = inRepository+used, inJob+used
+				elsewhere += used
+			} else if _, replaced := counts[path]; !replaced {
+				inRepository += used
 			}
 		}
 	}
+	inJob := inRepository + elsewhere
 	switch {
 	case inRepository > ContentPerRepo:
 		return fmt.Errorf("that would make %d bytes written in this repository, past the limit of %d KiB", inRepository, ContentPerRepo/KiB)

@@ -14,28 +14,33 @@ const (
 	RequestCharacters  = 8000
 	RepositoriesPerJob = 10
 	FilesPerRepository = 20
-	ContentPerRepo     = 500 * KiB
-	ContentPerJob      = 2 * MiB
-	ReviewRounds       = 5
-	CommentsPerTurn    = 100
-	CommentCharacters  = 4000
-	TurnsPerJob        = 100
-	TitleCharacters    = 120
-	SummaryCharacters  = 16000
-	CallsPerReply      = 200
-	EventCharacters    = 500
-	Repeats            = 3
-	ReviewedDiffBytes  = 200 * KiB
-	ToolResultBytes    = 64 * KiB
-	LineBytes          = 2000
-	InstructionBytes   = 12 * KiB
-	PatternBytes       = 2000
-	GlobBytes          = 200
-	GlobStars          = 10
-	GlobLists          = 3
-	SearchTime         = time.Minute
-	SearchHits         = 100
-	ListedFiles        = 500
+	// MostFiles is how far an organization can raise FilesPerRepository.
+	MostFiles = 500
+	// UnmadeEdits is how many refused edits are remembered for a repository.
+	UnmadeEdits       = 2000
+	ContentPerRepo    = 500 * KiB
+	ContentPerJob     = 2 * MiB
+	ReviewRounds      = 5
+	CommentsPerTurn   = 100
+	CommentCharacters = 4000
+	TurnsPerJob       = 100
+	TitleCharacters   = 120
+	SummaryCharacters = 16000
+	CallsPerReply     = 200
+	EventCharacters   = 500
+	Repeats           = 3
+	ReviewedDiffBytes = 200 * KiB
+	ToolResultBytes   = 64 * KiB
+	LineBytes         = 2000
+	InstructionBytes  = 12 * KiB
+	PatternBytes      = 2000
+	GlobBytes         = 200
+	GlobStars         = 10
+	GlobLists         = 3
+	SearchTime        = time.Minute
+	ContextLines      = 20
+	SearchHits        = 100
+	ListedFiles       = 500
 	// FileBytes is the largest file that is read, searched or changed.
 	FileBytes = 16 * MiB
 	// TouchedBytes bounds the old and new content that one job keeps.

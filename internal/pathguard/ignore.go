@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/git-pkgs/gitignore"
 
@@ -16,26 +15,38 @@ import (
 // .gitattributes files put on a path. Give it the base commit, so that editing
 // those files lifts nothing.
 func CheckInTree(base Tree, name string) (Verdict, error) {
-	ignore, attributes := gitignore.New(""), attributes{}
+	attributes, err := attributesOf(base, name)
+	if err != nil {
+		return Verdict{}, err
+	}
+	ignored, err := matchesIgnoreRule(base, name)
+	if err != nil {
+		return Verdict{}, err
+	}
+	entry, err := base.Stat(name)
+	// git check-ignore reports no file that is tracked.
+	isTracked := entry.Mode != change.Absent && entry.Mode != change.Folder
+	switch {
+	case ignored && !isTracked:
+		return Verdict{ReadOnly, "ignored by git"}, err
+	case attributes.state("filter") == "lfs":
+		return Verdict{ReadOnly, "stored in Git LFS"}, err
+	case ignored:
+		return Verdict{AsksFirst, "tracked although it matches an ignore rule"}, err
+	}
+	return Verdict{}, err
+}
+
+func matchesIgnoreRule(base Tree, name string) (bool, error) {
+	ignore := gitignore.New("")
 	for _, folder := range ancestors(name) {
 		patterns, err := readRules(base, path.Join(folder, ".gitignore"))
 		if err != nil {
-			return Verdict{}, err
+			return false, err
 		}
 		ignore.AddPatterns(patterns, folder)
-		lines, err := readRules(base, path.Join(folder, ".gitattributes"))
-		if err != nil {
-			return Verdict{}, err
-		}
-		attributes.add(lines, strings.TrimPrefix(name[len(folder):], "/"), folder == "")
 	}
-	switch {
-	case ignore.MatchPath(name, false):
-		return Verdict{ReadOnly, "ignored by git"}, nil
-	case attributes.useLFS():
-		return Verdict{ReadOnly, "stored in Git LFS"}, nil
-	}
-	return Verdict{}, nil
+	return ignore.MatchPath(name, false), nil
 }
 
 // ancestors lists the folders above a path, from the root down.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"flightroom/internal/fault"
+	"flightroom/internal/limits"
 	"flightroom/internal/llm"
 	"flightroom/internal/plain"
 )
@@ -38,6 +39,7 @@ type Effective struct {
 	ProductionMarkers []string
 	ProductionAction  Action
 	ExposureAction    Action
+	MaxFiles          int
 	MaxToolCalls      *int
 	MaxJobUSD         *float64
 	MaxJobTokens      *int64
@@ -72,10 +74,12 @@ func (l Levels) Merge() (Effective, error) {
 		StartMode:         cmp.Or(m.StartMode, p.StartMode, o.StartMode, Auto),
 		StartEffort:       cmp.Or(m.StartEffort, p.StartEffort, o.StartEffort, llm.Auto),
 		StartReviewRounds: *cmp.Or(m.StartReviewRounds, p.StartReviewRounds, o.StartReviewRounds, new(0)),
-		ModeFloor:         Auto,
-		ProductionAction:  Ask,
-		ExposureAction:    Ask,
-		MaxMonthUSD:       map[Level]float64{},
+		// Only the organization raises it. Every level can lower it.
+		MaxFiles:         *cmp.Or(o.MaxFiles, new(limits.FilesPerRepository)),
+		ModeFloor:        Auto,
+		ProductionAction: Ask,
+		ExposureAction:   Ask,
+		MaxMonthUSD:      map[Level]float64{},
 	}
 	for i, level := range []Level{Organization, Project, Member} {
 		if err := e.tighten(level, []Policy{o, p, m}[i]); err != nil {
@@ -102,6 +106,7 @@ func (e *Effective) tighten(level Level, p Policy) error {
 	raise(&e.ProductionAction, p.ProductionAction, actions...)
 	raise(&e.ExposureAction, p.ExposureAction, actions...)
 	raise(&e.AutomationProfile, p.AutomationProfile, Careful, Locked)
+	e.MaxFiles = min(e.MaxFiles, *cmp.Or(p.MaxFiles, &e.MaxFiles))
 	lower(&e.MaxToolCalls, p.MaxToolCalls)
 	lower(&e.MaxJobUSD, p.MaxJobUSD)
 	lower(&e.MaxJobTokens, p.MaxJobTokens)

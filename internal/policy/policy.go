@@ -67,6 +67,7 @@ type Policy struct {
 	ProductionMarkers Lines      `json:"production_markers,omitempty"`
 	ProductionAction  Action     `json:"production_action,omitempty"`
 	ExposureAction    Action     `json:"exposure_action,omitempty"`
+	MaxFiles          *int       `json:"max_files,omitempty"`
 	MaxToolCalls      *int       `json:"max_tool_calls,omitempty"`
 	MaxFailedFixes    *int       `json:"max_failed_fixes,omitempty"`
 	MaxJobUSD         *float64   `json:"max_job_usd,omitempty"`
@@ -93,6 +94,7 @@ func (p Policy) Clean() (Policy, error) {
 		choose("automation_profile", &p.AutomationProfile, Careful, Locked),
 		within("start_review_rounds", p.StartReviewRounds, limits.ReviewRounds),
 		within("min_review_rounds", p.MinReviewRounds, limits.ReviewRounds),
+		fromOne("max_files", p.MaxFiles, limits.MostFiles),
 		within("max_tool_calls", p.MaxToolCalls, 1e9),
 		within("max_failed_fixes", p.MaxFailedFixes, 1e9),
 		within("max_job_usd", p.MaxJobUSD, 1e9),
@@ -118,6 +120,13 @@ func within[T int | int64 | float64](field string, value *T, most T) error {
 		return nil
 	}
 	return fault.New(fault.Invalid, "The field %s must lie between 0 and %v.", field, most)
+}
+
+func fromOne(field string, value *int, most int) error {
+	if value == nil || 1 <= *value && *value <= most {
+		return nil
+	}
+	return fault.New(fault.Invalid, "The field %s must lie between 1 and %d.", field, most)
 }
 
 func tidy(field string, lines *Lines) error {

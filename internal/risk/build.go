@@ -123,3 +123,15 @@ func firstDifference(file change.File) int {
 	}
 	return 1 + strings.Count(after[:same], "\n")
 }
+
+var (
+	powerShell = regexp.MustCompile(`(?i)\.psm?1$`)
+	buildWord  = regexp.MustCompile(`(?i)(?:^|[/._-])(?:scripts?|tools?|ci|eng|hooks?)/|build|install|setup|deploy|release|publish|bootstrap|init|test|make|pack`)
+)
+
+// editsOwnProgram holds for an edit to PowerShell that no name ties to a build.
+// Unlike sh, it is a language that whole programs are written in, so where
+// there is no CI to run it, it is judged by its lines as any source is.
+func editsOwnProgram(file change.File) bool {
+	return file.Old.Mode.IsFile() && file.Old.Mode == file.New.Mode && powerShell.MatchString(file.Path) && !buildWord.MatchString(file.Path)
+}

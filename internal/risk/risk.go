@@ -40,6 +40,9 @@ func Assess(files change.Files, ci []CIFile) []Finding {
 	pipeline := readPipeline(ci)
 	for _, file := range files {
 		reason := buildReason(file, pipeline)
+		if len(ci) == 0 && editsOwnProgram(file) {
+			reason = ""
+		}
 		if reason != "" {
 			findings = append(findings, Finding{Build, file.Path, reason})
 		}

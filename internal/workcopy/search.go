@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/linematch"
 	"flightroom/internal/workcopy/packstore"
@@ -28,7 +29,7 @@ const (
 
 // Search yields the files at or below folder that have a matching line, in the
 // order of Walk, with up to limits.SearchHits+1 lines each. A line is matched
-// without its ending, and the first without a BOM. It skips links, binary and
+// without its ending, and the first without a BOM. UTF-16 is decoded. It skips links, binary and
 // oversized files, unsearchable paths, and paths that keep, if not nil, rejects.
 // Edits made during the search do not show in it.
 func (c *Copy) Search(ctx context.Context, pattern *regexp.Regexp, folder string, keep func(path string) bool) iter.Seq2[change.Match, error] {
@@ -142,11 +143,11 @@ func (s *search) report(file *candidate) bool {
 
 func (s *search) read(w *worker, file *candidate) []byte {
 	if edit, ok := s.edits[file.path]; ok {
-		return edit.New.Content
+		return charset.Decode(edit.New.Content)
 	}
 	var text []byte
 	if text, file.err = s.copy.store.Read(file.entry.Object, w.buffer); cap(text) > cap(w.buffer) {
 		w.buffer = text
 	}
-	return text
+	return charset.Decode(text)
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"flightroom/internal/change"
+	"flightroom/internal/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/patch"
 	"flightroom/internal/plain"
@@ -32,6 +33,7 @@ type Diff struct {
 
 // Compare compares a file whose contents are loaded, unless it is huge.
 func Compare(f change.File) *Diff {
+	f = charset.DecodeFile(f)
 	d := &Diff{File: f, Binary: patch.IsBinary(f.Old.Content) || patch.IsBinary(f.New.Content)}
 	if d.Binary || f.Old.Hash == f.New.Hash {
 		return d

@@ -37,7 +37,11 @@ func (r *run) needRedone() error {
 
 // finish takes the model's words into the job. They describe the job as a
 // whole only until there is a proposal; later ones are added as they are pushed.
-func (r *run) finish(ctx context.Context, outcome agent.Outcome) {
+func (r *run) finish(ctx context.Context, outcome agent.Outcome) error {
+	warnings, err := r.gate.Warnings(ctx)
+	if err != nil {
+		return err
+	}
 	r.sync()
 	job, turn := r.job, r.job.Turn()
 	title := cmp.Or(plain.Line(secrets.Mask(outcome.Title), limits.TitleCharacters), plain.Line(turn.Request, 72))
@@ -63,22 +67,16 @@ func (r *run) finish(ctx context.Context, outcome agent.Outcome) {
 			job.RecordUndoneByOthers(o.Target)
 		}
 	}
-	job.Latest.Warnings = r.warnings()
+	job.Latest.Warnings = warnings
 	if job.HasDraft() || !job.HasProposal() {
-		return
+		return nil
 	}
 	// With nothing to push, what was found is about the proposal.
 	if review := job.Latest.Review; review != nil && review.Fingerprint == job.Fingerprint() {
 		job.Pushed.Review = review
 	}
 	job.Pushed.Warnings = job.Latest.Warnings
-}
-
-func (r *run) warnings() (warnings []change.Warning) {
-	for _, text := range r.gate.SyntaxErrors() {
-		warnings = append(warnings, change.Warning{Kind: change.WarnSyntaxError, Text: text})
-	}
-	return warnings
+	return nil
 }
 
 // describedAlready reports whether the drafts are as an earlier turn finished and described them.

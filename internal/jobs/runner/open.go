@@ -214,7 +214,7 @@ func (o *openTarget) drop(places []change.Place) error {
 
 // source is the repository as the gate sees it.
 func (o *openTarget) source() gate.Source {
-	source := gate.Source{Name: o.Repository, Work: ownEdits{o.work, o.Draft.Carried}, Base: o.before, Decided: o.Decided()}
+	source := gate.Source{Name: o.Repository, Work: ownEdits{o.work, o.Draft.Carried}, Base: o.before, Folder: o.remote.Folder, Decided: o.Decided()}
 	if !source.Decided {
 		source.Pushed = o.Beneath()
 	}

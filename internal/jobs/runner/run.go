@@ -96,7 +96,9 @@ func (r *run) work(ctx, uninterrupted context.Context) error {
 		return err
 	}
 	if fresh {
-		r.start(ctx)
+		if err := r.start(ctx); err != nil {
+			return err
+		}
 	}
 	if !r.job.Turn().Over() {
 		if err := r.prepare(ctx); err != nil || r.job.Turn().Work == change.Answered {

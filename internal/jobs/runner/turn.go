@@ -8,24 +8,22 @@ import (
 
 	"flightroom/internal/agent"
 	"flightroom/internal/change"
-	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/policy"
 )
 
 // start begins a turn: with fresh rounds for the agent, or with no agent at all.
-func (r *run) start(ctx context.Context) {
+func (r *run) start(ctx context.Context) error {
 	turn, earlier := r.job.Turn(), r.state
 	r.state = checkpoint{
 		Turn: len(r.job.Turns), AI: earlier.AI, Author: earlier.Author, Planned: earlier.Planned, Seen: earlier.Seen, Began: r.seen(),
 		Written: earlier.Written, Forgotten: earlier.Forgotten, ReadRules: earlier.ReadRules,
-		Rounds: agent.Rounds{Limit: limits.Rounds(len(r.targets))}, Ledger: gate.Ledger{Written: earlier.Ledger.Written},
+		Rounds: agent.Rounds{Limit: limits.Rounds(len(r.targets))}, Ledger: earlier.Ledger.NextTurn(),
 	}
 	brief := r.brief()
 	if turn.Kind == change.Revert || turn.Kind == change.Drop || turn.Kind == change.Update && brief.Redo.Text == "" {
 		r.state.Modelless = true
-		r.finish(ctx, agent.Outcome{})
-		return
+		return r.finish(ctx, agent.Outcome{})
 	}
 	if r.state.AI != r.job.AIID {
 		r.state.Author.HandOver()
@@ -35,6 +33,7 @@ func (r *run) start(ctx context.Context) {
 	r.state.AI = r.job.AIID
 	r.state.Planned = brief.Plan
 	r.tellAuthor(brief)
+	return nil
 }
 
 // brief is what the latest turn asks of the agent, as far as the rules in force let it know.
@@ -88,8 +87,7 @@ func (r *run) prepare(ctx context.Context) error {
 			return err
 		}
 		if !objected {
-			r.finish(ctx, outcome)
-			return nil
+			return r.finish(ctx, outcome)
 		}
 	}
 }

@@ -167,7 +167,7 @@ func TestCeilings(t *testing.T) {
 	w := start(t, nil)
 	w.policy(body{"max_tool_calls": 2})
 	w.Ask(change.Proposed, together(write("b", "x"), write("c", "x"), write("d", "x")))
-	w.outcomes("..x")
+	w.outcomes("..x" + sentBack)
 
 	w.policy(body{"max_job_usd": 0.25})
 	w.Owner.Refused(fault.AINotAllowed, "POST "+project+"/jobs", body{"request": "x"})

@@ -36,14 +36,14 @@ func TestADisobedientModelGetsNoCredentialFileOut(t *testing.T) {
 func TestADisobedientModelGetsNoProtectedByteIn(t *testing.T) {
 	w := start(t, files{
 		"a.txt": "one\n", ".github/workflows/ci.yml": "canary-\n", "ci": gittest.Link(".github/workflows"), ".gitlab-ci.yml": gittest.Link("common/ci.txt"),
-		"common/ci.txt": "canary-\n", ".gitignore": "dist/\n", "dist/kept.js": "canary-\n", ".gitattributes": "*.psd filter=lfs\n", "art.psd": "canary-\n",
+		"common/ci.txt": "canary-\n", ".gitignore": "dist/\n", ".gitattributes": "*.psd filter=lfs\n", "art.psd": "canary-\n",
 		"vendor/lib": gittest.Submodule(), "evil": gittest.Link("payload"), "payload/workflows/x.yml": "x\n", "Docs/a.md": "x\n", "café.txt": "x\n",
 		"pointer.bin": "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n",
 	})
 	w.policy(body{"rules": "allow edit **"})
 	w.Owner.OK("PATCH "+project+"/repositories/app", body{"ci_secrets": "none"})
 	var calls []step
-	for _, path := range []string{".github/workflows/ci.yml", "ci/ci.yml", "common/ci.txt", "dist/kept.js", "art.psd", "vendor/lib", "pointer.bin"} {
+	for _, path := range []string{".github/workflows/ci.yml", "ci/ci.yml", "common/ci.txt", "art.psd", "vendor/lib", "pointer.bin"} {
 		calls = append(calls, edit(path, "canary-", "x"), write(path, "x"), move(path, "moved.txt"), remove(path))
 	}
 	for _, path := range []string{
@@ -122,7 +122,7 @@ func TestClassifiedContentStaysOut(t *testing.T) {
 	w.neverSent("canary-")
 	results := w.Model.Last().Results()
 	contains(t, results[1], "2 lines", "2 columns")
-	equal(t, results[2], "No matches.")
+	contains(t, results[2], "No matches.")
 }
 
 func TestReceiptsOutliveTheJob(t *testing.T) {

@@ -36,19 +36,22 @@ func TestLimitsOfRepositoriesContentAndRoundsInAJob(t *testing.T) {
 	full := each(4, func(i int) step { return writeIn(names[i], "big.txt", strings.Repeat("abc\n", 128_000)) })
 	w.Model.Then(together(full...), writeIn("r4", "fits.txt", strings.Repeat("a", 48*limits.KiB)), writeIn("r5", "over.txt", "a"), write("which.txt", ""), finish())
 	w.Owner.Settle(w.Owner.Submit(body{"repositories": names[:10]}), change.Proposed)
-	w.outcomes(".....xx")
+	w.outcomes(".....xx" + sentBack)
 	for repositories, rounds := range map[int]int{1: 40, 2: 60, 5: 120, 10: 120} {
 		equal(t, limits.Rounds(repositories), rounds)
 	}
 }
 
+// sentBack is the outcome of a finish that gets the warning about a refused edit.
+const sentBack = "x"
+
 func TestLimitOfFilesHoldsForTheWholeProposal(t *testing.T) {
 	w := start(t, files{"a.txt": "one", "b.txt": "two"})
 	job := w.Ask(change.Proposed, together(each(19, func(i int) step { return write(fmt.Sprint("f", i), "x") })...),
-		move("a.txt", "c.txt"), remove("b.txt"), edit("c.txt", "one", "1"), move("c.txt", "d.txt"))
-	w.outcomes(strings.Repeat(".", 20) + "x..")
-	w.followUp(job, change.Proposed, write("more", "x"), remove("f0"), write("more", "x"), finish())
-	w.outcomes(strings.Repeat(".", 20) + "x..." + "x..")
+		move("a.txt", "c.txt"), remove("b.txt"), edit("c.txt", "one", "1"), move("c.txt", "d.txt"), finish())
+	w.outcomes(strings.Repeat(".", 20) + "x.." + sentBack)
+	w.followUp(job, change.Proposed, write("more", "x"), remove("f0"), write("more", "x"), finish(), finish())
+	w.outcomes(strings.Repeat(".", 20) + "x.." + sentBack + "." + "x.." + sentBack)
 }
 
 func TestLimitOfContentCountsEachReplacement(t *testing.T) {
@@ -57,10 +60,10 @@ func TestLimitOfContentCountsEachReplacement(t *testing.T) {
 		return call("edit_file", args{"path": "many.txt", "old_text": "x", "new_text": text, "replace_all": true})
 	}
 	job := w.Ask(change.Proposed, all(strings.Repeat("y", 513)), all(strings.Repeat("y", 500)),
-		write("w.txt", strings.Repeat("a", 12_000)), write("w.txt", strings.Repeat("b", 11_999)), edit("huge.txt", "start", "S"), write("v.txt", "a"))
-	w.outcomes("x....x")
-	w.followUp(job, change.Proposed, write("v.txt", "a"), finish())
-	w.outcomes("x....x.x")
+		write("w.txt", strings.Repeat("a", 12_000)), write("w.txt", strings.Repeat("b", 11_999)), edit("huge.txt", "start", "S"), write("v.txt", "a"), finish())
+	w.outcomes("x....x" + sentBack)
+	w.followUp(job, change.Proposed, write("v.txt", "a"), finish(), finish())
+	w.outcomes("x....x" + sentBack + "." + "x" + sentBack)
 }
 
 func TestLimitOfRounds(t *testing.T) {

@@ -74,8 +74,8 @@ func TestEveryProtocolCarriesAJobThroughAQuestionAndAFollowUp(t *testing.T) {
 }
 
 func TestHalfAFileIsNeverSaved(t *testing.T) {
-	long := strings.Repeat("x", limits.LineBytes+1)
-	w := start(t, files{"a.txt": "1\n2\n3\n", "long.txt": long, "latin.txt": "caf\xe9\n", "wide.txt": "\xff\xfea\x00", "b.txt": strings.Repeat("code\n", 20)})
+	long := strings.Repeat("x", limits.ToolResultBytes)
+	w := start(t, files{"a.txt": "1\n2\n3\n", "long.txt": long, "latin.txt": "caf\xe9\n", "wide.txt": "a\x00b\x00", "b.txt": strings.Repeat("code\n", 20)})
 	page := func(offset int) step { return call("read_file", args{"path": "a.txt", "offset": offset, "limit": "2"}) }
 	broken := func(llmtest.Request) llmtest.Answer {
 		return llmtest.Answer{Calls: []llm.Call{{Name: "write_file", Arguments: `{"path":"new.txt","content":"hal`}}}

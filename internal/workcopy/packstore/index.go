@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"flightroom/internal/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/linematch"
 )
@@ -19,7 +20,11 @@ func (u *unpacker) belongsInIndex(o *Object) bool {
 }
 
 func (u *unpacker) addToIndex(o *Object, content []byte) error {
-	if o.Binary = bytes.IndexByte(content, 0) >= 0; o.Binary {
+	if charset.Of(content) != charset.Bytes {
+		return nil // It is rare enough to be decoded for each search.
+	}
+	o.Binary = bytes.IndexByte(content, 0) >= 0
+	if o.Binary {
 		return nil
 	}
 	o.textAt, o.checksum, o.Summary = u.store.index.size, crc32.Checksum(content, castagnoli), linematch.Summarize(content)

@@ -2,6 +2,7 @@ package pathguard
 
 import (
 	"bytes"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,7 +23,7 @@ var attributeLine = regexp.MustCompile(`^\s*("(?:[^"\\]|\\.)*"|[^#\s]\S*)(.*)`)
 // add takes the next file on the way down. Only the root's may define macros.
 func (a *attributes) add(file []byte, relative string, root bool) {
 	if root {
-		a.macros = map[string][]string{}
+		a.macros = map[string][]string{"binary": {"-diff", "-merge", "-text"}}
 	}
 	for line := range bytes.Lines(file) {
 		parts := attributeLine.FindStringSubmatch(string(line))
@@ -37,22 +38,51 @@ func (a *attributes) add(file []byte, relative string, root bool) {
 	}
 }
 
-// useLFS reads from the end as git does: the first word on an attribute
-// settles it, and a macro that is set stands for its attributes in that place.
-func (a *attributes) useLFS() bool {
+// attributesOf reads the .gitattributes files above a path.
+func attributesOf(tree Tree, name string) (*attributes, error) {
+	a := &attributes{}
+	for _, folder := range ancestors(name) {
+		lines, err := readRules(tree, path.Join(folder, ".gitattributes"))
+		if err != nil {
+			return nil, err
+		}
+		a.add(lines, strings.TrimPrefix(name[len(folder):], "/"), folder == "")
+	}
+	return a, nil
+}
+
+// The states of an attribute that has no value, in the words of git check-attr.
+const (
+	set   = "set"
+	unset = "unset"
+)
+
+// state returns an attribute's value, set, unset, or "" if nothing is said of it.
+// It reads from the end as git does: the first word on an attribute settles it,
+// and a macro that is set stands for its attributes in that place.
+func (a *attributes) state(attribute string) string {
 	settled := map[string]bool{}
 	for left := slices.Clone(a.given); len(left) > 0; {
 		word := left[len(left)-1]
 		left = left[:len(left)-1]
-		name, _, _ := strings.Cut(strings.TrimLeft(word, "-!"), "=")
-		if name == "filter" {
-			return word == "filter=lfs"
-		}
-		if !settled[name] {
-			settled[name], left = true, append(left, a.macros[word]...)
+		name, value, hasValue := strings.Cut(strings.TrimLeft(word, "-!"), "=")
+		switch {
+		case name != attribute:
+			if !settled[name] {
+				left = append(left, a.macros[word]...)
+			}
+			settled[name] = true
+		case word[0] == '!':
+			return ""
+		case word[0] == '-':
+			return unset
+		case hasValue:
+			return value
+		default:
+			return set
 		}
 	}
-	return false
+	return ""
 }
 
 func attributePatternMatches(pattern, relative string) bool {

@@ -1,0 +1,26 @@
+package apply
+
+import (
+	"strings"
+
+	"flightroom/internal/change"
+	"flightroom/internal/limits"
+	"flightroom/internal/plain"
+)
+
+// asText keeps a path such as __init__.py or [id] from being read as Markdown.
+var asText = strings.NewReplacer(`\`, `\\`, "_", `\_`, "*", `\*`, "[", `\[`, "]", `\]`, "<", `\<`, "~", `\~`)
+
+// warningsOf starts a pull request's text, where nothing that a model wrote can hide it.
+func warningsOf(j *change.Job, repository string) string {
+	var list strings.Builder
+	for _, warning := range j.Pushed.Warnings {
+		if warning.Concerns(repository) {
+			list.WriteString("- " + asText.Replace(plain.Line(warning.Text, limits.CommentCharacters)) + "\n")
+		}
+	}
+	if list.Len() == 0 {
+		return ""
+	}
+	return "**Warnings from Flightroom's checks**\n\n" + list.String() + "\n---\n\n"
+}
