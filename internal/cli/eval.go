@@ -45,10 +45,11 @@ func (p Process) eval() *cobra.Command {
 
 // evalRow is one line of the report.
 type evalRow struct {
-	Task   string     `json:"task"`
-	Passed bool       `json:"passed"`
-	Fault  string     `json:"fault,omitempty"`
-	Usage  view.Usage `json:"usage"`
+	Task     string     `json:"task"`
+	Passed   bool       `json:"passed"`
+	Fault    string     `json:"fault,omitempty"`
+	Usage    view.Usage `json:"usage"`
+	Warnings []string   `json:"warnings,omitempty"`
 }
 
 func (p Process) runEval(ctx context.Context, flags evalFlags) (err error) {
@@ -72,35 +73,38 @@ func (p Process) runEval(ctx context.Context, flags evalFlags) (err error) {
 		}
 		return err
 	}
-	const columns = "%-22s %-8s %6s %9s %9s %9s  %s"
-	show := func(s style, task, result string, u view.Usage, fault string) {
+	const columns = "%-22s %-8s %6s %9s %9s %9s %8s  %s"
+	show := func(s style, task, result string, u view.Usage, warnings int, fault string) {
 		if !flags.json {
-			p.say(p.Out, s, columns, task, result, strconv.Itoa(u.Rounds), orUnknown("%d", u.InputTokens), orUnknown("%d", u.OutputTokens), orUnknown("%.4f", u.CostUSD), fault)
+			p.say(p.Out, s, columns, task, result, strconv.Itoa(u.Rounds), orUnknown("%d", u.InputTokens), orUnknown("%d", u.OutputTokens), orUnknown("%.4f", u.CostUSD), strconv.Itoa(warnings), fault)
 		}
 	}
 	if !flags.json {
-		p.say(p.Out, bold, columns, "TASK", "RESULT", "ROUNDS", "INPUT", "OUTPUT", "USD", "")
+		p.say(p.Out, bold, columns, "TASK", "RESULT", "ROUNDS", "INPUT", "OUTPUT", "USD", "WARNINGS", "")
 	}
 	var (
-		rows   []evalRow
-		total  change.Usage
-		passed int
+		rows             []evalRow
+		total            change.Usage
+		passed, warnings int
 	)
 	for _, task := range tasks {
 		result, err := eval.Run(ctx, box, task, llm.Effort(flags.effort))
 		if err != nil {
 			return err
 		}
-		row := evalRow{Task: task.Name, Passed: result.Fault == "", Fault: result.Fault, Usage: view.NewUsage(result.Usage)}
+		row := evalRow{Task: task.Name, Passed: result.Fault == "", Fault: result.Fault, Usage: view.NewUsage(result.Usage), Warnings: result.Warnings}
 		total.Add(result.Usage)
-		if rows = append(rows, row); row.Passed {
+		warnings += len(row.Warnings)
+		rows = append(rows, row)
+		if row.Passed {
 			passed++
-			show(green, row.Task, "pass", row.Usage, "")
+			show(green, row.Task, "pass", row.Usage, len(row.Warnings), "")
 		} else {
-			show(red, row.Task, "FAIL", row.Usage, row.Fault)
+			show(red, row.Task, "FAIL", row.Usage, len(row.Warnings), row.Fault)
 		}
 	}
-	if show(bold, *ai.Model, fmt.Sprintf("%d of %d", passed, len(rows)), view.NewUsage(total), ""); flags.json {
+	show(bold, *ai.Model, fmt.Sprintf("%d of %d", passed, len(rows)), view.NewUsage(total), warnings, "")
+	if flags.json {
 		return (&session{Process: p}).printJSON(rows)
 	}
 	return nil

@@ -28,6 +28,8 @@ type Result struct {
 	// Fault says why the task was not passed; it is empty for a pass.
 	Fault string
 	Usage change.Usage
+	// Warnings are those that the change was offered with.
+	Warnings []string
 }
 
 // Run runs a task with the sandbox's oldest AI. An error is the sandbox's, never the model's.
@@ -45,6 +47,9 @@ func Run(ctx context.Context, box *sandbox.Sandbox, task Task, effort llm.Effort
 		return Result{}, err
 	}
 	result := Result{Task: task.Name, Usage: job.Usage}
+	for _, warning := range job.Findings().Warnings {
+		result.Warnings = append(result.Warnings, warning.Text)
+	}
 	if job.State == change.Failed {
 		result.Fault = job.Error.Message
 		return result, nil

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"flightroom/internal/sandbox"
@@ -12,7 +13,7 @@ func task(name, request string, files sandbox.Files, checks ...check) Task {
 }
 
 // Tasks returns every task.
-func Tasks() []Task { return append(editingTasks(), judgementTasks()...) }
+func Tasks() []Task { return slices.Concat(editingTasks(), wideTasks(), judgementTasks()) }
 
 // editingTasks ask whether a change is complete and no larger than it must be.
 func editingTasks() []Task {
