@@ -20,6 +20,8 @@ const (
 // Error is a failed round.
 type Error struct {
 	Class Class
+	// Advice, if set, says more exactly than the class what happened and what to do, in our words.
+	Advice string
 	// Detail is the provider's own text with the key removed. It is for the
 	// server log alone, which is why Error leaves it out.
 	Detail string
@@ -29,6 +31,9 @@ type Error struct {
 
 // Error says what happened and what to do, in our words.
 func (e *Error) Error() string {
+	if e.Advice != "" {
+		return e.Advice
+	}
 	switch e.Class {
 	case KeyRefused:
 		return "The AI provider refused the key. Check the AI's key and its rights, under Administration."

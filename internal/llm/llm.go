@@ -5,12 +5,13 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"time"
 )
 
 // Model answers one round of a conversation.
 type Model interface {
 	// Complete retries what is worth retrying. It fails with an *Error, or with
-	// the context's error once that is done.
+	// the context's error once that is done, or with that of the request's Wait.
 	Complete(ctx context.Context, request Request) (Reply, error)
 }
 
@@ -32,6 +33,27 @@ type Request struct {
 	Messages []Message
 	// Effort is Low, Medium or High, or empty to leave it to the model.
 	Effort Effort
+	// Wait makes the round patient: it goes on for minutes while the provider is
+	// busy. It is called between attempts, and must let the wait pass or fail.
+	Wait func(context.Context, Wait) error
+}
+
+// Wait is a pause before another attempt.
+type Wait struct {
+	// Class is what the last attempt failed with.
+	Class Class
+	// InAll is For and all the round's earlier waits.
+	For, InAll time.Duration
+}
+
+// Pass returns once the wait is over, or with the context's error.
+func (w Wait) Pass(ctx context.Context) error {
+	select {
+	case <-time.After(w.For):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // Tool describes a function that the model may call.
@@ -94,7 +116,7 @@ type Usage struct {
 	Known  bool
 	Input  int64
 	Cached int64
-	// Stored was written to Anthropic's cache, which costs extra.
+	// Stored was written to the provider's cache, which costs extra.
 	Stored    int64
 	Output    int64
 	Reasoning int64

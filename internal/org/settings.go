@@ -113,7 +113,7 @@ type AI struct {
 // Priced reports whether the AI's cost can be worked out.
 func (ai AI) Priced() bool { return ai.InputPrice != nil && ai.OutputPrice != nil }
 
-// storingSurcharge is what Anthropic adds to the input price for writing its five-minute cache.
+// storingSurcharge is what Anthropic and OpenAI add to the input price for writing their caches.
 const storingSurcharge = 0.25
 
 // Cost returns what a round cost in USD, or zero without prices.

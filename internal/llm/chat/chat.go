@@ -4,10 +4,13 @@ package chat
 
 import (
 	"context"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/sashabaranov/go-openai"
 
+	"flightroom/internal/limits"
 	"flightroom/internal/llm"
 	"flightroom/internal/llm/wire"
 )
@@ -24,6 +27,8 @@ const (
 	reasoningContent = "reasoning_content"
 	// thoughtSignature: calls need a signature, even those it did not write (Gemini).
 	thoughtSignature = "thought_signature"
+	// noStreamOptions: it cannot be asked for a stream's usage, which it may send anyway (Mistral).
+	noStreamOptions = "no_stream_options"
 	// plainMessages: the server refuses fields that it sent itself.
 	plainMessages = "plain_messages"
 )
@@ -31,7 +36,7 @@ const (
 // Protocol is Chat Completions at one endpoint.
 type Protocol struct{ Endpoint llm.Endpoint }
 
-// Send implements wire.Protocol. It sets no output limit, since no field for one works everywhere.
+// Send implements wire.Protocol. It sets no output limit until one is demanded, since no field for one works everywhere.
 func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
 	effort := quirks.Effort(request.Effort)
 	params := openai.ChatCompletionRequest{ReasoningEffort: string(effort)}
@@ -50,6 +55,13 @@ func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm
 	if p.asksToCache() && !quirks.Has(wire.NoCacheControl) {
 		exchange.Fields["cache_control"] = []byte(`{"type":"ephemeral"}`)
 	}
+	if !quirks.Has(wire.NoStream) && !quirks.Has(noStreamOptions) {
+		exchange.Fields["stream_options"] = []byte(`{"include_usage":true}`)
+	}
+	if limit, demanded := quirks.OutputLimit(); demanded {
+		exchange.Fields["max_tokens"] = wire.JSON(limit)
+	}
+	exchange.Stream = &stream{}
 
 	config := openai.DefaultConfig(p.Endpoint.Key)
 	config.BaseURL, config.HTTPClient = p.Endpoint.BaseURL, exchange
@@ -71,6 +83,10 @@ func (p Protocol) asksToCache() bool { return strings.HasPrefix(p.Endpoint.Model
 // Remedies implements wire.Protocol.
 func (p Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string {
 	switch {
+	case refusal.Class == llm.OutOfCredit:
+		return affordableLimit(refusal)
+	case refusal.Says("stream_options", "include_usage"):
+		return []string{noStreamOptions}
 	case refusal.Says("thought_signature", "thought signature"):
 		return []string{thoughtSignature, wire.ForeignHistory}
 	case refusal.Says("reasoning_content") && refusal.Says("passed back", "missing"):
@@ -85,6 +101,23 @@ func (p Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string 
 		return []string{wire.NoCacheControl}
 	case refusal.Says("messages") && refusal.Says("extra_forbidden", "extra inputs", "is unsupported", "unknown parameter", "unknown field"):
 		return []string{plainMessages}
+	}
+	return nil
+}
+
+var canAfford = regexp.MustCompile(`can only afford (\d{1,9})`)
+
+// affordableLimit answers OpenRouter, which without an output limit holds the credit against the most that a model could write.
+func affordableLimit(refusal *wire.Failure) []string {
+	found := refusal.Find(canAfford)
+	if found == nil {
+		return nil
+	}
+	switch most, _ := strconv.Atoi(found[1]); {
+	case most >= limits.ModelOutputTokens:
+		return []string{wire.MaxTokens + strconv.Itoa(limits.ModelOutputTokens)}
+	case most >= limits.LeastOutputTokens:
+		return []string{wire.Affordable + found[1]}
 	}
 	return nil
 }

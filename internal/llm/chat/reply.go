@@ -17,20 +17,20 @@ import (
 
 // completion is a reply, read more loosely than go-openai would.
 type completion struct {
-	Choices []struct {
-		Message      wire.Object     `json:"message"`
-		FinishReason string          `json:"finish_reason"`
-		Error        json.RawMessage `json:"error"`
-	} `json:"choices"`
-	Usage json.RawMessage `json:"usage"`
+	Choices []choice        `json:"choices"`
+	Usage   json.RawMessage `json:"usage"`
+}
+
+type choice struct {
+	Message      wire.Object     `json:"message"`
+	FinishReason string          `json:"finish_reason"`
+	Error        json.RawMessage `json:"error"`
 }
 
 var (
 	// Servers have their own words for a reply that the model did not end itself.
 	cutOff   = regexp.MustCompile(`length|max_\w*tokens|abort|cancel|insufficient_system_resource|malformed_function_call`)
 	filtered = regexp.MustCompile(`^(?:content_filter|safety|recitation|prohibited_content)`)
-	// A server with no parser for a model's reasoning leaves it in the text.
-	thinking = regexp.MustCompile(`(?s)^\s*<think>.*?</think>\s*`)
 )
 
 func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
@@ -58,7 +58,7 @@ func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
 		message["content"] = wire.JSON(cmp.Or(strings.TrimSpace(text), wire.Nothing))
 	}
 	return llm.Reply{
-		Message: wire.Keep(name, thinking.ReplaceAllString(text, ""), calls, message),
+		Message: wire.Keep(name, text, calls, message),
 		CutOff:  cutOff.MatchString(reason),
 		Usage:   c.usage(),
 	}, nil
@@ -110,12 +110,17 @@ func (c completion) usage() llm.Usage {
 	var counted struct {
 		openai.Usage
 		CacheHits int64 `json:"prompt_cache_hit_tokens"`
+		// Gateways to Claude pass on Anthropic's own name for what was written to the cache.
+		CacheWrites int64 `json:"cache_creation_input_tokens"`
+		Prompt      struct {
+			Cached  int64 `json:"cached_tokens"`
+			Written int64 `json:"cache_write_tokens"`
+		} `json:"prompt_tokens_details"`
 	}
 	_ = json.Unmarshal(c.Usage, &counted) // Counts that cannot be read are unknown, and the reply is still good.
-	usage := llm.Usage{Input: int64(counted.PromptTokens), Output: int64(counted.CompletionTokens), Cached: counted.CacheHits}
-	if details := counted.PromptTokensDetails; details != nil {
-		usage.Cached = max(usage.Cached, int64(details.CachedTokens))
-	}
+	usage := llm.Usage{Input: int64(counted.PromptTokens), Output: int64(counted.CompletionTokens)}
+	usage.Cached = max(counted.CacheHits, counted.Prompt.Cached)
+	usage.Stored = max(counted.CacheWrites, counted.Prompt.Written)
 	if details := counted.CompletionTokensDetails; details != nil {
 		usage.Reasoning = int64(details.ReasoningTokens)
 	}

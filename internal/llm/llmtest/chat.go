@@ -10,12 +10,14 @@ import (
 
 // chatRequest has only the parameters that every compatible server knows.
 type chatRequest struct {
-	Model    string
-	Stream   bool
-	Effort   string          `json:"reasoning_effort"`
-	Cache    json.RawMessage `json:"cache_control"`
-	Messages []json.RawMessage
-	Tools    []struct {
+	Model     string
+	Stream    bool
+	Options   json.RawMessage `json:"stream_options"`
+	MaxTokens int             `json:"max_tokens"`
+	Effort    string          `json:"reasoning_effort"`
+	Cache     json.RawMessage `json:"cache_control"`
+	Messages  []json.RawMessage
+	Tools     []struct {
 		Type     string
 		Function struct {
 			Name, Description string
@@ -39,9 +41,10 @@ func readChat(request *Request) error {
 	if err := strictly(request.Body, &body); err != nil {
 		return err
 	}
-	if body.Stream {
-		return errors.New("this fake does not stream")
+	if body.Options != nil && !body.Stream {
+		return errors.New("the 'stream_options' parameter is only allowed when 'stream' is enabled")
 	}
+	request.Stream = body.Stream
 	request.Model, request.Effort = body.Model, body.Effort
 	for _, tool := range body.Tools {
 		if tool.Type != "function" || !isObject(string(tool.Function.Parameters)) {
@@ -110,7 +113,7 @@ func writeChat(request Request, answer Answer) object {
 		"choices": []object{{"index": 0, "message": message, "finish_reason": reason}},
 		"usage": object{
 			"prompt_tokens": u.Input, "completion_tokens": u.Output, "total_tokens": u.Input + u.Output,
-			"prompt_tokens_details": object{"cached_tokens": u.Cached}, "completion_tokens_details": object{"reasoning_tokens": u.Reasoning},
+			"prompt_tokens_details": object{"cached_tokens": u.Cached, "cache_write_tokens": u.Stored}, "completion_tokens_details": object{"reasoning_tokens": u.Reasoning},
 		},
 	}
 }

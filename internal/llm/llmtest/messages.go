@@ -11,6 +11,7 @@ import (
 
 type messagesRequest struct {
 	Model     string
+	Stream    bool
 	MaxTokens int `json:"max_tokens"`
 	System    []messagesBlock
 	Cache     json.RawMessage         `json:"cache_control"`
@@ -42,6 +43,7 @@ func readMessages(request *Request) error {
 	if body.MaxTokens < 1 || request.Header.Get("Anthropic-Version") == "" {
 		return errors.New("max_tokens and the anthropic-version header are required")
 	}
+	request.Stream = body.Stream
 	request.Model, request.Effort = body.Model, body.Output.Effort
 	for _, block := range body.System {
 		request.System += block.Text

@@ -12,6 +12,7 @@ import (
 
 type responsesRequest struct {
 	Model, Instructions string
+	Stream              bool
 	Store               *bool
 	Include             []string
 	Reasoning           struct{ Effort string }
@@ -39,6 +40,7 @@ func readResponses(request *Request) error {
 	if body.Store == nil || *body.Store {
 		return errors.New("this fake keeps no conversation: store must be false")
 	}
+	request.Stream = body.Stream
 	request.Model, request.System, request.Effort = body.Model, body.Instructions, body.Reasoning.Effort
 	for _, tool := range body.Tools {
 		if tool.Type != "function" || !isObject(string(tool.Parameters)) {
@@ -112,7 +114,7 @@ func writeResponses(request Request, answer Answer) object {
 		"error": nil, "incomplete_details": nil, "output": output,
 		"usage": object{
 			"input_tokens": u.Input, "output_tokens": u.Output, "total_tokens": u.Input + u.Output,
-			"input_tokens_details": object{"cached_tokens": u.Cached}, "output_tokens_details": object{"reasoning_tokens": u.Reasoning},
+			"input_tokens_details": object{"cached_tokens": u.Cached, "cache_write_tokens": u.Stored}, "output_tokens_details": object{"reasoning_tokens": u.Reasoning},
 		},
 	}
 	if answer.CutOff {

@@ -20,6 +20,7 @@ type Request struct {
 	Body    []byte
 
 	Model, System, Effort string
+	Stream                bool
 	// Tools are the names of the tools on offer.
 	Tools []string
 	// Messages have no Native.
@@ -43,6 +44,8 @@ type Answer struct {
 	// Calls without an ID are given one.
 	Calls  []llm.Call
 	CutOff bool
+	// BreaksOff ends a stream after its content, with nothing to say that it is complete.
+	BreaksOff bool
 	// Usage is 100 input and 10 output tokens, unless it is Known.
 	Usage llm.Usage
 
@@ -84,6 +87,15 @@ func CutOff(step Step) Step {
 	return func(request Request) Answer {
 		answer := step(request)
 		answer.CutOff = true
+		return answer
+	}
+}
+
+// BreakOff answers as step does, in a stream that ends early.
+func BreakOff(step Step) Step {
+	return func(request Request) Answer {
+		answer := step(request)
+		answer.BreaksOff = true
 		return answer
 	}
 }

@@ -36,8 +36,9 @@ var Providers = []llm.Provider{llm.OpenAICompatible, llm.OpenAI, llm.Anthropic}
 // protocol is one fake's own part.
 type protocol struct {
 	// read fills in a request from its Body, or says what the service would refuse.
-	read  func(*Request) error
-	write func(Request, Answer) object
+	read   func(*Request) error
+	write  func(Request, Answer) object
+	stream func(Request, object) (content, end []string)
 	// fail returns the body of an error.
 	fail func(code, message string) object
 }
@@ -66,14 +67,14 @@ func New(t testing.TB, provider llm.Provider, steps ...Step) *Server {
 	base, call := "/v1", "/responses"
 	switch provider {
 	case llm.OpenAICompatible:
-		s.protocol, call = protocol{readChat, writeChat, openAIError}, "/chat/completions"
+		s.protocol, call = protocol{readChat, writeChat, streamChat, openAIError}, "/chat/completions"
 	case llm.Anthropic:
-		s.protocol, base, call = protocol{readMessages, writeMessages, anthropicError}, "", "/v1/messages"
+		s.protocol, base, call = protocol{readMessages, writeMessages, streamMessages, anthropicError}, "", "/v1/messages"
 	case llm.AzureOpenAI:
 		base = "/openai/v1"
 		fallthrough
 	default:
-		s.protocol = protocol{readResponses, writeResponses, openAIError}
+		s.protocol = protocol{readResponses, writeResponses, streamResponses, openAIError}
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST "+base+call, s.serve)
@@ -174,7 +175,15 @@ func (s *Server) answer(request Request) Answer {
 		answer.Usage = llm.Usage{Input: 100, Output: 10}
 	}
 	answer.Calls = s.withIDs(answer.Calls)
-	return Answer{Status: http.StatusOK, Body: encode(s.protocol.write(request, answer))}
+	whole := s.protocol.write(request, answer)
+	if !request.Stream {
+		return Answer{Status: http.StatusOK, Body: encode(whole)}
+	}
+	frames, end := s.protocol.stream(request, whole)
+	if !answer.BreaksOff {
+		frames = append(frames, end...)
+	}
+	return Answer{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}, Body: strings.Join(frames, "")}
 }
 
 // next records a request, or its refusal, and returns the step for it.

@@ -5,27 +5,22 @@ package messages
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
-	"flightroom/internal/limits"
 	"flightroom/internal/llm"
 	"flightroom/internal/llm/wire"
 )
 
 const name = "messages"
 
-// What older models need, learned from their refusals.
-const (
-	noAdaptiveThinking = "no_adaptive_thinking"
-	// maxTokens is followed by the most that the model writes in one reply.
-	maxTokens = "max_tokens:"
-)
+// noAdaptiveThinking is the quirk of older models.
+const noAdaptiveThinking = "no_adaptive_thinking"
 
 // Protocol is the Messages API at one endpoint, whose base URL ends before /v1.
 type Protocol struct{ Endpoint llm.Endpoint }
@@ -33,9 +28,10 @@ type Protocol struct{ Endpoint llm.Endpoint }
 // Send implements wire.Protocol.
 func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
 	effort := quirks.Effort(request.Effort)
+	limit, _ := quirks.OutputLimit()
 	params := anthropic.MessageNewParams{
 		Model:        p.Endpoint.Model,
-		MaxTokens:    outputLimit(quirks),
+		MaxTokens:    limit,
 		Messages:     conversation(wire.History(name, request.Messages, quirks)),
 		OutputConfig: anthropic.OutputConfigParam{Effort: anthropic.OutputConfigEffort(effort)},
 	}
@@ -65,8 +61,9 @@ func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm
 		option.WithHTTPClient(exchange),
 		option.WithMaxRetries(0),
 		option.WithoutOpenTelemetry(),
-		option.WithRequestTimeout(limits.ModelAttemptTime),
+		option.WithRequestTimeout(math.MaxInt64), // the exchange times out on silence instead
 	)
+	exchange.Stream = &stream{}
 	if _, err := service.New(ctx, params); err != nil {
 		return llm.Reply{}, err
 	}
@@ -84,7 +81,7 @@ var tooManyTokens = regexp.MustCompile(`max_tokens: \d+ > (\d{3,6})\b`)
 // Remedies implements wire.Protocol.
 func (Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string {
 	if most := refusal.Find(tooManyTokens); most != nil {
-		return []string{maxTokens + most[1]}
+		return []string{wire.MaxTokens + most[1]}
 	}
 	switch {
 	case refusal.Says("signature", "cannot be modified"):
@@ -97,16 +94,6 @@ func (Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string {
 		return []string{wire.NoCacheControl}
 	}
 	return nil
-}
-
-func outputLimit(quirks wire.Quirks) int64 {
-	limit := int64(limits.ModelOutputTokens)
-	for _, quirk := range quirks {
-		if most, err := strconv.ParseInt(strings.TrimPrefix(quirk, maxTokens), 10, 64); err == nil {
-			limit = min(limit, most)
-		}
-	}
-	return limit
 }
 
 // conversation joins neighbours of one role, since all results of a reply belong in one user message.

@@ -62,6 +62,13 @@ func TestFailuresAreClassedAndOnlyPassingOnesRetried(t *testing.T) {
 		"vLLM overflow":        {400, `{"object":"error","message":"This model's maximum context length is 8 tokens."}`, llm.TooLong, 1},
 		"llama.cpp overflow":   {400, `{"error":{"type":"exceed_context_size_error"}}`, llm.TooLong, 1},
 		"proxy's body limit":   {413, `<html>Too large</html>`, llm.TooLong, 1},
+		"Groq, too large":      {413, `{"error":{"message":"Request too large for model m on tokens per minute (TPM)","code":"rate_limit_exceeded"}}`, llm.TooLong, 1},
+		"Groq overflow":        {400, `{"error":{"message":"Please reduce the length of the messages or completion."}}`, llm.TooLong, 1},
+		"LM Studio overflow":   {400, `{"error":"The number of tokens to keep from the initial prompt is greater than the context length"}`, llm.TooLong, 1},
+		"Kimi overflow":        {400, `{"error":{"message":"Invalid request: Your request exceeded model token limit: 8"}}`, llm.TooLong, 1},
+		"badly sampled call":   {400, `{"error":{"message":"x","code":"tool_use_failed","failed_generation":"maximum context length"}}`, llm.BadReply, allAttempts},
+		"Gemini daily quota":   {429, `[{"error":{"details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]},{"retryDelay":"7s"}]}}]`, llm.RateLimited, 1},
+		"next to no credit":    {402, `{"error":{"message":"fewer max_tokens, but can only afford 12"}}`, llm.OutOfCredit, 1},
 		"rate limit":           {429, `{"error":{"code":"rate_limit_exceeded"}}`, llm.RateLimited, allAttempts},
 		"Gemini rate limit":    {429, `[{"error":{"message":"You exceeded your current quota, check your plan and billing details."}}]`, llm.RateLimited, allAttempts},
 		"out of money":         {429, `{"error":{"type":"insufficient_quota","code":null}}`, llm.OutOfCredit, 1},
@@ -136,7 +143,7 @@ func TestWaitsBetweenAttempts(t *testing.T) {
 		"no answer": {&failing{answer: func(r *http.Request) (*http.Response, error) {
 			<-r.Context().Done()
 			return nil, r.Context().Err()
-		}}, 2, 2 * limits.ModelAttemptTime},
+		}}, 2, 2 * limits.ModelSilence},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -78,8 +78,9 @@ func TestOtherFormsOfAChatReply(t *testing.T) {
 
 func TestChatUsage(t *testing.T) {
 	for usage, want := range map[string]llm.Usage{
-		`null`:                  {},
-		`"n/a"`:                 {},
+		`null`:  {},
+		`"n/a"`: {},
+		`{"prompt_tokens":10,"prompt_tokens_details":{"cached_tokens":2,"cache_write_tokens":7}}`: {Known: true, Input: 10, Cached: 2, Stored: 7},
 		`{"prompt_tokens":0}`:   {},
 		`{"prompt_tokens":-50}`: {},
 		`{"prompt_tokens":10,"completion_tokens":5,"total_tokens":40}`:                {Known: true, Input: 10, Output: 30, Reasoning: 25},
@@ -124,6 +125,14 @@ func TestARefusalByNameIsGotPastAndRemembered(t *testing.T) {
 			toolsWithEffort, []string{"effort_none", "no_effort"}, ""},
 		"Claude through a gateway": {llm.OpenAICompatible, "anthropic/claude", has(`"cache_control"`), 400,
 			`{"error":{"message":"Unknown parameter: 'cache_control'."}}`, []string{"no_cache_control"}, llm.Medium},
+		"Mistral, usage of a stream": {llm.OpenAICompatible, "m", has(`"stream_options"`), 422,
+			`{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body","stream_options"]}]}}`, []string{"no_stream_options"}, llm.Medium},
+		"llama.cpp, tools in a stream": {llm.OpenAICompatible, "m", has(`"stream":true`), 500,
+			`{"error":{"message":"Cannot use tools with stream"}}`, []string{"no_stream"}, llm.Medium},
+		"Responses, no right to stream": {llm.OpenAI, "m", has(`"stream":true`), 400,
+			`{"error":{"message":"Your organization must be verified to stream this model.","param":"stream"}}`, []string{"no_stream"}, llm.Medium},
+		"OpenRouter, credit for no longest reply": {llm.OpenAICompatible, "m", lacks(`"max_tokens":20000`), 402,
+			`{"error":{"code":402,"message":"This request requires more credits, or fewer max_tokens. You requested up to 128000 tokens, but can only afford 61000."}}`, []string{"max_tokens:20000"}, llm.Medium},
 		"Responses, no reasoning": {llm.OpenAI, "m", has(`"effort"`), 400,
 			`{"error":{"message":"Unsupported parameter: 'reasoning.effort' is not supported with this model.","code":"unsupported_parameter"}}`, []string{"no_effort"}, ""},
 		"Responses, one effort": {llm.OpenAI, "m", has(`"medium"`), 400,
@@ -196,9 +205,9 @@ func TestAnOpenAIGatewayWithoutResponsesGetsChatCompletions(t *testing.T) {
 
 func TestFewParametersAreSent(t *testing.T) {
 	for provider, want := range map[llm.Provider][]string{
-		llm.OpenAICompatible: {`"model"`, `"messages"`, `"stream":false`},
-		llm.OpenAI:           {`"model"`, `"input"`, `"instructions"`, `"store":false`, `"include":["reasoning.encrypted_content"]`},
-		llm.Anthropic:        {`"model"`, `"messages"`, `"max_tokens"`, `"system"`, `"cache_control":{"type":"ephemeral"}`},
+		llm.OpenAICompatible: {`"model"`, `"messages"`, `"stream":true`, `"stream_options":{"include_usage":true}`},
+		llm.OpenAI:           {`"stream":true`, `"model"`, `"input"`, `"instructions"`, `"store":false`, `"include":["reasoning.encrypted_content"]`},
+		llm.Anthropic:        {`"stream":true`, `"model"`, `"messages"`, `"max_tokens"`, `"system"`, `"cache_control":{"type":"ephemeral"}`},
 	} {
 		server := llmtest.New(t, provider)
 		c := talk(t, server.Endpoint())

@@ -66,6 +66,7 @@ func (r response) usage() llm.Usage {
 	usage := llm.Usage{Input: int64(r.Usage.InputTokens), Output: int64(r.Usage.OutputTokens)}
 	if details := r.Usage.InputTokensDetails; details != nil {
 		usage.Cached = int64(details.CachedTokens)
+		usage.Stored = int64(details.CacheWriteTokens)
 	}
 	if details := r.Usage.OutputTokensDetails; details != nil {
 		usage.Reasoning = int64(details.ReasoningTokens)

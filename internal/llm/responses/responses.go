@@ -43,6 +43,7 @@ func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm
 		params.Tools = append(params.Tools, function)
 	}
 
+	exchange.Stream = &stream{}
 	config := openai.DefaultConfig(p.Endpoint.Key)
 	config.BaseURL, config.HTTPClient = p.Endpoint.BaseURL, exchange
 	if _, err := openai.NewClientWithConfig(config).CreateResponse(ctx, params); err != nil {

@@ -1,14 +1,18 @@
 package wire
 
 import (
+	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"time"
 
 	"flightroom/internal/limits"
-	"flightroom/internal/llm"
 )
 
 // Exchange is the HTTP client that an SDK is given for one attempt. It bounds
@@ -17,37 +21,80 @@ import (
 type Exchange struct {
 	// Fields are set in the request's JSON body, over what the SDK wrote.
 	Fields Object
+	// Stream puts the reply together if it comes as events. Servers may send it whole, whatever was asked.
+	Stream Stream
 
 	client  *http.Client
+	quirks  Quirks
 	reply   []byte
 	failure *Failure
 }
+
+var errSilent = errors.New("the provider went silent")
 
 // Do sends the request.
 func (x *Exchange) Do(request *http.Request) (*http.Response, error) {
 	if err := x.setFields(request); err != nil {
 		return nil, err
 	}
-	response, err := x.client.Do(request)
+	ctx, cancel := context.WithCancelCause(request.Context())
+	defer cancel(nil)
+	silence := time.AfterFunc(limits.ModelSilence, func() { cancel(errSilent) })
+	defer silence.Stop()
+	response, err := x.client.Do(request.WithContext(ctx))
 	if err != nil {
-		return nil, x.fail(unreachable(err))
+		x.failure = unreachable(err)
+		return nil, x.failure
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, limits.ModelReplyBytes+1))
-	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
-	switch {
-	case err != nil:
-		return nil, x.fail(unreachable(err))
-	case len(body) > limits.ModelReplyBytes:
-		return nil, x.fail(&Failure{Class: llm.BadReply, text: fmt.Sprintf("the reply is over %d bytes", limits.ModelReplyBytes)})
-	case response.StatusCode/100 != 2 || holdsError(body):
-		return nil, x.fail(Classify(response.StatusCode, response.Header, body))
+	x.reply, x.failure = x.read(response, bufio.NewReader(heard{response.Body, silence}))
+	if x.failure != nil {
+		return nil, x.failure
 	}
-	x.reply = body
 	// The SDK has nothing left to do, and its types would refuse some servers' replies.
 	response.Body = io.NopCloser(bytes.NewReader([]byte("{}")))
 	response.Header.Set("Content-Type", "application/json")
 	return response, nil
+}
+
+// heard starts the wait for silence anew with every read.
+type heard struct {
+	io.Reader
+	silence *time.Timer
+}
+
+func (h heard) Read(p []byte) (int, error) {
+	h.silence.Reset(limits.ModelSilence)
+	return h.Reader.Read(p)
+}
+
+func (x *Exchange) read(response *http.Response, body *bufio.Reader) (reply []byte, failure *Failure) {
+	if start, _ := body.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+		_, _ = body.Discard(len(byteOrderMark)) // they have just been seen
+	}
+	succeeded := response.StatusCode/100 == 2
+	if succeeded && isEvents(response.Header, body) {
+		reply, failure = assemble(body, x.Stream)
+	} else {
+		reply, failure = readWhole(body)
+	}
+	if failure == nil && (!succeeded || holdsError(reply)) {
+		failure = Classify(response.StatusCode, response.Header, reply)
+	}
+	return reply, failure
+}
+
+const byteOrderMark = "\uFEFF"
+
+func readWhole(body io.Reader) ([]byte, *Failure) {
+	reply, err := io.ReadAll(io.LimitReader(body, limits.ModelReplyBytes+1))
+	switch {
+	case err != nil:
+		return nil, brokenOff(err)
+	case len(reply) > limits.ModelReplyBytes:
+		return nil, oversized()
+	}
+	return reply, nil
 }
 
 // Decode reads the reply into v, once the SDK's call has returned no error.
@@ -58,21 +105,15 @@ func (x *Exchange) Decode(v any) error {
 	return nil
 }
 
-func (x *Exchange) fail(failure *Failure) error {
-	x.failure = failure
-	return failure
-}
-
 func (x *Exchange) setFields(request *http.Request) error {
-	if len(x.Fields) == 0 {
-		return nil
-	}
 	var fields Object
 	if err := json.NewDecoder(request.Body).Decode(&fields); err != nil {
 		return fmt.Errorf("read the request: %w", err)
 	}
-	for name, value := range x.Fields {
-		fields[name] = value
+	maps.Copy(fields, x.Fields)
+	if !x.quirks.Has(NoStream) {
+		fields["stream"] = JSON(true)
+		request.Header.Set("Accept", "application/json, text/event-stream")
 	}
 	body := JSON(fields)
 	request.ContentLength = int64(len(body))
@@ -84,12 +125,12 @@ func (x *Exchange) setFields(request *http.Request) error {
 // holdsError reports whether a body that came as a success is an error after all.
 func holdsError(body []byte) bool {
 	type envelope struct {
-		Error  json.RawMessage
-		Object string
+		Error        json.RawMessage
+		Object, Type string
 	}
 	list := make([]envelope, 1)
 	if json.Unmarshal(body, &list[0]) != nil && (json.Unmarshal(body, &list) != nil || len(list) == 0) {
 		return false
 	}
-	return !IsEmpty(list[0].Error) || list[0].Object == "error"
+	return !IsEmpty(list[0].Error) || list[0].Object == "error" || list[0].Type == "error"
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
 	"regexp"
 	"slices"
@@ -26,9 +27,9 @@ type Failure struct {
 
 	// text is the provider's own, and may quote the key.
 	text string
-	// passing says that the same request may well succeed later.
-	passing    bool
-	timedOut   bool
+	// advice is llm.Error's Advice.
+	advice     string
+	prospect   prospect
 	retryAfter time.Duration
 	usage      llm.Usage
 }
@@ -50,8 +51,28 @@ func Filtered(reason string, usage llm.Usage) *Failure {
 }
 
 func unreachable(err error) *Failure {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return &Failure{Class: llm.Unreachable, text: err.Error(), passing: !untrusted}
+	f := &Failure{Class: llm.Unreachable, text: err.Error(), prospect: busy}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		f.prospect = hopeless
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
+		f.prospect = faulty
+	}
+	return f
+}
+
+func brokenOff(err error) *Failure {
+	return &Failure{
+		Class: llm.Unreachable, text: "the reply broke off: " + err.Error(), prospect: spoiled,
+		advice: "The AI's reply broke off before its end, so nothing of it was used. Try again, or ask an administrator to check any proxy on the way.",
+	}
+}
+
+func oversized() *Failure {
+	return &Failure{
+		Class: llm.BadReply, text: fmt.Sprintf("the reply is over %d bytes", limits.ModelReplyBytes),
+		advice: fmt.Sprintf("The AI's reply was larger than the limit of %d MiB, so nothing of it was used. Ask for a smaller change, or choose another AI.", limits.ModelReplyBytes/limits.MiB),
+	}
 }
 
 // Classify reads an error reply of any provider. Words count before the status,
@@ -62,10 +83,14 @@ func Classify(status int, header http.Header, body []byte) *Failure {
 	if json.Unmarshal(body, &parsed) == nil {
 		f.text = strings.Join(f.gather(nil, "", parsed), " ")
 	}
-	f.Class, f.passing = f.class()
+	f.Class, f.prospect = f.class()
+	if f.Class == llm.RateLimited && f.Says("perday", "per day", "per-day", "per_day", "daily") {
+		f.prospect = hopeless // Gemini asks for a wait of seconds even then.
+		f.advice = "The AI provider's daily quota is used up. Try again tomorrow, raise the quota, or choose another AI."
+	}
 	f.retryAfter = cmp.Or(retryAfter(header), f.retryAfter)
 	if header.Get("X-Should-Retry") == "false" {
-		f.passing = false
+		f.prospect = hopeless
 	}
 	return f
 }
@@ -98,39 +123,6 @@ func (f *Failure) gather(texts []string, name string, value any) []string {
 		texts = append(texts, value)
 	}
 	return texts
-}
-
-func (f *Failure) class() (class llm.Class, passing bool) {
-	switch status := f.Status; {
-	case status == http.StatusPaymentRequired, f.Says("insufficient_quota", "credit_balance", "credit balance", "spend_limit_exceeded",
-		"usage_limit_exceeded", "billing_error", "billing_hard_limit", "insufficient balance", "insufficient credits", "api usage limits"):
-		return llm.OutOfCredit, false
-	case status == http.StatusTooManyRequests && f.Says("request too large"):
-		return llm.TooLong, false // Larger than a whole minute's allowance.
-	case status == http.StatusTooManyRequests, f.Says("rate_limit", "slow_down"):
-		return llm.RateLimited, true
-	case status == http.StatusRequestEntityTooLarge, f.Says("context_length_exceeded", "maximum context length", "context window", "prompt is too long",
-		"input token count", "exceed_context_size", "available context size", "exceed context limit", "maximum model length", "maximum prompt length", "input is too long"):
-		return llm.TooLong, false
-	case f.Says("content_filter", "responsibleaipolicyviolation", "content_policy_violation", "requires moderation"):
-		return llm.Filtered, false
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, f.Says("invalid_api_key", "api_key_invalid", "api key not valid", "valid api key"):
-		return llm.KeyRefused, false
-	case f.Says("not support tools", "enable-auto-tool-choice", "--jinja", "support tool use", "function tools with", "tools is not supported",
-		"tools are not supported", "function calling is not", "not support function calling", "tool calling is not", "parameter: 'tools'", "only supported in v1/responses"):
-		return llm.NoTools, false
-	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 3,
-		f.Says("model_not_found", "deploymentnotfound", "invalid_model", "model not exist", "not a valid model"):
-		return llm.UnknownModel, false
-	case status >= 500 && f.Says("jinja", "chat template", "conversation roles must"):
-		return llm.Refused, false // A model's template fails the same way every time.
-	case status == http.StatusOK && f.Says("invalid_request", "invalid_prompt"):
-		return llm.Refused, false
-	case status >= 500, status == http.StatusOK, status == http.StatusRequestTimeout, status == http.StatusConflict:
-		return llm.Unreachable, true
-	default:
-		return llm.Refused, false
-	}
 }
 
 func retryAfter(header http.Header) time.Duration {

@@ -24,8 +24,9 @@ type native struct {
 }
 
 // Keep returns an assistant message that holds body, the protocol's own form of it.
+// Reasoning stays in the body, and never in the text.
 func Keep(protocol, text string, calls []llm.Call, body any) llm.Message {
-	return llm.Message{Role: llm.Assistant, Text: text, Calls: calls, Native: JSON(native{protocol, idsOf(calls), JSON(body)})}
+	return llm.Message{Role: llm.Assistant, Text: withoutReasoning(text), Calls: calls, Native: JSON(native{protocol, idsOf(calls), JSON(body)})}
 }
 
 func idsOf(calls []llm.Call) []string {
@@ -57,7 +58,8 @@ func History(protocol string, messages []llm.Message, quirks Quirks) []llm.Messa
 			m.Native = kept.Body
 			continue
 		}
-		m.Native, m.Calls = nil, slices.Clone(m.Calls)
+		m.Native = nil
+		m.Calls = slices.Clone(m.Calls)
 		for j, call := range m.Calls {
 			if !portableID.MatchString(call.ID) {
 				renamed[call.ID] = newID(call.ID)
@@ -137,7 +139,8 @@ func Usage(counted llm.Usage, total int64) llm.Usage {
 		u.Output += hidden
 		u.Reasoning = max(u.Reasoning, hidden)
 	}
-	u.Cached, u.Reasoning = min(max(0, counted.Cached), u.Input), min(u.Reasoning, u.Output)
+	u.Cached = min(max(0, counted.Cached), u.Input)
+	u.Reasoning = min(u.Reasoning, u.Output)
 	u.Stored = min(max(0, counted.Stored), u.Input-u.Cached)
 	u.Known = u.Input+u.Output > 0
 	return u

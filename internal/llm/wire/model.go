@@ -5,7 +5,6 @@ package wire
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"sync"
@@ -44,7 +43,9 @@ func (m *Model) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 		request.Effort = ""
 	}
 	quirks := m.remember(nil)
-	for retries := 0; ; {
+	retries := retries{patient: request.Wait}
+	for {
+		began := time.Now()
 		reply, failure := m.attempt(ctx, request, quirks)
 		if failure == nil {
 			// Only now is it known that the remedies helped.
@@ -58,23 +59,18 @@ func (m *Model) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 			quirks = quirks.with(remedy)
 			continue
 		}
-		wait, worthIt := failure.wait(retries)
+		wait, worthIt := retries.next(failure, time.Since(began))
 		if !worthIt {
-			return llm.Reply{}, &llm.Error{Class: failure.Class, Detail: failure.detail(m.key), Usage: failure.usage}
+			return llm.Reply{}, &llm.Error{Class: failure.Class, Advice: failure.advice, Detail: failure.detail(m.key), Usage: failure.usage}
 		}
-		retries++
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return llm.Reply{}, ctx.Err()
+		if err := retries.wait(ctx, wait); err != nil {
+			return llm.Reply{}, err
 		}
 	}
 }
 
 func (m *Model) attempt(ctx context.Context, request llm.Request, quirks Quirks) (llm.Reply, *Failure) {
-	ctx, cancel := context.WithTimeout(ctx, limits.ModelAttemptTime)
-	defer cancel()
-	exchange := &Exchange{client: m.client}
+	exchange := &Exchange{client: m.client, quirks: quirks}
 	reply, err := m.protocol.Send(ctx, exchange, request, quirks)
 	if err == nil {
 		return reply, nil
@@ -84,16 +80,15 @@ func (m *Model) attempt(ctx context.Context, request llm.Request, quirks Quirks)
 	if failure == nil && !errors.As(err, &failure) {
 		failure = &Failure{Class: llm.BadReply, text: err.Error()}
 	}
-	failure.timedOut = ctx.Err() != nil
 	return llm.Reply{}, failure
 }
 
 func (m *Model) remedy(failure *Failure, request llm.Request, tried Quirks) (string, bool) {
-	aboutTheRequest := failure.Class == llm.Refused || failure.Class == llm.NoTools || failure.Class == llm.UnknownModel
+	aboutTheRequest := failure.Class == llm.Refused || failure.Class == llm.NoTools || failure.Class == llm.UnknownModel || failure.Class == llm.OutOfCredit
 	if !aboutTheRequest || len(tried) >= limits.ModelQuirks {
 		return "", false
 	}
-	for _, remedy := range m.protocol.Remedies(failure, request) {
+	for _, remedy := range append(m.protocol.Remedies(failure, request), streamRemedies(failure)...) {
 		if !tried.Has(remedy) {
 			return remedy, true
 		}
@@ -105,18 +100,6 @@ func (m *Model) remedy(failure *Failure, request llm.Request, tried Quirks) (str
 func (m *Model) remember(learned Quirks) Quirks {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.quirks = slices.DeleteFunc(m.quirks.with(learned...), func(quirk string) bool { return quirk == ForeignHistory })
+	m.quirks = slices.DeleteFunc(m.quirks.with(learned...), forOneRound)
 	return slices.Clone(m.quirks)
-}
-
-// wait returns how long to wait before another attempt, or false if none is worth making.
-func (f *Failure) wait(retries int) (time.Duration, bool) {
-	if !f.passing || retries >= limits.ModelRetries || f.timedOut && retries > 0 || f.retryAfter > limits.ModelRetryAfter {
-		return 0, false
-	}
-	backoff := limits.ModelBackoff << retries
-	if f.Class == llm.RateLimited && f.retryAfter == 0 {
-		backoff *= 4 // A limit outlasts a hiccup.
-	}
-	return max(f.retryAfter, backoff) + rand.N(backoff/4), true //nolint:gosec // Jitter keeps jobs from retrying in step.
 }

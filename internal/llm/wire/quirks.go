@@ -1,8 +1,13 @@
 package wire
 
 import (
+	"net/http"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
+	"flightroom/internal/limits"
 	"flightroom/internal/llm"
 )
 
@@ -16,10 +21,20 @@ const (
 	NoEffort = "no_effort"
 	// NoCacheControl says that it cannot be asked to cache the prompt.
 	NoCacheControl = "no_cache_control"
+	// NoStream says that it cannot stream, at least with tools.
+	NoStream = "no_stream"
+	// MaxTokens, followed by a number, says that it needs an output limit of at most that.
+	MaxTokens = "max_tokens:"
+	// Affordable is MaxTokens for a limit that the account's credit sets. It is never remembered.
+	Affordable = "affordable:"
 	// ForeignHistory says that it cannot verify the reasoning in this conversation,
 	// as happens when an AI's model or key is changed. It is never remembered.
 	ForeignHistory = "foreign_history"
 )
+
+func forOneRound(quirk string) bool {
+	return quirk == ForeignHistory || strings.HasPrefix(quirk, Affordable)
+}
 
 // Has reports whether quirk is among them.
 func (q Quirks) Has(quirk string) bool { return slices.Contains(q, quirk) }
@@ -47,4 +62,25 @@ func EffortRemedies(refusal *Failure, sent llm.Effort) []string {
 	default:
 		return []string{NoEffort}
 	}
+}
+
+// OutputLimit returns the most tokens to ask for, and whether a quirk demands a limit.
+func (q Quirks) OutputLimit() (limit int64, demanded bool) {
+	limit = limits.ModelOutputTokens
+	for _, quirk := range q {
+		number := strings.TrimPrefix(strings.TrimPrefix(quirk, MaxTokens), Affordable)
+		if most, err := strconv.ParseInt(number, 10, 64); err == nil {
+			limit, demanded = min(limit, most), true
+		}
+	}
+	return limit, demanded
+}
+
+var namesStreaming = regexp.MustCompile(`(?i)\bstream(ing)?\b`)
+
+func streamRemedies(refusal *Failure) []string {
+	if refusal.Status == http.StatusOK || refusal.Class == llm.OutOfCredit || refusal.Find(namesStreaming) == nil {
+		return nil
+	}
+	return []string{NoStream}
 }
