@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"flightroom/internal/change"
@@ -23,9 +24,14 @@ type Supervisor interface {
 	Check(ctx context.Context) error
 	// Checkpoint saves the transcript, and records the excerpts that the next request sends for the first time.
 	Checkpoint(ctx context.Context, sending []change.Excerpt) error
+	// Wait is the llm.Request's. If it fails with ErrTermsChanged, the round begins anew.
+	Wait(ctx context.Context, wait llm.Wait) error
 	// Report tells of one step. A cause is a guardrail's refusal.
 	Report(event change.Event, cause error)
 }
+
+// ErrTermsChanged says that a request which was waiting to be sent again may no longer be sent as it is.
+var ErrTermsChanged = errors.New("the AI or the read rules have changed")
 
 // Rounds counts the model rounds of one run, whichever agent spends them.
 type Rounds struct {
@@ -79,10 +85,15 @@ func (a *Agent) think(ctx context.Context) error {
 		return err
 	}
 	a.Rounds.Used++
+	calls := len(reply.Message.Calls)
+	if calls > limits.CallsPerReply {
+		// None of them runs, so the first is enough for the model to be answered.
+		reply.Message = llm.Message{Role: llm.Assistant, Text: reply.Message.Text, Calls: slices.Clone(reply.Message.Calls[:1])}
+	}
 	t.Entries = append(t.Entries, Entry{Message: reply.Message})
 	wasLost := t.Lost
 	t.Lost = !reply.CutOff && isLost(reply.Message)
-	switch calls := len(reply.Message.Calls); {
+	switch {
 	case t.Lost:
 		return a.sendBackLost(wasLost)
 	case reply.CutOff:
@@ -90,7 +101,8 @@ func (a *Agent) think(ctx context.Context) error {
 		t.Tell("Your reply was cut off at its length limit. Go on with smaller edits: fewer calls in a reply, and edit_file on short passages.")
 		a.report(change.EventNote, "The model's reply was cut off. Asking for smaller edits.")
 	case calls > limits.CallsPerReply:
-		t.answerAll(fmt.Sprintf("error: a reply may hold %d calls, so none of these ran", limits.CallsPerReply))
+		t.answerAll(fmt.Sprintf("error: a reply may hold %d calls, and yours had %d, so none of them ran", limits.CallsPerReply, calls))
+		a.report(change.EventNote, fmt.Sprintf("The model's reply had %d calls, past the limit of %d, so none of them ran.", calls, limits.CallsPerReply))
 	case calls == 0:
 		t.end(Outcome{Summary: reply.Message.Text, Replied: true})
 	case strings.TrimSpace(reply.Message.Text) != "":
@@ -118,11 +130,15 @@ func (a *Agent) complete(ctx context.Context) (llm.Reply, error) {
 		if err := a.Supervisor.Checkpoint(ctx, t.unsent()); err != nil {
 			return llm.Reply{}, err
 		}
-		reply, err := a.Model.Complete(ctx, llm.Request{System: t.System, Tools: a.definitions(), Messages: t.messages()})
+		reply, err := a.Model.Complete(ctx, llm.Request{System: t.System, Tools: a.definitions(), Messages: t.messages(), Wait: a.Supervisor.Wait})
 		if err == nil {
 			t.calibrate(reply.Usage)
 		}
-		if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Class != llm.TooLong || !a.shorten(t.tokens()/2, true) {
+		failure, failed := errors.AsType[*llm.Error](err)
+		switch {
+		case errors.Is(err, ErrTermsChanged):
+		case failed && failure.Class == llm.TooLong && a.halve():
+		default:
 			return reply, err
 		}
 	}

@@ -1,25 +1,39 @@
 package agent
 
 import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
 	"flightroom/internal/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
+	"flightroom/internal/plain"
 )
 
 const (
 	shortened = "(This result was dropped to make room. If you still need it, make the call again, for fewer lines.)"
+	forgotten = "(The earlier part of this conversation was dropped to make room. The edits that were made in it are in place.)"
+	// worthDropping is the size from which a text takes more room than the note that stands in for it.
+	worthDropping = 2 * len(shortened)
 	// leastTokensPerByte is what English and source code come to at best.
 	leastTokensPerByte = 0.25
-	toolBytes          = 4200
+	toolBytes          = 3000
 )
+
+func (e Entry) bytes() int {
+	size := len(e.Text)
+	for _, call := range e.Calls {
+		size += len(call.Arguments)
+	}
+	// Native repeats the text and the calls, and adds the model's reasoning.
+	return max(size, len(e.Native))
+}
 
 func (t *Transcript) bytes() int {
 	size := len(t.System) + toolBytes
 	for _, entry := range t.Entries {
-		size += len(entry.Text)
-		for _, call := range entry.Calls {
-			size += len(call.Arguments)
-		}
+		size += entry.bytes()
 	}
 	return size
 }
@@ -41,9 +55,12 @@ func (a *Agent) fit() error {
 	if room == 0 || t.tokens() <= room*8/10 {
 		return nil
 	}
-	a.shorten(room/2, false)
-	if t.tokens() > room*9/10 {
-		a.shorten(room*8/10, true)
+	shorter := t.trim(t.seen(), room/2)
+	for t.tokens() > room*9/10 && t.giveUpMore(room*8/10) {
+		shorter = true
+	}
+	if shorter {
+		a.reportShortening()
 	}
 	if t.tokens() > room {
 		// Some servers would drop the request itself without a word.
@@ -52,30 +69,103 @@ func (a *Agent) fit() error {
 	return nil
 }
 
-// shorten drops results, oldest first, until the transcript is down to target
-// tokens. The latest results, which the model has not seen, go only if unseen is
-// set and nothing else could. It reports whether it dropped any.
-func (a *Agent) shorten(target int, unseen bool) bool {
+// halve answers a provider that has reported an overflow. It reports whether anything could go.
+func (a *Agent) halve() bool {
 	t := a.Transcript
-	firstUnseen := len(t.Entries)
-	for firstUnseen > 0 && t.Entries[firstUnseen-1].Role != llm.Assistant {
-		firstUnseen--
+	target := t.tokens() / 2
+	if !t.trim(t.seen(), target) && !t.giveUpMore(target) {
+		return false
 	}
-	tokens, dropped := t.tokens(), false
-	for i, entry := range t.Entries {
-		if tokens <= target || i == firstUnseen && (dropped || !unseen) {
-			break
-		}
-		if entry.Role == llm.Result && len(entry.Text) > 2*len(shortened) {
-			tokens -= t.inTokens(len(entry.Text) - len(shortened))
-			dropped = true
+	a.reportShortening()
+	return true
+}
+
+func (a *Agent) reportShortening() {
+	a.report(change.EventNote, "Dropped older parts of the conversation to stay within the model's context.")
+}
+
+// seen counts the entries before the latest results, which the model has yet to see.
+func (t *Transcript) seen() int {
+	_, latest := t.latest()
+	return len(t.Entries) - len(latest)
+}
+
+// giveUpMore takes the next of the last resorts, and reports whether there was
+// one. Since all of the earlier runs can go, a follow-up always finds room.
+func (t *Transcript) giveUpMore(target int) bool {
+	return t.forgetEarlier(func(e Entry) bool { return e.Role != llm.User }) ||
+		t.trim(len(t.Entries), target) ||
+		t.forgetEarlier(func(e Entry) bool { return e.Text != forgotten })
+}
+
+// trim shortens results and the model's own replies among the first n entries, oldest
+// first, until the transcript is down to target tokens. It reports whether any got shorter.
+func (t *Transcript) trim(n, target int) (shorter bool) {
+	size := t.bytes()
+	for i := 0; i < n && t.inTokens(size) > target; i++ {
+		entry := &t.Entries[i]
+		before := entry.bytes()
+		switch {
+		case entry.Role == llm.Result && before > worthDropping:
 			t.blank(i, shortened)
+		case entry.Role == llm.Assistant:
+			// A signed reply goes back whole or not at all, so one that would gain little keeps its signature.
+			if brief := (Entry{Message: abridged(entry.Message)}); before-brief.bytes() > 4*worthDropping {
+				entry.Message = brief.Message
+			}
+		}
+		size -= before - entry.bytes()
+		shorter = shorter || entry.bytes() < before
+	}
+	return shorter
+}
+
+// abridged returns a reply without its reasoning, and without the long texts in its calls, which have all been answered.
+func abridged(reply llm.Message) llm.Message {
+	brief := llm.Message{Role: reply.Role, Text: plain.CutBytes(reply.Text, limits.LineBytes), Calls: slices.Clone(reply.Calls)}
+	for i, call := range brief.Calls {
+		if len(call.Arguments) > worthDropping {
+			brief.Calls[i].Arguments = withoutLongArguments(call.Arguments)
 		}
 	}
-	if dropped {
-		a.report(change.EventNote, "Dropped old results to stay within the model's context.")
+	return brief
+}
+
+// withoutLongArguments removes them outright. A model may copy what it sees
+// itself having done, and a placeholder as content would end up in a file.
+func withoutLongArguments(arguments string) string {
+	var all map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(arguments), &all) // of malformed ones, nothing is kept
+	kept := map[string]json.RawMessage{}
+	for name, value := range all {
+		if len(name)+len(value) <= worthDropping {
+			kept[name] = value
+		}
 	}
-	return dropped
+	if all != nil && len(kept) == len(all) {
+		return arguments
+	}
+	kept["note"] = fmt.Appendf(nil, "%q", "Long arguments that you sent are left out here to make room.")
+	brief, _ := json.Marshal(kept) // it holds only JSON
+	return string(brief)
+}
+
+// forgetEarlier removes entries of earlier runs, and reports whether there were any.
+func (t *Transcript) forgetEarlier(goes func(Entry) bool) bool {
+	if !slices.ContainsFunc(t.Entries[:t.Earlier], goes) {
+		return false
+	}
+	kept := []Entry{{Message: llm.Message{Role: llm.User, Text: forgotten}}}
+	for i, entry := range t.Entries[:t.Earlier] {
+		if goes(entry) {
+			t.blank(i, "")
+		} else if entry.Text != forgotten {
+			kept = append(kept, entry)
+		}
+	}
+	t.Entries = append(kept, t.Entries[t.Earlier:]...)
+	t.Earlier = len(kept)
+	return true
 }
 
 // resultBytes is the room for one result: about a quarter of a small context.

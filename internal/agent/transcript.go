@@ -20,6 +20,8 @@ type Transcript struct {
 	// Briefing is what System quotes from the repositories.
 	Briefing Sources `json:"briefing"`
 	Entries  []Entry `json:"entries"`
+	// Earlier counts the entries that came before the present run.
+	Earlier int `json:"earlier,omitempty"`
 	// Readings says how much of each file the model has seen, by repository and path.
 	Readings map[string]*Reading `json:"readings,omitempty"`
 	// Visited are the folders whose conventions the model has had, and Reached those whose it is about to get.
