@@ -18,7 +18,7 @@ const (
 	worthDropping = 2 * len(shortened)
 	// leastTokensPerByte is what English and source code come to at best.
 	leastTokensPerByte = 0.25
-	toolBytes          = 3000
+	toolBytes          = 4200
 )
 
 func (e Entry) bytes() int {
@@ -84,10 +84,13 @@ func (a *Agent) reportShortening() {
 	a.report(change.EventNote, "Dropped older parts of the conversation to stay within the model's context.")
 }
 
-// seen counts the entries before the latest results, which the model has yet to see.
+// seen counts the entries up to the model's latest reply. What follows, it has yet to see.
 func (t *Transcript) seen() int {
-	_, latest := t.latest()
-	return len(t.Entries) - len(latest)
+	n := len(t.Entries)
+	for n > 0 && t.Entries[n-1].Role != llm.Assistant {
+		n--
+	}
+	return n
 }
 
 // giveUpMore takes the next of the last resorts, and reports whether there was

@@ -17,6 +17,7 @@ import (
 type nobody struct{}
 
 func (nobody) Check(context.Context) error                        { return nil }
+func (nobody) Wait(context.Context, llm.Wait) error               { return nil }
 func (nobody) Checkpoint(context.Context, []change.Excerpt) error { return nil }
 func (nobody) Report(change.Event, error)                         {}
 
