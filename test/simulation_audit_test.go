@@ -83,15 +83,9 @@ func changedLines(patch string) string {
 func (s *simulation) audit() {
 	s.host.locked(func() { s.host.calm = true })
 	// The server may have been killed before it could name a new job.
-	rows, err := s.sql.QueryContext(s.t.Context(), `SELECT id FROM jobs`)
-	must(s.t, err)
-	defer rows.Close()
-	for rows.Next() {
-		var id string
-		must(s.t, rows.Scan(&id))
+	for _, id := range s.column(`SELECT id FROM jobs`) {
 		s.noteJob(id)
 	}
-	must(s.t, rows.Err())
 	s.host.deliverLate(1)
 	s.settleAll()
 	for _, id := range s.open {
@@ -138,8 +132,7 @@ func (s *simulation) age(id string) {
 		return nil
 	})
 	must(s.t, err)
-	_, err = s.sql.ExecContext(s.t.Context(), `UPDATE river_job SET state = 'available', scheduled_at = created_at WHERE state IN ('available', 'scheduled')`)
-	must(s.t, err)
+	s.exec(`UPDATE river_job SET state = 'available', scheduled_at = created_at WHERE state IN ('available', 'scheduled')`)
 }
 
 // bringToAnEnd does what the job advises until it has landed. It discards one only where Flightroom says that people must merge.
@@ -205,10 +198,8 @@ func (s *simulation) auditRecords() {
 			s.t.Errorf("Flightroom moved main of %s to %v, which no proposal records", repository, commits)
 		}
 	}
-	var unsigned int
-	must(s.t, s.sql.QueryRowContext(s.t.Context(), `SELECT count(*) FROM audit WHERE action = 'job.apply' AND actor <> $1`, servertest.OwnerEmail).Scan(&unsigned))
-	if unsigned > 0 {
-		s.t.Errorf("%d applies are not audited under who pressed", unsigned)
+	if unsigned := s.column(`SELECT subject FROM audit WHERE action = 'job.apply' AND actor <> $1`, servertest.OwnerEmail); len(unsigned) > 0 {
+		s.t.Errorf("the Apply of %v is not audited under who pressed", unsigned)
 	}
 }
 

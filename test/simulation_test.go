@@ -3,14 +3,12 @@
 package test
 
 import (
-	"database/sql"
 	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +17,6 @@ import (
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
 	"flightroom/internal/gittest"
-	"flightroom/internal/server"
 	"flightroom/internal/server/servertest"
 	"flightroom/internal/store"
 	"flightroom/internal/view"
@@ -40,7 +37,6 @@ type simulation struct {
 	host   *flakyHost
 	repos  map[string]*gittest.Repo
 	db     *store.DB
-	sql    *sql.DB
 	clones string
 	server replica
 
@@ -77,15 +73,6 @@ func newSimulation(site *site) *simulation {
 	for _, repo := range s.repos {
 		repo.Commit("main", gittest.Files{sharedFile: emptySlots()})
 	}
-	driver, address := "pgx", string(site.config().DatabaseURL)
-	if address == "" {
-		driver = "sqlite"
-		address = "file:" + filepath.Join(site.config().DataDir, server.DatabaseFile) + "?_pragma=busy_timeout(15000)"
-	}
-	var err error
-	s.sql, err = sql.Open(driver, address)
-	must(site.t, err)
-	site.t.Cleanup(func() { _ = s.sql.Close() })
 	site.model.Otherwise(markWriter)
 	site.git.Intercept(s.host.intercept)
 	s.start()
@@ -96,10 +83,7 @@ func newSimulation(site *site) *simulation {
 
 // start runs a server, as if enough time had passed for its predecessor's leases and tasks to lapse.
 func (s *simulation) start() {
-	for _, statement := range []string{`UPDATE jobs SET lease_until = 0`, `UPDATE river_job SET state = 'available' WHERE state = 'running'`} {
-		_, err := s.sql.ExecContext(s.t.Context(), statement)
-		must(s.t, err)
-	}
+	s.exec(`UPDATE jobs SET lease_until = 0; UPDATE river_job SET state = 'available' WHERE state = 'running'`)
 	s.server = s.attach(s.flightroom("REPOSITORIES_FOLDER=" + s.clones).start("serve"))
 	s.host.locked(func() { s.host.kill = s.server.kill })
 }
