@@ -127,6 +127,9 @@ func (s *Service) adoptable(ctx context.Context, rules policy.Effective, targets
 			return nil, err
 		}
 		defer branch.Close()
+		if t.MayBeOwn(branch.Tip.Head()) {
+			return nil, justMoved(*t)
+		}
 		if branch.InBase() || branch.Tip.Head() == t.Proposal.Commit && t.Proposal.Others != change.OthersUnseen {
 			continue
 		}

@@ -169,9 +169,13 @@ func (p *press) observe(ctx context.Context, t *change.Target, s change.Sighting
 	}
 	p.job.Observe(t, s)
 	if s.Decides() && t.Pending() && !t.Landing() {
-		return fault.New(fault.WrongState, "The branch %s has moved just now, perhaps by a push of the job's own. Try again.", t.Proposal.Branch)
+		return justMoved(*t)
 	}
 	return nil
+}
+
+func justMoved(t change.Target) error {
+	return fault.New(fault.WrongState, "The branch %s has moved just now, perhaps by a push of the job's own. Try again in a moment.", t.Proposal.Branch)
 }
 
 func recording(repository string, take step) store.JobEdit {

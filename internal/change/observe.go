@@ -31,11 +31,6 @@ func (s Sighting) Decides() bool {
 	return s.InBase || s.PullRequest != nil && s.PullRequest.State != PullRequestOpen
 }
 
-// outruns reports whether the proposal's branch has moved from where a push to it expects it.
-func (s Sighting) outruns(push Push) bool {
-	return push.Old != "" && s.Tip != nil && *s.Tip != push.Old
-}
-
 // ReasonOutOfFixes marks the refusal of one Fix CI too many.
 const ReasonOutOfFixes = "max_failed_fixes"
 
@@ -68,7 +63,7 @@ func (j *Job) Observe(t *Target, s Sighting) (news []string) {
 		p.PullRequest = s.PullRequest
 	}
 	switch {
-	case t.Landing() || slices.ContainsFunc(t.Pushes, s.outruns):
+	case t.Landing() || s.Tip != nil && t.MayBeOwn(*s.Tip):
 		// Our own Apply or push may be what the host shows, and that has to be settled first.
 	case s.PullRequest != nil && s.PullRequest.State == PullRequestMerged:
 		news = append(news, j.observeMerge(t, *s.PullRequest)...)

@@ -46,6 +46,12 @@ func (t *Target) Sent() *Push {
 	return &t.Pushes[len(t.Pushes)-1]
 }
 
+// MayBeOwn reports whether the proposal's branch, being at tip, may have taken a push that is still on record.
+// Nothing can be said of whose commits it holds until that has been settled.
+func (t Target) MayBeOwn(tip string) bool {
+	return slices.ContainsFunc(t.Pushes, func(push Push) bool { return push.Old != "" && push.Old != tip })
+}
+
 // BeginPush puts on record that the draft is about to leave as the given commit.
 func (j *Job) BeginPush(t *Target, branch string, commit Commit, now time.Time) {
 	push := Push{Branch: branch, Commit: commit, At: now, Draft: *t.Draft, Findings: j.Latest}

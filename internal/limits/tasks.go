@@ -31,3 +31,11 @@ const (
 	BranchCommits = 200
 	BranchFiles   = 2000
 )
+
+// The search for a file that was both moved and changed. A miss is a conflict.
+const (
+	// RenameCandidates is how many of the base's new files are compared with it.
+	RenameCandidates = 1000
+	// PairedFiles is how many files people may have changed on a branch for their moves to be looked for.
+	PairedFiles = 100
+)

@@ -15,6 +15,8 @@ import (
 type Branch struct {
 	// Fork is the merge base of the other two.
 	Tip, Base, Fork *workcopy.Copy
+	// start is the commit that the proposal was made on, if that is not Fork and the host still has it.
+	start *workcopy.Copy
 	// Commits are those that the base lacks, newest first.
 	Commits []workcopy.Logged
 }
@@ -54,12 +56,19 @@ func (r *Remote) fill(ctx context.Context, b *Branch, t change.Target) (err erro
 	if errors.Is(err, workcopy.ErrCommitGone) {
 		return fault.New(fault.BranchChanged, "The host does not serve the commit at which %s leaves its base. Merge by hand.", t.Proposal.Branch)
 	}
+	if err != nil || fork == t.Proposal.BaseCommit {
+		return err
+	}
+	b.start, err = r.At(ctx, t.Proposal.BaseCommit)
+	if errors.Is(err, workcopy.ErrCommitGone) {
+		return nil
+	}
 	return err
 }
 
 // Close lets go of the work copies.
 func (b *Branch) Close() {
-	for _, work := range []*workcopy.Copy{b.Tip, b.Base, b.Fork} {
+	for _, work := range []*workcopy.Copy{b.Tip, b.Base, b.Fork, b.start} {
 		if work != nil {
 			work.Close()
 		}
@@ -85,6 +94,10 @@ func (b *Branch) Shares(p *change.Proposal, whole change.Files) (Shares, error) 
 	if err != nil {
 		return Shares{}, err
 	}
+	whole, err = b.Tip.FollowMoves(cmp.Or(b.start, b.Fork), whole)
+	if err != nil {
+		return Shares{}, err
+	}
 	restated, err := b.Tip.Restate(whole)
 	if err != nil {
 		return Shares{}, err
@@ -98,6 +111,8 @@ func (b *Branch) Shares(p *change.Proposal, whole change.Files) (Shares, error) 
 		f.Aliases = mine.Aliases
 		f.Share = mine.Share
 		switch untouched := proposed && mine.New.Same(f.New); {
+		case !alone && movedIntoTheirs(whole, all, f.Path):
+			s.Theirs = append(s.Theirs, f)
 		case f.Share == "" && (alone || untouched && mine.Old.Same(f.Old)):
 			s.Ours = append(s.Ours, f)
 		case f.Share == "" && untouched:
@@ -111,7 +126,15 @@ func (b *Branch) Shares(p *change.Proposal, whole change.Files) (Shares, error) 
 		}
 		s.All = append(s.All, f)
 	}
-	return Shares{All: s.All.Sorted(), Theirs: s.Theirs.Sorted(), Ours: s.Ours.Sorted()}, nil
+	return Shares{All: s.All.Sorted(), Theirs: workcopy.PairMoves(s.Theirs.Sorted()), Ours: s.Ours.Sorted()}, nil
+}
+
+// movedIntoTheirs reports whether we moved the file at path to one that people have since made their own. The two halves of a move stay together.
+func movedIntoTheirs(ours, all change.Files, path string) bool {
+	return slices.ContainsFunc(ours, func(mine change.File) bool {
+		now, there := all.Find(mine.Path)
+		return mine.From == path && there && (mine.Share != "" || !mine.New.Same(now.New))
+	})
 }
 
 // Holds reports whether a commit is tip, or lies in tip's history above floor.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"flightroom/internal/change"
+	"flightroom/internal/limits"
 	"flightroom/internal/patch"
 )
 
@@ -89,6 +90,10 @@ func (c *Copy) Restate(proposed change.Files) (restated change.Files, err error)
 			restated = append(restated, change.File{Path: f.Path, Old: f.Old, New: f.Old})
 			continue
 		}
+		source, moved := proposed.Find(f.From)
+		if moved {
+			f.Old = source.Old
+		}
 		if at.Same(f.New) || !at.Mode.IsFile() || !f.Old.Mode.IsFile() || !f.New.Mode.IsFile() {
 			continue
 		}
@@ -99,10 +104,18 @@ func (c *Copy) Restate(proposed change.Files) (restated change.Files, err error)
 		if err != nil {
 			return nil, err
 		}
-		if theirs, clean := patch.Separate(f.Old.Content, f.New.Content, now.Content); clean {
-			f.Old, f.New = change.NewVersion(now.Mode, theirs), now
-			restated = append(restated, f)
+		theirs, clean := patch.Separate(f.Old.Content, f.New.Content, now.Content)
+		if !clean || moved && c.peek(f.From).Exists() {
+			continue
 		}
+		f.Old = change.NewVersion(now.Mode, theirs)
+		f.New = now
+		if moved {
+			source.Old = f.Old
+			f.Old = change.Version{}
+			restated = append(restated, source)
+		}
+		restated = append(restated, f)
 	}
 	return restated, nil
 }
@@ -135,14 +148,41 @@ func (c *Copy) FollowMoves(from *Copy, files change.Files) (change.Files, error)
 	return followed.Sorted(), nil
 }
 
+// PairMoves returns files with each deletion that git would take for a rename
+// paired with its addition. Their contents must be loaded.
+func PairMoves(files change.Files) change.Files {
+	if len(files) > limits.PairedFiles {
+		return files
+	}
+	paired := slices.Clone(files)
+	for _, gone := range files.Joined() {
+		if !gone.Old.Mode.IsFile() || gone.New.Exists() {
+			continue
+		}
+		best, most := -1, renameSimilarity
+		for i, f := range paired {
+			if f.Old.Exists() || !f.New.Mode.IsFile() || f.From != "" {
+				continue
+			}
+			if similarity := patch.Similarity(gone.Old.Content, f.New.Content); similarity >= most {
+				best, most = i, similarity
+			}
+		}
+		if best >= 0 {
+			paired[best].From = gone.Path
+		}
+	}
+	return paired
+}
+
 // successor returns the index of the added file that git would take for a
 // renamed one: the most similar, if at least half is the same. It is -1 for none.
 func (c *Copy) successor(gone change.Version, added change.Files) (int, error) {
 	if same := slices.IndexFunc(added, func(f change.File) bool { return f.New.Hash == gone.Hash }); same >= 0 {
 		return same, nil
 	}
-	best, most := -1, 0.5
-	for i, f := range added[:min(len(added), renameCandidates)] {
+	best, most := -1, renameSimilarity
+	for i, f := range added[:min(len(added), limits.RenameCandidates)] {
 		size := c.root.Find(f.Path).Object.Size
 		if size > 2*int64(len(gone.Content)) || 2*size < int64(len(gone.Content)) {
 			continue
@@ -161,8 +201,8 @@ func (c *Copy) successor(gone change.Version, added change.Files) (int, error) {
 	return best, nil
 }
 
-// renameCandidates bounds the search for a file that was both moved and changed. A miss is a conflict.
-const renameCandidates = 1000
+// renameSimilarity is git's own threshold.
+const renameSimilarity = 0.5
 
 // peek returns the file, link or submodule at a path, without its content.
 func (c *Copy) peek(path string) change.Version { return versionOf(c.root.Find(path)) }

@@ -134,7 +134,18 @@ func (o *openTarget) pin(ctx context.Context, wantsTip bool) (err error) {
 	if errors.Is(err, workcopy.ErrNoBranch) {
 		return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again.", o.Proposal.Branch, o.Repository)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return o.needSettled(o.work.Head())
+}
+
+// needSettled starts the run again if a push may have arrived since it asked, or it would take that commit for somebody else's.
+func (o *openTarget) needSettled(tip string) error {
+	if !o.MayBeOwn(tip) {
+		return nil
+	}
+	return restart{fault.New(fault.BranchChanged, "The branch %s keeps moving, so nothing was added to it. Try again.", o.Proposal.Branch)}
 }
 
 func (o *openTarget) fetchBase(ctx context.Context) (err error) {

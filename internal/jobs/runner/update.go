@@ -26,6 +26,9 @@ func (o *openTarget) update(ctx context.Context) error {
 		return err
 	}
 	defer branch.Close()
+	if err := o.needSettled(branch.Tip.Head()); err != nil {
+		return err
+	}
 	o.Base = branch.Base.Branch()
 	o.inBase = branch.InBase()
 	// A base that has taken in an earlier revision lacks nothing of the branch, but the diff has to start from it.

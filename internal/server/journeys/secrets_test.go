@@ -97,7 +97,9 @@ func TestACILogCarriesNoLineOfAWithheldFile(t *testing.T) {
 	job := w.Ask(change.Proposed, write("b.txt", "0"))
 	log := "Okonkwo,91250,on parental leave\nwant 5, got 91250\n['\x1b[31mOkonkwo\x1b[0m']\nnote: parental leave\nregion is north-harbor\nassertion failed\n"
 	repo.Report(job.Proposals[0].Commit, change.Check{Name: "unit", State: change.CIFailed, Log: log})
-	w.Owner.Until(job, func(j view.Job) bool { return len(j.Proposals[0].CI.Checks) > 0 && j.Proposals[0].CI.Checks[0].Log != "" })
+	w.Owner.Until(job, func(j view.Job) bool {
+		return len(j.Proposals[0].CI.Checks) > 0 && j.Proposals[0].CI.Checks[0].Log != ""
+	})
 	w.Model.Then(finish())
 	w.Owner.Settle(w.Owner.Act(job, "fix-ci", nil), change.Proposed)
 	contains(t, w.Model.Sent(), "assertion failed")

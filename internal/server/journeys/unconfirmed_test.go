@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -240,5 +241,24 @@ func TestATurnOnABranchThatWasMergedByHandChangesNothing(t *testing.T) {
 		equal(t, merged.State, change.Merged)
 		equal(t, merged.Commit, job.Proposals[0].Commit)
 		equal(t, len(w.Model.Requests()), calls)
+	}
+}
+
+func TestAPushThatArrivesAsTheNextTurnBeginsIsOurOwn(t *testing.T) {
+	w := start(t, nil)
+	for arrivesAt := int64(1); arrivesAt <= 4; arrivesAt++ {
+		job := w.Ask(change.Proposed, write("b.txt", "x"))
+		deliver := sync.OnceFunc(w.delayPush())
+		w.followUp(job, change.Proposed, write("c.txt", "x"), finish())
+		var requests atomic.Int64
+		w.Git.Intercept(func(http.ResponseWriter, *http.Request) bool {
+			if requests.Add(1) == arrivesAt {
+				deliver()
+			}
+			return false
+		})
+		p := w.followUp(job, change.Proposed, write("d.txt", "x"), finish()).Proposals[0]
+		equal(t, p.Others, "")
+		equal(t, len(p.Files), 3)
 	}
 }
