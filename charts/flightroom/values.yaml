@@ -46,7 +46,7 @@ repositories:
   maxSizeMB: 500
   evictAfterDays: 14
 
-# Single sign-on is off without an issuer.
+# Single sign-on is off without an issuer. Set FLIGHTROOM_OIDC_TRUSTED_DOMAINS and its like through extraEnv.
 oidc:
   issuer: ""
   clientID: ""

@@ -1,4 +1,3 @@
--- +goose Up
 ALTER TABLE connections ADD COLUMN ci_secrets TEXT NOT NULL DEFAULT 'auto';
 -- Empty leaves it to the connection.
 ALTER TABLE repositories ADD COLUMN ci_secrets TEXT NOT NULL DEFAULT '';
