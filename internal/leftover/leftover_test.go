@@ -125,8 +125,14 @@ func TestOtherThingsOfTheSameNameRaiseNothing(t *testing.T) {
 		"cart.py": "def compute_total():\n    pass\n", "comment.py": "import cart  # cart.compute_total\nx = 'compute_total'\n",
 		"own.py": "def compute_total():\n    pass\n\ncompute_total()\n", "library.py": "from maths import compute_total\n", "other.js": "compute_total()\n",
 	}
-	if got := warningsAfter(t, before, step{"cart.py", "compute_total", "total"}); got != "" {
+	rename := step{"cart.py", "compute_total", "total"}
+	if got := warningsAfter(t, before, rename); got != "" {
 		t.Error(got)
+	}
+	before["twin/cart.py"] = "def compute_total():\n    pass\n\nself.compute_total()\n"
+	before["twin/page.py"] = "from cart import compute_total\n"
+	if got := warningsAfter(t, before, rename); got != "" {
+		t.Errorf("with a module of the same name: %s", got)
 	}
 }
 

@@ -24,8 +24,18 @@ type removal struct {
 	was, is string
 	// certain uses name the very file. Likely ones count only if the name is declared nowhere else.
 	certain, likely []string
-	elsewhere       bool
+	declared        declared
 }
+
+// declared says where else a removed name turns out to be declared.
+type declared int
+
+const (
+	nowhere declared = iota
+	elsewhere
+	// inTwin is in a module of the same name, so that no use is certain either.
+	inTwin
+)
 
 // danglingNames warns of each name that the change no longer declares and that is still used.
 func danglingNames(ctx context.Context, tree Tree, files []change.File) ([]string, error) {
@@ -53,10 +63,10 @@ func danglingNames(ctx context.Context, tree Tree, files []change.File) ([]strin
 	}
 	var warnings []string
 	for _, r := range removed {
-		if !r.elsewhere {
+		if r.declared == nowhere {
 			r.certain = append(r.certain, r.likely...)
 		}
-		if len(r.certain) > 0 {
+		if len(r.certain) > 0 && r.declared != inTwin {
 			warnings = append(warnings, fmt.Sprintf("%s is no longer declared in %s, but is still used in %s.", r.Name, r.was, List(r.certain)))
 		}
 	}
@@ -129,7 +139,9 @@ func (r *removal) weigh(file *source, offsets []int) {
 			r.declaredIn(file)
 			isBound = true
 		case binds:
-			r.elsewhere = r.elsewhere || r.Owner != ""
+			if r.Owner != "" {
+				r.declared = max(r.declared, elsewhere)
+			}
 			isBound = true
 		case usesIt:
 			uses = append(uses, m)
@@ -156,8 +168,6 @@ func (r *removal) weigh(file *source, offsets []int) {
 // canBeSeenFrom rules out most files before they are read closely.
 func (r *removal) canBeSeenFrom(file *source) bool {
 	switch {
-	case file.path == r.is:
-		return true
 	case r.language.Reach != symbols.ByFolder:
 		return true
 	case path.Dir(file.path) == path.Dir(r.is) || path.Dir(file.path) == path.Dir(r.was):
@@ -173,9 +183,9 @@ func (r *removal) declaredIn(file *source) {
 	if r.language.Reach == symbols.ByFolder && r.Owner == "" && !isSameModule {
 		return
 	}
-	r.elsewhere = true
+	r.declared = max(r.declared, elsewhere)
 	if isSameModule && r.Owner == "" {
-		r.language, r.certain = nil, nil // Nothing can be said of it any more.
+		r.declared = inTwin
 	}
 }
 
