@@ -11,6 +11,7 @@ import (
 
 	"flightroom/internal/admin"
 	"flightroom/internal/apply"
+	"flightroom/internal/campaign"
 	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
@@ -22,11 +23,12 @@ import (
 
 // Catalogue runs actions.
 type Catalogue struct {
-	Jobs    *jobs.Service
-	Apply   *apply.Service
-	Admin   *admin.Service
-	Screens screen.Screens
-	Log     *slog.Logger
+	Jobs      *jobs.Service
+	Apply     *apply.Service
+	Campaigns *campaign.Service
+	Admin     *admin.Service
+	Screens   screen.Screens
+	Log       *slog.Logger
 	// Audit adds an entry to the audit log.
 	Audit func(context.Context, org.AuditEntry) error
 }

@@ -49,6 +49,10 @@ func reads() []Action {
 			Name: "get_diff", Title: "Get a diff",
 			Description: "Get a job's diff for reading, with the fingerprint that names it. Secrets are masked, and policy may withhold files.",
 		}, (*call).getDiff),
+		define(Action{
+			Name: "get_campaign", Title: "Get a campaign",
+			Description: "Get a campaign's state, counts, cost and groups of equal diffs. Only a person can continue a paused one, at its url.",
+		}, (*call).getCampaign),
 	}
 }
 
@@ -58,6 +62,10 @@ func writes() []Action {
 			Name: "ask_for_change", Title: "Ask for a change", Needs: org.Propose,
 			Description: "Start a job: an agent prepares the change and pushes it to a new ai/ branch. No base branch moves. It returns at once; get_job follows it.",
 		}, (*call).ask, (*call).describeAsk),
+		defineWrite(Action{
+			Name: "start_campaign", Title: "Start a campaign", Needs: org.Propose,
+			Description: "Ask for one change in many repositories, as one job each. It pauses after the first few. No base branch moves.",
+		}, (*call).startCampaign, (*call).describeCampaign),
 		defineWrite(Action{
 			Name: "follow_up", Title: "Follow up", Needs: org.Propose,
 			Description: "Ask for more in a job that has finished its run. The agent adds a commit to the same branch.",

@@ -51,7 +51,7 @@ func (s *Service) ExportAudit(ctx context.Context, actor org.Actor, filter Audit
 				return err
 			}
 			for _, e := range entries {
-				rows = append(rows, []string{e.At.Format(time.RFC3339), cell(e.Actor), string(e.Via), e.Action, cell(e.Project), cell(e.Subject), cell(e.Detail)})
+				rows = append(rows, []string{e.At.Format(time.RFC3339), plain.Cell(e.Actor), string(e.Via), e.Action, plain.Cell(e.Project), plain.Cell(e.Subject), plain.Cell(e.Detail)})
 			}
 			if err := out.WriteAll(rows); err != nil || next == "" {
 				return err
@@ -59,15 +59,6 @@ func (s *Service) ExportAudit(ctx context.Context, actor org.Actor, filter Audit
 			page.Cursor = next
 		}
 	}, nil
-}
-
-// cell keeps a spreadsheet from running text as a formula.
-func cell(text string) string {
-	text = plain.Visible(text)
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
-		return "'" + text
-	}
-	return text
 }
 
 // Receipts tells what has been sent to AIs, by every job there ever was.

@@ -89,13 +89,17 @@ func (s *Service) AddRepositories(ctx context.Context, actor org.Actor, projectN
 	return added, err
 }
 
-// add gives a repository that comes back its old id, so that its jobs go on.
-func (s *Service) add(ctx context.Context, tx *store.Tx, r *org.Repository, f RepositoryFields) error {
+// takeFormerID gives a repository that comes back its old id, so that its jobs go on.
+func takeFormerID(ctx context.Context, tx *store.Tx, r *org.Repository) error {
 	formerID, err := tx.RemovedRepositoryID(ctx, r.ProjectID, r.URL)
-	if err != nil {
+	r.ID = cmp.Or(formerID, r.ID)
+	return err
+}
+
+func (s *Service) add(ctx context.Context, tx *store.Tx, r *org.Repository, f RepositoryFields) error {
+	if err := takeFormerID(ctx, tx, r); err != nil {
 		return err
 	}
-	r.ID = cmp.Or(formerID, r.ID)
 	if f.Name == nil || plain.Trim(*f.Name) == "" {
 		r.Name = freeName(ctx, tx, *r)
 	}

@@ -11,30 +11,39 @@ import (
 	"flightroom/internal/limits"
 )
 
-// scope returns where to look. A glob with no slash matches a file's name at
-// any depth; one with a slash matches from the root or from the folder.
+// scope returns where to look.
 func scope(r *gate.Repository, args arguments) (gate.Folder, func(string) bool, error) {
 	folder, err := r.Folder(args.Path)
-	glob := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(args.Glob), "./"), "/")
+	if err != nil {
+		return folder, nil, err
+	}
+	keep, err := globFilter(args.Glob, folder.Path)
+	return folder, keep, err
+}
+
+// globFilter tells which paths a glob means. One with no slash matches a file's
+// name at any depth; one with a slash matches from the root or from the folder.
+func globFilter(typed, folder string) (func(string) bool, error) {
+	glob := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(typed), "./"), "/")
 	if strings.HasSuffix(glob, "/") {
 		glob += "**"
 	}
-	if err != nil || glob == "" {
-		return folder, func(string) bool { return true }, err
+	if glob == "" {
+		return func(string) bool { return true }, nil
 	}
 	if len(glob) > limits.GlobBytes || strings.Count(glob, "*") > limits.GlobStars || strings.Count(glob, "{") > limits.GlobLists {
-		return folder, nil, gate.Mistake("a glob has at most %d bytes, %d stars and %d {} lists", limits.GlobBytes, limits.GlobStars, limits.GlobLists)
+		return nil, gate.Mistake("a glob has at most %d bytes, %d stars and %d {} lists", limits.GlobBytes, limits.GlobStars, limits.GlobLists)
 	}
 	globs := meanings(glob)
 	if len(globs) == 0 {
-		return folder, nil, gate.Mistake("the glob is not valid; check its brackets")
+		return nil, gate.Mistake("the glob is not valid; check its brackets")
 	}
-	return folder, func(name string) bool {
+	return func(name string) bool {
 		return slices.ContainsFunc(globs, func(glob string) bool {
 			if !strings.Contains(glob, "/") {
 				return doublestar.MatchUnvalidated(glob, path.Base(name))
 			}
-			return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob, strings.TrimPrefix(name, folder.Path+"/"))
+			return doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob, strings.TrimPrefix(name, folder+"/"))
 		})
 	}, nil
 }

@@ -29,6 +29,11 @@ type substitution struct {
 	needed string
 }
 
+// noMatch is the refusal of a replacement that has found nothing to replace.
+type noMatch struct{ error }
+
+func (n noMatch) Unwrap() error { return n.error }
+
 func (a *Agent) replaceInFiles(ctx context.Context, r *gate.Repository, args arguments) (result, error) {
 	s, err := newSubstitution(args)
 	if err != nil {
@@ -60,7 +65,7 @@ func (a *Agent) replaceInFiles(ctx context.Context, r *gate.Repository, args arg
 		return result{}, err
 	}
 	if len(changed) == 0 {
-		return result{}, gate.Mistake("nothing matches, so nothing was changed. The pattern is taken literally unless regex is set, and masked text never matches.%s", skipped)
+		return result{}, noMatch{gate.Mistake("nothing matches, so nothing was changed. The pattern is taken literally unless regex is set, and masked text never matches.%s", skipped)}
 	}
 	var list strings.Builder
 	total := 0

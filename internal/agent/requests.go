@@ -22,6 +22,8 @@ type Brief struct {
 	Changed bool
 	// Redo is the part of the change that no longer fits the files.
 	Redo gate.Diff
+	// Example is the same change in another repository.
+	Example gate.Diff
 	// Failures are CI's failed checks, by repository.
 	Failures map[string][]change.Check
 }
@@ -48,6 +50,10 @@ func (t *Transcript) Start(b Brief) {
 	if b.Redo.Text != "" {
 		t.Tell("These parts of your change clash with newer commits and were left out; the rest is in place. "+
 			"Make them again on the files as they are now, keeping the newer work.\n"+untrusted("diff", b.Redo.Text), b.Redo.Excerpts...)
+	}
+	if b.Example.Text != "" {
+		t.Tell("A person has approved this way of making the same change in another repository. Follow it where it fits.\n"+
+			untrusted("diff", b.Example.Text), b.Example.Excerpts...)
 	}
 	if len(b.Failures) > 0 {
 		t.Tell(failures(b.Failures))

@@ -21,6 +21,7 @@ import (
 	"flightroom/internal/admin"
 	"flightroom/internal/apply"
 	"flightroom/internal/auth"
+	"flightroom/internal/campaign"
 	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
 	"flightroom/internal/org"
@@ -36,6 +37,7 @@ const Prefix = "/api/v1"
 type API struct {
 	Jobs      *jobs.Service
 	Apply     *apply.Service
+	Campaigns *campaign.Service
 	Admin     *admin.Service
 	Watcher   *watch.Watcher
 	Tokens    auth.Tokens
@@ -65,6 +67,7 @@ func (a *API) Mount(e *echo.Echo) {
 	})
 	a.jobRoutes()
 	a.decisionRoutes()
+	a.campaignRoutes()
 	a.streamRoutes()
 	a.peopleRoutes()
 	a.signInRoutes()

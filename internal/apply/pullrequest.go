@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
@@ -43,6 +44,11 @@ func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 	repository, err := p.Remotes.Of(ctx, *t)
 	if err != nil {
 		return err
+	}
+	if p.Actor.InBulk {
+		if err := p.Remotes.PaceOpening(repository, time.Now()); err != nil {
+			return err
+		}
 	}
 	s := change.Sighting{Commit: t.Proposal.Commit}
 	if _, err := repository.SeeBranch(ctx, *t, &s); err != nil {

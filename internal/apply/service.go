@@ -58,10 +58,12 @@ func (s *Service) decide(ctx context.Context, situation access.Situation, id str
 	job, err := lease.Update(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		store.EndLease(j)
 		refusal, refused := fault.As(outcome)
-		if !refused {
-			return nil
+		if !refused || refusal.RetryAfter > 0 && p.Actor.InBulk {
+			return nil // waiting for the host is no refusal
 		}
-		j.LookSoon() // the host may know more than we do
+		if p.Actor.Via != org.ViaAutomation { // or the look that pressed would press again at once
+			j.LookSoon() // the host may know more than we do
+		}
 		return tx.Audit(ctx, p.Actor.Did("job.decision_refused", j.Project, j.ID, string(refusal.Code)+": "+refusal.Message))
 	})
 	if outcome != nil {

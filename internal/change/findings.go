@@ -6,6 +6,13 @@ import "slices"
 type Findings struct {
 	Review   *Review   `json:"review,omitempty"`
 	Warnings []Warning `json:"warnings,omitempty"`
+	Group    Group     `json:"group,omitzero"`
+}
+
+// Group is what a campaign sorts one fingerprint by. Changes with the same added and removed lines have the same key.
+type Group struct {
+	Key         string `json:"key"`
+	Fingerprint string `json:"fingerprint"`
 }
 
 // WarningKind says which check found something.

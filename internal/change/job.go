@@ -57,6 +57,8 @@ type Job struct {
 	Latest Findings `json:"latest,omitzero"`
 	Pushed Findings `json:"pushed,omitzero"`
 
+	// Campaign is the id of the campaign that the job is part of.
+	Campaign string `json:"campaign,omitempty"`
 	// Reverts is the id of the job that this one undoes.
 	Reverts string `json:"reverts,omitempty"`
 	// WantsPullRequest has a pull request opened as soon as there is a proposal.

@@ -27,6 +27,8 @@ const (
 	ByPerson Origin = "person"
 	// ByAutomation is a saved request, which nobody is there to answer for.
 	ByAutomation Origin = "automation"
+	// ByCampaign is one of many requests that a person made at once.
+	ByCampaign Origin = "campaign"
 	// ByFailedCI is a project's auto_fix_ci, on a person's job.
 	ByFailedCI Origin = "failed_ci"
 )
@@ -39,6 +41,8 @@ const (
 	Working Work = "working"
 	// Answered is a reply in words that adds nothing to the change.
 	Answered Work = "answered"
+	// Needless is a campaign's request of a repository that does not contain what it looks for.
+	Needless Work = "needless"
 	// Finished is work that is done, whether or not it has been pushed.
 	Finished Work = "finished"
 )
@@ -61,6 +65,7 @@ type Turn struct {
 	Request string    `json:"request"`
 	// Comments came with the request, from reviewers.
 	Comments []Comment `json:"comments,omitempty"`
+	Recipe
 	// Repository confines an update to one of the job's.
 	Repository string `json:"repository,omitempty"`
 	// Drop lists files to take out of the proposal.
@@ -96,6 +101,9 @@ func (j *Job) Reply(answer string) {
 	turn.Work = Answered
 	turn.Answer = answer
 }
+
+// Skip ends the latest turn's work before it has begun.
+func (j *Job) Skip() { j.Turn().Work = Needless }
 
 // Finish ends the latest turn's work, and makes the drafts ready to push.
 func (j *Job) Finish(title, answer string) {

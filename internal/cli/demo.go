@@ -60,11 +60,14 @@ func (p Process) runDemo(ctx context.Context, once bool) (err error) {
 	if err := p.demoJob(ctx, box, once); once || err != nil && !errors.Is(err, errShown) {
 		return err
 	}
+	if err := demo.StartCampaign(ctx, box); err != nil {
+		return err
+	}
 	link, err := box.SignInLink(ctx, box.Owner.Email, "/projects/"+demo.Project)
 	if err != nil {
 		return err
 	}
-	p.say(p.Out, bold, "\nReview and apply it in the console. Ctrl+C ends the demo and deletes its data.")
+	p.say(p.Out, bold, "\nReview and apply it in the console, where the project services also has a small campaign. Ctrl+C ends the demo and deletes its data.")
 	fmt.Fprintln(p.Out, link)
 	<-ctx.Done()
 	return nil

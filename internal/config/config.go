@@ -32,7 +32,7 @@ type Config struct {
 
 	RepositoriesFolder string `env:"REPOSITORIES_FOLDER" shown:"'repositories' in the data folder" doc:"The clone cache. Deleting it loses nothing."`
 	MaxCloneMB         int64  `env:"REPOSITORIES_MAX_SIZE_MB" envDefault:"500" doc:"A bigger clone is stopped while downloading, refused and deleted."`
-	MaxCacheMB         int64  `env:"REPOSITORIES_MAX_TOTAL_MB" envDefault:"0" doc:"The least used clones are deleted before the cache outgrows this. 0 sets no limit."`
+	MaxCacheMB         int64  `env:"REPOSITORIES_MAX_TOTAL_MB" envDefault:"20000" doc:"The least used clones are deleted before the cache outgrows this. 0 sets no limit."`
 	EvictAfterDays     int    `env:"REPOSITORIES_EVICT_AFTER_DAYS" envDefault:"14" doc:"Clones unused this long are deleted."`
 
 	RateLimit     int        `env:"ASSISTANT_RATE_LIMIT_MAX" envDefault:"20" doc:"Per user and minute. Job requests, follow-ups and Maestro questions share it."`

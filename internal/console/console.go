@@ -13,6 +13,7 @@ import (
 	"flightroom/internal/apply"
 	"flightroom/internal/auth"
 	"flightroom/internal/automation"
+	"flightroom/internal/campaign"
 	"flightroom/internal/fault"
 	"flightroom/internal/jobs"
 	"flightroom/internal/maestro"
@@ -22,12 +23,13 @@ import (
 
 // Console holds the operations behind the pages.
 type Console struct {
-	Jobs    *jobs.Service
-	Apply   *apply.Service
-	Admin   *admin.Service
-	Watcher *watch.Watcher
-	Tokens  auth.Tokens
-	SignIns *auth.SignIns
+	Jobs      *jobs.Service
+	Apply     *apply.Service
+	Campaigns *campaign.Service
+	Admin     *admin.Service
+	Watcher   *watch.Watcher
+	Tokens    auth.Tokens
+	SignIns   *auth.SignIns
 
 	Maestro     *maestro.Service
 	Automations *automation.Service
@@ -59,6 +61,7 @@ func (c *Console) Mount(e *echo.Echo) {
 	c.signInRoutes()
 	c.projectRoutes()
 	c.jobRoutes()
+	c.campaignRoutes()
 	c.repositoryRoutes()
 	c.policyRoutes()
 	c.peopleRoutes()

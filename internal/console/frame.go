@@ -44,7 +44,7 @@ func (v *visit) enterProject(name, current string) (inProject, error) {
 	if err != nil {
 		return inProject{}, err
 	}
-	v.enter(o.Project.Name, projectAddress(o.Project.Name), current, "Jobs", "", "Automations", "/automations", "Repositories", "/repositories", "Members", "/members",
+	v.enter(o.Project.Name, projectAddress(o.Project.Name), current, "Jobs", "", "Campaigns", "/campaigns", "Automations", "/automations", "Repositories", "/repositories", "Members", "/members",
 		"Policy", "/policy", "Usage", "/usage", "Settings", "/settings")
 	return inProject{v, o}, nil
 }

@@ -93,6 +93,7 @@ func (v *visit) typedPolicy() (policy.Policy, error) {
 		ProductionAction:  policy.Action(v.posted("production_action")),
 		ExposureAction:    policy.Action(v.posted("exposure_action")),
 		MaxFiles:          number[int](&n, "max_files", "the files per repository"),
+		MaxRunningJobs:    number[int](&n, "max_running_jobs", "the jobs at once"),
 		MaxToolCalls:      number[int](&n, "max_tool_calls", "the tool calls per job"),
 		MaxFailedFixes:    number[int](&n, "max_failed_fixes", "the tries at fixing CI"),
 		MaxJobUSD:         number[float64](&n, "max_job_usd", "the dollars per job"),

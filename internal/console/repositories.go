@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ func (c *Console) repositoryRoutes() {
 		}
 		return v.render("repositories", page)
 	}, nil)
-	c.page("/projects/:project/add-repositories", c.pickPage, forms{"add": c.addRepositories})
+	c.page("/projects/:project/add-repositories", c.pickPage, forms{"add": c.addRepositories, "import": c.importRepositories})
 	c.page("/projects/:project/repositories/:name", c.repositoryPage, forms{
 		"save":  c.saveRepository,
 		"vouch": c.vouch,
@@ -33,6 +34,15 @@ func (c *Console) repositoryRoutes() {
 
 func (v *visit) toRepositories(err error, notice string) error {
 	return v.done(err, repositoriesAddress(v.param("project")), notice)
+}
+
+func (c *Console) importRepositories(v *visit) error {
+	imported, err := c.Admin.ImportRepositories(v.ctx, v.Actor, v.param("project"), admin.Import{Connection: v.posted("connection"), Owner: v.posted("owner")})
+	notice := fmt.Sprintf("Added %s. The project had %d already.", count(len(imported.Added), "repository", "repositories"), imported.Present)
+	if len(imported.Refused) > 0 {
+		notice += fmt.Sprintf(" %d could not be added. The first: %s", len(imported.Refused), imported.Refused[0])
+	}
+	return v.toRepositories(err, notice)
 }
 
 // administering enters a project's page that only the organization's administrators may see.

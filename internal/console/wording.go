@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"flightroom/internal/campaign"
 	"flightroom/internal/change"
 	"flightroom/internal/console/markdown"
 	"flightroom/internal/limits"
@@ -27,6 +28,8 @@ var functions = template.FuncMap{
 	"jobBadge": jobBadge, "proposalBadge": proposalBadge, "ciBadge": ciBadge, "jobCI": jobCI,
 	"hint": hint, "placeholder": placeholder, "complete": complete, "required": required, "requiredIf": requiredIf, "focused": focused,
 	"stored": stored, "among": among, "unset": unset, "options": options, "named": named, "confirm": confirm,
+	"campaignBadge": campaignBadge, "targetBadge": targetBadge, "slices": slicesOf, "bulkLabel": bulkLabel, "problem": campaign.Problem,
+	"dollars": dollars, "filtered": filtered, "state": func(name change.State) change.State { return name },
 	"efforts": efforts, "modes": modes, "rounds": rounds,
 	"requestLimit":  func() int { return limits.RequestCharacters },
 	"leastPassword": func() int { return limits.LeastPasswordCharacters },
@@ -115,11 +118,15 @@ func tokens(u change.Usage, n int64) string {
 	return digits(n)
 }
 
-func cost(u change.Usage) string {
-	usd := fmt.Sprintf("$%.2f", u.USD)
-	if u.USD > 0 && u.USD < 0.1 {
-		usd = fmt.Sprintf("$%.4f", u.USD)
+func dollars(usd float64) string {
+	if usd > 0 && usd < 0.1 {
+		return fmt.Sprintf("$%.4f", usd)
 	}
+	return fmt.Sprintf("$%.2f", usd)
+}
+
+func cost(u change.Usage) string {
+	usd := dollars(u.USD)
 	switch partly := u.Unpriced > 0 || u.Unreported > 0; {
 	case partly && u.USD == 0:
 		return "unknown"
@@ -154,10 +161,12 @@ func jobBadge(j *change.Job) badge {
 	if hasPlan(j) {
 		return badge{"Plan ready", "info", "list"}
 	}
-	return map[change.State]badge{
-		change.Queued: {"Queued", "quiet", "clock"}, change.Running: {"Running", "info", "busy"}, change.Waiting: {"Needs an answer", "warn", "question"},
-		change.NoChanges: {"No changes", "quiet", "note"}, change.Failed: {"Failed", "bad", "alert"}, change.Stopped: {"Stopped", "quiet", "stop"},
-	}[j.State]
+	return stateBadges[j.State]
+}
+
+var stateBadges = map[change.State]badge{
+	change.Queued: {"Queued", "quiet", "clock"}, change.Running: {"Running", "info", "busy"}, change.Waiting: {"Needs an answer", "warn", "question"},
+	change.NoChanges: {"No changes", "quiet", "note"}, change.Failed: {"Failed", "bad", "alert"}, change.Stopped: {"Stopped", "quiet", "stop"},
 }
 
 func hasPlan(j *change.Job) bool {

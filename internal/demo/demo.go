@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"flightroom/internal/admin"
+	"flightroom/internal/campaign"
+	"flightroom/internal/change"
 	"flightroom/internal/llm"
 	"flightroom/internal/sandbox"
 )
@@ -40,6 +42,23 @@ func AddProject(ctx context.Context, box *sandbox.Sandbox) error {
 		return err
 	}
 	return box.AddProject(ctx, Project, repositories)
+}
+
+// StartCampaign starts a small campaign in a project of its own, which needs no model and pauses after its first jobs.
+func StartCampaign(ctx context.Context, box *sandbox.Sandbox) error {
+	const project = "services"
+	repositories := map[string]sandbox.Files{"newsletter": {"README.md": "# Newsletter\n\nIt takes no payments.\n"}}
+	for _, name := range []string{"checkout", "gift-cards", "invoices", "refunds", "subscriptions", "wholesale"} {
+		repositories[name] = sandbox.Files{"payments.py": "# How " + name + " takes a payment.\nENDPOINT = \"https://pay.example.com/v1/charges\"\n"}
+	}
+	repositories["gift-cards"]["README.md"] = "# Gift cards\n\nA top-up is a call to /v1/charges.\n"
+	if err := box.AddProject(ctx, project, repositories); err != nil {
+		return err
+	}
+	_, err := box.Campaigns.Start(ctx, box.Owner, project, campaign.Request{
+		Request: "Move to the payments API", Containing: "/v1/charges", Replace: &change.Replacement{Pattern: "/v1/charges", Replacement: "/v2/payments"},
+	})
+	return err
 }
 
 // ScriptedAI serves the scripted model, and returns it as an AI to add.

@@ -186,5 +186,8 @@ func (r *Repository) allows(most policy.Action, path string) bool {
 // Withholds reports whether the rules now keep an excerpt from the model.
 func (g *Gate) Withholds(e change.Excerpt) bool {
 	r, err := g.Repository(e.Repository)
-	return err != nil || !r.allows(policy.Ask, e.Path)
+	if err != nil { // it is from another of the project's repositories, which the same rules cover
+		return Judge(g.Terms.Policy, policy.Read, e.Path).Action != policy.Allow
+	}
+	return !r.allows(policy.Ask, e.Path)
 }

@@ -32,6 +32,9 @@ type Request struct {
 	Repositories []string `json:"repositories,omitempty" doc:"Names; may be left out when the project has only one"`
 	BaseBranch   string   `json:"base_branch,omitempty"`
 	Choices
+	// Campaign is the id of the campaign that asks, and Recipe what that adds.
+	Campaign string        `json:"-"`
+	Recipe   change.Recipe `json:"-"`
 	// Authors are further people who had a hand in the request.
 	Authors []change.Person `json:"-"`
 	// Automation is the id of the automation that asks, and PullRequest its wish for one.
@@ -45,12 +48,25 @@ func (s *Service) Ask(ctx context.Context, actor org.Actor, projectName string, 
 	if err != nil {
 		return nil, err
 	}
-	return job, s.create(ctx, actor, job)
+	return job, s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return s.create(ctx, tx, actor, job) })
+}
+
+// AskIn is Ask as part of a larger transaction.
+func (s *Service) AskIn(ctx context.Context, tx *store.Tx, actor org.Actor, projectName string, r Request) error {
+	job, err := plan(ctx, tx.Queries, actor, projectName, r)
+	if err != nil {
+		return err
+	}
+	return s.create(ctx, tx, actor, job)
 }
 
 // Plan makes all of Ask's checks but those of pause and rate, and returns the job that Ask would queue.
 func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string, r Request) (*change.Job, error) {
-	project, err := access.Project(ctx, s.db.Queries, actor, projectName, org.Propose)
+	return plan(ctx, s.db.Queries, actor, projectName, r)
+}
+
+func plan(ctx context.Context, q store.Queries, actor org.Actor, projectName string, r Request) (*change.Job, error) {
+	project, err := access.Project(ctx, q, actor, projectName, org.Propose)
 	if err != nil {
 		return nil, err
 	}
@@ -61,11 +77,13 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 	job := newJob(project.ID, project.Name, newTurn(actor, change.Ask, request))
 	job.Automation = r.Automation
 	job.WantsPullRequest = r.PullRequest
+	job.Campaign = r.Campaign
+	job.Turn().Recipe = r.Recipe
 	job.AddAuthors(r.Authors...)
-	if job.Targets, err = s.targets(ctx, project, r); err != nil {
+	if job.Targets, err = targets(ctx, q, project, r); err != nil {
 		return nil, err
 	}
-	return job, choose(ctx, s.db.Queries, job, r.Choices, true)
+	return job, choose(ctx, q, job, r.Choices, r.Recipe.Replace == nil)
 }
 
 func newJob(projectID, project string, first change.Turn) *change.Job {
@@ -74,19 +92,17 @@ func newJob(projectID, project string, first change.Turn) *change.Job {
 	return job
 }
 
-func (s *Service) create(ctx context.Context, actor org.Actor, job *change.Job) error {
-	return s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if err := s.admit(ctx, tx, actor, job.ProjectID); err != nil {
-			return err
-		}
-		if err := tx.CreateJob(ctx, job); err != nil {
-			return err
-		}
-		return tx.Began(ctx, actor, job)
-	})
+func (s *Service) create(ctx context.Context, tx *store.Tx, actor org.Actor, job *change.Job) error {
+	if err := s.admit(ctx, tx, actor, job.ProjectID); err != nil {
+		return err
+	}
+	if err := tx.CreateJob(ctx, job); err != nil {
+		return err
+	}
+	return tx.Began(ctx, actor, job)
 }
 
-func (s *Service) targets(ctx context.Context, project org.Project, r Request) ([]change.Target, error) {
+func targets(ctx context.Context, q store.Queries, project org.Project, r Request) ([]change.Target, error) {
 	if len(r.Repositories) > limits.RepositoriesPerJob {
 		return nil, fault.New(fault.Invalid, "A job takes at most %d repositories, not %d. Ask in several jobs.", limits.RepositoriesPerJob, len(r.Repositories))
 	}
@@ -95,7 +111,7 @@ func (s *Service) targets(ctx context.Context, project org.Project, r Request) (
 		return nil, err
 	}
 	if len(r.Repositories) == 0 {
-		every, err := s.db.Repositories(ctx, project.ID)
+		every, err := q.Repositories(ctx, project.ID)
 		if err != nil {
 			return nil, err
 		}
@@ -106,7 +122,7 @@ func (s *Service) targets(ctx context.Context, project org.Project, r Request) (
 	}
 	var targets []change.Target
 	for _, name := range r.Repositories {
-		repository, err := s.db.RepositoryByName(ctx, project.ID, plain.Trim(name))
+		repository, err := q.RepositoryByName(ctx, project.ID, plain.Trim(name))
 		if fault.Is(err, fault.NotFound) {
 			return nil, fault.New(fault.Invalid, "The project %s has no repository %q.", project.Name, plain.Line(name, limits.NameCharacters))
 		} else if err != nil {

@@ -21,6 +21,8 @@ type FollowUp struct {
 	Drop           []change.Place   `json:"drop,omitempty" doc:"Files to take out of the proposal"`
 	ReviewComments bool             `json:"review_comments,omitempty" doc:"Also take the unresolved comments of the job's pull requests"`
 	Choices
+	// Recipe is what a campaign adds when it asks again.
+	Recipe change.Recipe `json:"-"`
 }
 
 // FollowUp queues another run of the job, which adds a commit to the same branch.
@@ -30,6 +32,7 @@ func (s *Service) FollowUp(ctx context.Context, actor org.Actor, id string, f Fo
 		return nil, err
 	}
 	turn := newTurn(actor, change.FollowUp, "")
+	turn.Recipe = f.Recipe
 	if turn.Comments, err = s.comments(ctx, job, f); err != nil {
 		return nil, err
 	}
@@ -120,7 +123,7 @@ func (s *Service) continueWith(ctx context.Context, situation access.Situation, 
 			store.EndLease(j)
 			j.Begin(turn)
 			// An update can do without an AI until it meets a conflict.
-			err := choose(ctx, tx.Queries, j, c, turn.Kind != change.Drop)
+			err := choose(ctx, tx.Queries, j, c, turn.Kind != change.Drop && turn.Replace == nil)
 			if err != nil && (turn.Kind != change.Update || !fault.Is(err, fault.AINotAllowed)) {
 				return err
 			}

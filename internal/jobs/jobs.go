@@ -48,26 +48,33 @@ func CleanRequest(request string) (string, error) {
 
 func newTurn(actor org.Actor, kind change.TurnKind, request string) change.Turn {
 	turn := change.Turn{Kind: kind, Origin: change.ByPerson, By: access.Person(actor), At: store.Now(), Request: request}
-	if actor.Via == org.ViaAutomation {
+	switch {
+	case actor.Via == org.ViaAutomation:
 		turn.Origin = change.ByAutomation
+	case actor.InBulk:
+		turn.Origin = change.ByCampaign
 	}
 	return turn
 }
 
 // admit lets one more run into a project's queue.
 func (s *Service) admit(ctx context.Context, tx *store.Tx, actor org.Actor, projectID string) error {
-	if err := spend.Admit(ctx, tx, actor, s.perMinute); err != nil {
+	if err := spend.Admit(ctx, tx, actor, s.perMinute); err != nil || actor.InBulk {
 		return err
 	}
 	if err := tx.LockProject(ctx, projectID); err != nil {
 		return err
 	}
-	queued, err := tx.CountJobs(ctx, projectID, change.Queued)
+	slots, err := tx.Slots(ctx, projectID)
 	if err != nil {
 		return err
 	}
-	running, err := tx.CountJobs(ctx, projectID, change.Running)
-	if err != nil || queued+running < limits.QueuedPerProject+limits.RunningPerProject {
+	queued, err := tx.Load(ctx, projectID, change.Queued)
+	if err != nil {
+		return err
+	}
+	running, err := tx.Load(ctx, projectID, change.Running)
+	if err != nil || queued.Own+running.Own < limits.QueuedPerProject+slots.All {
 		return err
 	}
 	refusal := fault.New(fault.RateLimited, "The project has %d jobs waiting for their turn. Try again when some have run.", limits.QueuedPerProject)

@@ -58,6 +58,8 @@ func Rounds(repositories int) int { return min(40+20*(repositories-1), 120) }
 // The queue.
 const (
 	RunningPerProject = 3
+	// MostRunning is how far the organization can raise RunningPerProject.
+	MostRunning       = 100
 	RunningPerReplica = 200
 	QueuedPerProject  = 100
 	Lease             = 15 * time.Second

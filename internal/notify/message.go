@@ -13,7 +13,7 @@ import (
 // Observe is the store.Observer that fills the outbox. It makes no network call.
 func (s *Service) Observe(ctx context.Context, tx *store.Tx, j *change.Job, was change.State) error {
 	what := news(j, was)
-	if what == "" {
+	if what == "" || j.Campaign != "" && j.Turn().Origin != change.ByPerson {
 		return nil
 	}
 	names := make([]string, len(j.Targets))

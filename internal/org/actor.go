@@ -12,6 +12,7 @@ const (
 	ViaMCP        Via = "mcp"
 	ViaMaestro    Via = "maestro"
 	ViaAutomation Via = "automation"
+	ViaCampaign   Via = "campaign"
 	ViaAgent      Via = "agent"
 	// ViaServer is the server itself, or somebody with a shell on it.
 	ViaServer Via = "server"
@@ -22,6 +23,8 @@ type Actor struct {
 	User
 	Scope Scope
 	Via   Via
+	// InBulk marks an act on one of a campaign's targets. The whole has counted as one request, and gives way to people's own jobs.
+	InBulk bool
 	// TokenID names the API token that they came in with, if any.
 	TokenID string
 }

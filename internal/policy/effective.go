@@ -40,6 +40,7 @@ type Effective struct {
 	ProductionAction  Action
 	ExposureAction    Action
 	MaxFiles          int
+	MaxRunningJobs    int
 	MaxToolCalls      *int
 	MaxJobUSD         *float64
 	MaxJobTokens      *int64
@@ -74,8 +75,9 @@ func (l Levels) Merge() (Effective, error) {
 		StartMode:         cmp.Or(m.StartMode, p.StartMode, o.StartMode, Auto),
 		StartEffort:       cmp.Or(m.StartEffort, p.StartEffort, o.StartEffort, llm.Auto),
 		StartReviewRounds: *cmp.Or(m.StartReviewRounds, p.StartReviewRounds, o.StartReviewRounds, new(0)),
-		// Only the organization raises it. Every level can lower it.
+		// Only the organization raises these two. Every level can lower them.
 		MaxFiles:         *cmp.Or(o.MaxFiles, new(limits.FilesPerRepository)),
+		MaxRunningJobs:   *cmp.Or(o.MaxRunningJobs, new(limits.RunningPerProject)),
 		ModeFloor:        Auto,
 		ProductionAction: Ask,
 		ExposureAction:   Ask,
@@ -107,6 +109,7 @@ func (e *Effective) tighten(level Level, p Policy) error {
 	raise(&e.ExposureAction, p.ExposureAction, actions...)
 	raise(&e.AutomationProfile, p.AutomationProfile, Careful, Locked)
 	e.MaxFiles = min(e.MaxFiles, *cmp.Or(p.MaxFiles, &e.MaxFiles))
+	e.MaxRunningJobs = min(e.MaxRunningJobs, *cmp.Or(p.MaxRunningJobs, &e.MaxRunningJobs))
 	lower(&e.MaxToolCalls, p.MaxToolCalls)
 	lower(&e.MaxJobUSD, p.MaxJobUSD)
 	lower(&e.MaxJobTokens, p.MaxJobTokens)

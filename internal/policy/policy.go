@@ -68,6 +68,7 @@ type Policy struct {
 	ProductionAction  Action     `json:"production_action,omitempty"`
 	ExposureAction    Action     `json:"exposure_action,omitempty"`
 	MaxFiles          *int       `json:"max_files,omitempty"`
+	MaxRunningJobs    *int       `json:"max_running_jobs,omitempty"`
 	MaxToolCalls      *int       `json:"max_tool_calls,omitempty"`
 	MaxFailedFixes    *int       `json:"max_failed_fixes,omitempty"`
 	MaxJobUSD         *float64   `json:"max_job_usd,omitempty"`
@@ -95,6 +96,7 @@ func (p Policy) Clean() (Policy, error) {
 		within("start_review_rounds", p.StartReviewRounds, limits.ReviewRounds),
 		within("min_review_rounds", p.MinReviewRounds, limits.ReviewRounds),
 		fromOne("max_files", p.MaxFiles, limits.MostFiles),
+		fromOne("max_running_jobs", p.MaxRunningJobs, limits.MostRunning),
 		within("max_tool_calls", p.MaxToolCalls, 1e9),
 		within("max_failed_fixes", p.MaxFailedFixes, 1e9),
 		within("max_job_usd", p.MaxJobUSD, 1e9),

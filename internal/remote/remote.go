@@ -29,6 +29,8 @@ type Remotes struct {
 
 	mu    sync.Mutex
 	hosts map[string]openHost
+
+	openings openings
 }
 
 // openHost is kept because a host holds short-lived tokens and rate limits.

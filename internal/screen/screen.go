@@ -59,11 +59,19 @@ func (s Screens) admits(ctx context.Context, actor org.Actor, projectID string) 
 	return err == nil && choice.AdmitMCPClients(), err
 }
 
+// NeedFiles refuses a reader from whom the project keeps all that comes from its repositories.
+func (s Screen) NeedFiles() error {
+	if s.noAI {
+		return fault.New(fault.AINotAllowed, "This project's choice of AIs keeps its files from this assistant. Use the console.")
+	}
+	return nil
+}
+
 // Diff returns a part of the change to some of a job's targets, whose contents
 // must be loaded. A path narrows it to one file.
 func (s Screen) Diff(ctx context.Context, j *change.Job, targets []change.Target, part jobs.Part, path string) (diff gate.Diff, err error) {
-	if s.noAI {
-		return diff, fault.New(fault.AINotAllowed, "This project's choice of AIs keeps its files from this assistant. Read the diff in the console.")
+	if err := s.NeedFiles(); err != nil {
+		return diff, err
 	}
 	for _, t := range targets {
 		files := part.Of(j, t)

@@ -18,7 +18,7 @@ import (
 func (s *Server) mountAssistants() {
 	db, log, perMinute := s.DB, s.log, s.config.RateLimit
 	catalogue := &actions.Catalogue{
-		Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Screens: screen.Screens{DB: db, Remotes: s.remotes, PublicURL: s.URL}, Log: log,
+		Jobs: s.Jobs, Apply: s.Apply, Campaigns: s.Campaigns, Admin: s.Admin, Screens: screen.Screens{DB: db, Remotes: s.remotes, PublicURL: s.URL}, Log: log,
 		Audit: db.Record,
 	}
 	s.Assistants = api.Assistants{
@@ -28,6 +28,7 @@ func (s *Server) mountAssistants() {
 	}
 	mcp.Mount(s.echo, catalogue, s.Tokens, log)
 	db.Observe(s.Webhooks.Observe)
+	s.Campaigns.Announce = s.Webhooks.AnnounceCampaign
 	s.every(time.Minute, "cards", func(ctx context.Context) error { return s.Maestro.Expire(ctx, store.Now()) })
 	s.every(10*time.Second, "automations", func(ctx context.Context) error { return s.Automations.RunDue(ctx, store.Now()) })
 	store.Handle(db, s.Webhooks.Deliver)

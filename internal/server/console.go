@@ -14,7 +14,7 @@ func (s *Server) mountConsole() {
 	s.SignIns = auth.NewSignIns(s.DB, s.URL)
 	s.SignIns.SSOOnly = s.config.SignIn.SSOOnly
 	pages := &console.Console{
-		Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Watcher: s.watcher, Tokens: s.Tokens, SignIns: s.SignIns,
+		Jobs: s.Jobs, Apply: s.Apply, Campaigns: s.Campaigns, Admin: s.Admin, Watcher: s.watcher, Tokens: s.Tokens, SignIns: s.SignIns,
 		Maestro: s.Maestro, Automations: s.Automations, Webhooks: s.Webhooks, SSO: newSSO(s.config.SignIn, s.SignIns, s.client, s.log),
 		Log: s.log, PublicURL: s.URL, Suggestions: func() []string { return s.Suggestions },
 	}

@@ -17,6 +17,7 @@ import (
 	"flightroom/internal/api"
 	"flightroom/internal/apply"
 	"flightroom/internal/auth"
+	"flightroom/internal/campaign"
 	"flightroom/internal/config"
 	"flightroom/internal/jobs"
 	"flightroom/internal/jobs/runner"
@@ -35,12 +36,13 @@ import (
 // Server is one replica.
 type Server struct {
 	// URL is the public address.
-	URL    string
-	DB     *store.DB
-	Jobs   *jobs.Service
-	Apply  *apply.Service
-	Admin  *admin.Service
-	Tokens auth.Tokens
+	URL       string
+	DB        *store.DB
+	Jobs      *jobs.Service
+	Apply     *apply.Service
+	Campaigns *campaign.Service
+	Admin     *admin.Service
+	Tokens    auth.Tokens
 	// SignIns lets people into the console.
 	SignIns *auth.SignIns
 	// Suggestions are requests that a scripted model can do. With any, the console
@@ -110,6 +112,9 @@ func (s *Server) wire() {
 	s.Jobs = jobs.New(db, s.remotes, s.config.RateLimit)
 	s.Apply = &apply.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Log: log, PublicURL: s.URL}
 	s.Admin = &admin.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Apply: s.Apply, Client: s.client, Log: log, Warm: s.warmLater}
+	s.Campaigns = &campaign.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Decisions: s.Apply, Log: log, PerMinute: s.config.RateLimit}
+	store.Handle(db, s.Campaigns.Advance)
+	store.Handle(db, s.Campaigns.Execute)
 	s.runner = &runner.Runner{DB: db, Remotes: s.remotes, Client: s.client, Log: log, PublicURL: s.URL}
 	s.watcher = &watch.Watcher{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Proposals: s.Apply, Log: log}
 	store.Handle(db, s.watcher.Look)
@@ -129,7 +134,7 @@ func (s *Server) mount(ctx context.Context) error {
 	s.mountMetrics()
 	s.mountAssistants()
 	s.mountConsole()
-	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Admin: s.Admin, Watcher: s.watcher, Tokens: s.Tokens, SignIns: s.SignIns, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
+	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Campaigns: s.Campaigns, Admin: s.Admin, Watcher: s.watcher, Tokens: s.Tokens, SignIns: s.SignIns, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
 	rest.Mount(s.echo)
 	return ctx.Err()
 }

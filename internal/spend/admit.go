@@ -27,7 +27,7 @@ func NotPaused(ctx context.Context, q store.Queries) error {
 
 // Admit counts one request against the actor's rate, which is perMinute.
 func Admit(ctx context.Context, tx *store.Tx, actor org.Actor, perMinute int) error {
-	if err := NotPaused(ctx, tx.Queries); err != nil || actor.Via == org.ViaAutomation {
+	if err := NotPaused(ctx, tx.Queries); err != nil || actor.Via == org.ViaAutomation || actor.InBulk {
 		return err
 	}
 	wait, err := tx.CountRequest(ctx, actor.ID, perMinute)

@@ -37,7 +37,7 @@ func (q Queries) Jobs(ctx context.Context, projectID string, by JobFilter, page 
 	}
 	slices.SortFunc(jobs, func(a, b change.Job) int { return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID)) })
 	jobs = slices.CompactFunc(jobs, func(a, b change.Job) bool { return a.ID == b.ID }) // it moved between two reads
-	if size := page.size(); more || len(jobs) > size {
+	if size := page.Size(); more || len(jobs) > size {
 		return jobs[:size], cursor(jobKey(jobs[size-1])), nil
 	}
 	return jobs, "", nil

@@ -38,9 +38,9 @@ func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
 	j.CreatedAt = Now()
 	j.ActiveAt = j.CreatedAt
 	if err := tx.exec(ctx, `
-		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, expires_at, created_at, active_at, asked_at, words, document)
-		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6, $6, $7, $8, $9)`,
-		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, j.Turn().At, words(j), asJSON{j}); err != nil {
+		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, expires_at, created_at, active_at, asked_at, words, document, bulk)
+		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6, $6, $7, $8, $9, $10)`,
+		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, j.Turn().At, words(j), asJSON{j}, isBulk(j)); err != nil {
 		return err
 	}
 	if err := tx.saveStems(ctx, j, ""); err != nil {
@@ -49,7 +49,15 @@ func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
 	if err := tx.saveContents(ctx, j); err != nil {
 		return err
 	}
+	if err := tx.trackInCampaign(ctx, j, change.Progress{}); err != nil {
+		return err
+	}
 	return tx.entered(ctx, j, "")
+}
+
+// isBulk reports whether the job's run is one of a campaign's many, and not one that a person asked for by itself.
+func isBulk(j *change.Job) bool {
+	return j.Campaign != "" && j.Turn().Origin != change.ByPerson
 }
 
 // UpdateJob locks a job, lets edit change it, and stores the result. It is the
@@ -63,6 +71,7 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 		return nil, err
 	}
 	was, watched, said := j.State, j.Watch, searchable(j)
+	progress := j.Progress()
 	if err := edit(j); err != nil {
 		return nil, err
 	}
@@ -78,11 +87,14 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 		}
 	}
 	if err := tx.exec(ctx, `
-		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, expires_at = $5, active_at = $6, asked_at = $7, words = $8, document = $9
-		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, expiry(j), j.ActiveAt, j.Turn().At, words(j), asJSON{j}); err != nil {
+		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, expires_at = $5, active_at = $6, asked_at = $7, words = $8, document = $9, bulk = $10
+		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, expiry(j), j.ActiveAt, j.Turn().At, words(j), asJSON{j}, isBulk(j)); err != nil {
 		return nil, err
 	}
 	if err := tx.saveStems(ctx, j, said); err != nil {
+		return nil, err
+	}
+	if err := tx.trackInCampaign(ctx, j, progress); err != nil {
 		return nil, err
 	}
 	tx.wake(id)
@@ -122,7 +134,7 @@ func (tx *Tx) entered(ctx context.Context, j *change.Job, was change.State) erro
 		return nil
 	}
 	// A slot is free.
-	if queued, err := tx.CountJobs(ctx, j.ProjectID, change.Queued); err != nil || queued == 0 {
+	if queued, err := tx.Load(ctx, j.ProjectID, change.Queued); err != nil || queued == (Load{}) {
 		return err
 	}
 	return tx.Dispatch(ctx, j.ProjectID)
@@ -150,8 +162,12 @@ func (tx *Tx) ExpireJobs(ctx context.Context, now time.Time) ([]change.Job, erro
 		if err != nil {
 			return nil, err
 		}
-		if gone {
-			removed = append(removed, j)
+		if !gone {
+			continue
+		}
+		removed = append(removed, j)
+		if err := tx.expireInCampaign(ctx, &j); err != nil {
+			return nil, err
 		}
 	}
 	return removed, nil

@@ -92,17 +92,6 @@ func (l Lease) renew(ctx context.Context, until time.Time) error {
 	})
 }
 
-// CountJobs counts a project's jobs in one state.
-func (q Queries) CountJobs(ctx context.Context, projectID string, state change.State) (int, error) {
-	return value[int](ctx, q, `SELECT count(*) FROM jobs WHERE state = $1 AND project_id = $2`, state, projectID)
-}
-
-// NextQueued returns the id of the project's queued job whose latest request is
-// the oldest, or "". So a run that was interrupted keeps its place.
-func (q Queries) NextQueued(ctx context.Context, projectID string) (string, error) {
-	return value[string](ctx, q, `SELECT id FROM jobs WHERE state = 'queued' AND project_id = $1 ORDER BY asked_at, id LIMIT 1`, projectID)
-}
-
 // BusyJobs lists the ids of all queued and running jobs.
 func (q Queries) BusyJobs(ctx context.Context) ([]string, error) {
 	return all(ctx, q, column[string], `SELECT id FROM jobs WHERE state IN ('queued', 'running') ORDER BY id`)
@@ -111,11 +100,4 @@ func (q Queries) BusyJobs(ctx context.Context) ([]string, error) {
 // LapsedJobs lists the ids of running jobs whose lease has run out.
 func (q Queries) LapsedJobs(ctx context.Context, now time.Time) ([]string, error) {
 	return all(ctx, q, column[string], `SELECT id FROM jobs WHERE state = 'running' AND lease_until <= $1`, now)
-}
-
-// StalledProjects lists the projects with a free slot and a job queued since before the given time.
-func (q Queries) StalledProjects(ctx context.Context, since time.Time) ([]string, error) {
-	return all(ctx, q, column[string], `
-		SELECT DISTINCT project_id FROM jobs queued WHERE state = 'queued' AND active_at < $1
-		AND (SELECT count(*) FROM jobs WHERE state = 'running' AND project_id = queued.project_id) < $2`, since, limits.RunningPerProject)
 }

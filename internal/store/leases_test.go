@@ -87,7 +87,7 @@ func TestProjectLockMakesCountingSafe(t *testing.T) {
 					if err := tx.LockProject(f.ctx, f.shop.ID); err != nil {
 						return err
 					}
-					if n, err := tx.CountJobs(f.ctx, f.shop.ID, change.Queued); err != nil || n >= 3 {
+					if n, err := tx.Load(f.ctx, f.shop.ID, change.Queued); err != nil || n.Own >= 3 {
 						return err
 					}
 					return tx.CreateJob(f.ctx, f.newJob("one of three"))
@@ -95,7 +95,7 @@ func TestProjectLockMakesCountingSafe(t *testing.T) {
 			})
 		}
 		f.must(group.Wait())
-		f.equal(3)(f.db.CountJobs(f.ctx, f.shop.ID, change.Queued))
+		f.equal(store.Load{Own: 3})(f.db.Load(f.ctx, f.shop.ID, change.Queued))
 	})
 }
 

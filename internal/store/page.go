@@ -18,7 +18,8 @@ type Page struct {
 	Limit  int
 }
 
-func (p Page) size() int {
+// Size is how many items the page holds.
+func (p Page) Size() int {
 	if p.Limit > 0 {
 		return min(p.Limit, limits.LargestPage)
 	}
@@ -81,7 +82,7 @@ func (l listing[T]) page(ctx context.Context, q Queries, f filter, p Page) (item
 		}
 		f.add("("+l.timeColumn+", "+l.idColumn+") < (?, ?)", at, id)
 	}
-	limit := p.size()
+	limit := p.Size()
 	query := fmt.Sprintf("%s%s ORDER BY %s DESC, %s DESC LIMIT %d", l.query, f.where(), l.timeColumn, l.idColumn, limit+1)
 	if items, err = all(ctx, q, l.fields, query, f.args...); err != nil || len(items) <= limit {
 		return items, "", err

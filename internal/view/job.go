@@ -39,6 +39,7 @@ type Job struct {
 	Warnings  []string                  `json:"warnings,omitempty" doc:"Flaws that code found in the change"`
 	Allowed   map[change.Action]Outlook `json:"allowed,omitempty" doc:"What the caller can do next, by action; left out of lists"`
 	Turns     []Turn                    `json:"turns"`
+	Campaign  string                    `json:"campaign,omitempty" doc:"The id of the campaign that it is part of"`
 	Reverts   string                    `json:"reverts,omitempty" doc:"The id of the job that this one undoes"`
 	CreatedAt time.Time                 `json:"created_at"`
 	UpdatedAt time.Time                 `json:"updated_at"`
@@ -134,7 +135,7 @@ func NewJob(j *change.Job, publicURL string, outlook *change.Outlook) Job {
 		ID: j.ID, URL: j.Link(publicURL), Project: j.Project, State: j.State, Request: j.Turns[0].Request, Title: j.Title,
 		Summary: j.Summary, Answer: j.Turn().Answer, User: j.Asker().Email, AI: j.AI, Effort: j.ShownEffort(), Mode: j.Mode,
 		ReviewRounds: j.ReviewRounds, Usage: NewUsage(j.Usage), Fingerprint: j.Fingerprint(), Proposals: []Proposal{},
-		Review: j.Findings().Review, Reverts: j.Reverts, CreatedAt: j.CreatedAt, UpdatedAt: j.ActiveAt,
+		Review: j.Findings().Review, Campaign: j.Campaign, Reverts: j.Reverts, CreatedAt: j.CreatedAt, UpdatedAt: j.ActiveAt,
 	}
 	if !j.State.Busy() {
 		job.Error = j.Error

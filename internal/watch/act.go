@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"slices"
+	"time"
 
 	"flightroom/internal/access"
 	"flightroom/internal/apply"
@@ -16,16 +17,21 @@ import (
 // passing are the refusals that are worth another try at the next look.
 var passing = []fault.Code{fault.HostUnreachable, fault.Paused, fault.RateLimited, fault.WrongState}
 
-// act does what the job's project or automation asked to have done by itself.
-func (w *Watcher) act(ctx context.Context, job *change.Job) error {
-	if job.WantsPullRequest {
-		open := func(actor org.Actor) (*change.Job, error) {
-			return w.Proposals.OpenPullRequest(providers.Background(ctx, 0), actor, job.ID, apply.Decision{})
-		}
-		return w.inLanes(ctx, job, func(ctx context.Context, job *change.Job) error {
-			return w.once(ctx, job, open, func(j *change.Job) { j.WantsPullRequest = false })
-		})
+// autoOpen opens the pull request that an automation or a campaign asked for. If the host wants that to wait, it says how long.
+func (w *Watcher) autoOpen(ctx context.Context, job *change.Job) (wait time.Duration, err error) {
+	open := func(actor org.Actor) (*change.Job, error) {
+		opened, err := w.Proposals.OpenPullRequest(providers.Background(ctx, 0), actor, job.ID, apply.Decision{})
+		wait, _ = providers.ComeBack(err)
+		return opened, err
 	}
+	err = w.inLanes(ctx, job, func(ctx context.Context, job *change.Job) error {
+		return w.once(ctx, job, open, func(j *change.Job) { j.WantsPullRequest = false })
+	})
+	return wait, err
+}
+
+// autoFix starts Fix CI on failed checks, in a project that has asked for that.
+func (w *Watcher) autoFix(ctx context.Context, job *change.Job) error {
 	if len(job.FailedChecks()) == 0 || job.FixTried == revisions(job) || job.HasDraft() {
 		return nil
 	}
@@ -41,6 +47,7 @@ func (w *Watcher) act(ctx context.Context, job *change.Job) error {
 func (w *Watcher) once(ctx context.Context, job *change.Job, operation func(org.Actor) (*change.Job, error), markDone func(*change.Job)) error {
 	actor, err := access.Standing(ctx, w.DB.Queries, job.Turn().By, job.ProjectID, org.Propose)
 	if err == nil {
+		actor.InBulk = job.Campaign != ""
 		_, err = operation(actor)
 	}
 	refusal, refused := fault.As(err)

@@ -44,6 +44,14 @@ func pause(j *change.Job) time.Duration {
 	return min(max(time.Since(j.ActiveAt)/4, limits.SoonestLook), longest)
 }
 
+// tooSoon is how long a campaign's job still waits for its look. A thousand of them would keep a host busy.
+func tooSoon(j *change.Job) time.Duration {
+	if j.Campaign == "" || !j.HasPending() || j.HasLooseEnds() || j.WantsPullRequest || j.WatchedAt.After(j.LookedAt) {
+		return 0
+	}
+	return limits.BulkLook - min(time.Since(j.ActiveAt), time.Since(j.LookedAt))
+}
+
 // nextLook returns how long the job's task waits after these looks.
 func nextLook(j *change.Job, looks []look) time.Duration {
 	wait := pause(j)

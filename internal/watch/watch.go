@@ -79,6 +79,18 @@ func (w *Watcher) look(ctx context.Context, task store.Look) (time.Duration, err
 			return 0, err
 		}
 	}
+	if job.State == change.Proposed && job.WantsPullRequest {
+		if wait, err := w.autoOpen(ctx, job); err != nil || wait > 0 {
+			return wait, err
+		}
+		job, err = w.DB.Job(ctx, job.ID)
+		if err != nil || job.Watch != task.Watch {
+			return store.Done, err
+		}
+	}
+	if wait := tooSoon(job); wait > 0 {
+		return wait, nil
+	}
 	var looks []look
 	if job.State.Settled() && job.HasPending() {
 		plan := planLook(job)
@@ -89,7 +101,7 @@ func (w *Watcher) look(ctx context.Context, task store.Look) (time.Duration, err
 		}
 	}
 	if job.State == change.Proposed && ctx.Err() == nil {
-		err = w.act(ctx, job)
+		err = w.autoFix(ctx, job)
 	}
 	return nextLook(job, looks), err
 }

@@ -52,7 +52,7 @@ func (r *run) end(ctx context.Context, outcome error) error {
 			j.Fail(asJobError(failure))
 		case asks:
 			j.Wait(question)
-		case errors.Is(outcome, errShutdown):
+		case errors.Is(outcome, errHandBack):
 			j.HandBack()
 		case restarts:
 			j.Restart(asJobError(fault.Public(r.log, again.cause)))

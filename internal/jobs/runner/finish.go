@@ -68,6 +68,7 @@ func (r *run) finish(ctx context.Context, outcome agent.Outcome) error {
 		}
 	}
 	job.Latest.Warnings = warnings
+	job.Latest.Group = r.group()
 	if job.HasDraft() || !job.HasProposal() {
 		return nil
 	}
@@ -76,6 +77,7 @@ func (r *run) finish(ctx context.Context, outcome agent.Outcome) error {
 		job.Pushed.Review = review
 	}
 	job.Pushed.Warnings = job.Latest.Warnings
+	job.Pushed.Group = job.Latest.Group
 	return nil
 }
 

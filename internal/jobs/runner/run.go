@@ -35,6 +35,8 @@ type run struct {
 	branch string
 	// sent are the files that any of the job's runs has shown to a model.
 	sent []change.Place
+	// example is the job whose change the turn is shown, or nil.
+	example *change.Job
 	// fetched are further work copies to close with the run.
 	fetched []*workcopy.Copy
 
@@ -131,5 +133,5 @@ func (r *run) load(ctx context.Context) error {
 	}
 	r.job = job
 	r.noteSent(sent)
-	return nil
+	return r.loadExample(ctx)
 }

@@ -11,7 +11,6 @@ import (
 
 	"flightroom/internal/change"
 	"flightroom/internal/fault"
-	"flightroom/internal/limits"
 	"flightroom/internal/remote"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
@@ -46,9 +45,6 @@ func (rn *Runner) claim(ctx context.Context, projectID string) (job *change.Job,
 		if err := tx.LockProject(ctx, projectID); err != nil {
 			return err
 		}
-		if running, err := tx.CountJobs(ctx, projectID, change.Running); err != nil || running >= limits.RunningPerProject {
-			return err
-		}
 		for {
 			id, err := tx.NextQueued(ctx, projectID)
 			if err != nil || id == "" {
@@ -72,7 +68,7 @@ func (rn *Runner) claim(ctx context.Context, projectID string) (job *change.Job,
 
 var (
 	errStopped  = errors.New("the job was stopped")
-	errShutdown = errors.New("the server is shutting down")
+	errHandBack = errors.New("the job goes back to the queue")
 )
 
 func (rn *Runner) run(ctx context.Context, job *change.Job, lease store.Lease) {
@@ -86,15 +82,22 @@ func (rn *Runner) run(ctx context.Context, job *change.Job, lease store.Lease) {
 
 	stoppable, unwatch := rn.untilStopped(held, job.ID)
 	defer unwatch()
-	err := r.work(stoppable, held)
+	err := r.workPolitely(stoppable, held)
 	if _, refused := fault.As(err); err != nil && (held.Err() != nil || stoppable.Err() != nil && !refused) {
 		err = context.Cause(stoppable)
 		if ctx.Err() != nil {
-			err = errShutdown
+			err = errHandBack // the server is shutting down
 		}
 	}
 	if err := r.end(context.WithoutCancel(ctx), err); err != nil {
 		r.abandon(context.WithoutCancel(ctx), err)
+		return
+	}
+	if r.job.Turn().Work == change.Needless {
+		// Its campaign shows the repository as skipped, and a thousand such jobs would bury the others.
+		if err := rn.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.DeleteJob(ctx, job.ID) }); err != nil {
+			r.log.Warn("job_not_removed", "error", err)
+		}
 	}
 }
 

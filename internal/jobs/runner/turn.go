@@ -14,11 +14,23 @@ import (
 
 // start begins a turn: with fresh rounds for the agent, or with no agent at all.
 func (r *run) start(ctx context.Context) error {
+	needless, err := r.lacksMatch(ctx)
+	if err != nil {
+		return err
+	}
+	if needless {
+		r.job.Skip()
+		return nil
+	}
 	turn, earlier := r.job.Turn(), r.state
 	r.state = checkpoint{
 		Turn: len(r.job.Turns), AI: earlier.AI, Author: earlier.Author, Planned: earlier.Planned, Seen: earlier.Seen, Began: r.seen(),
 		Written: earlier.Written, Forgotten: earlier.Forgotten, ReadRules: earlier.ReadRules,
 		Rounds: agent.Rounds{Limit: limits.Rounds(len(r.targets))}, Ledger: earlier.Ledger.NextTurn(),
+	}
+	if turn.Replace != nil {
+		r.state.Modelless = true
+		return nil
 	}
 	brief := r.brief()
 	if turn.Kind == change.Revert || turn.Kind == change.Drop || turn.Kind == change.Update && brief.Redo.Text == "" {
@@ -38,7 +50,7 @@ func (r *run) start(ctx context.Context) error {
 
 // brief is what the latest turn asks of the agent, as far as the rules in force let it know.
 func (r *run) brief() agent.Brief {
-	brief := agent.Brief{Turn: *r.job.Turn(), OnDraft: r.job.OnDraft(), Plan: r.terms.Mode == policy.Plan}
+	brief := agent.Brief{Turn: *r.job.Turn(), OnDraft: r.job.OnDraft(), Example: r.exampleDiff(), Plan: r.terms.Mode == policy.Plan}
 	brief.Turn.Comments = slices.DeleteFunc(slices.Clone(brief.Turn.Comments), r.quotesWithheld)
 	for _, o := range r.targets {
 		brief.Redo.Add(r.terms.Policy, o.Repository, o.Draft.Redo, limits.ReviewedDiffBytes)
@@ -66,6 +78,9 @@ func (r *run) tellAuthor(brief agent.Brief) {
 
 // prepare lets the author work, and a reviewer object, until the turn is over.
 func (r *run) prepare(ctx context.Context) error {
+	if r.job.Turn().Replace != nil {
+		return r.replace(ctx)
+	}
 	for {
 		if err := r.agent(&r.state.Author).Run(ctx); err != nil {
 			return err
