@@ -72,9 +72,10 @@ func newTour(t *testing.T, extra, tag string) tour {
 	failed := ask("Translate the banner.", nil, change.Failed, llmtest.Raw(http.StatusUnauthorized, `{}`))
 	s.Model.Then(llmtest.Call("apply", llmtest.Args{"job": proposed.ID, "fingerprint": proposed.Fingerprint}), llmtest.Say("CI has passed. Confirm the card to apply it."+extra))
 	thread := servertest.Decode[maestro.Thread](s.Owner.OK("POST "+project+"/maestro", body{"question": "Apply the shipping change." + extra}))
+	campaign := pausedCampaign(s, extra, tag)
 	thinking := llmtest.Hold(servertest.Finish())
 	s.Model.Then(servertest.Read("checkout/shipping.go"), servertest.Search("x"+tag), servertest.Read(".env"), thinking.Step)
-	running := s.Owner.Submit(body{"request": "Round shipping up." + extra})
+	running := s.Owner.Submit(body{"request": "Round shipping up." + extra, "repositories": []string{"storefront"}})
 	<-thinking.Reached
 
 	invited := servertest.Decode[auth.Link](s.Owner.OK("POST /users/editor@example.test/password-link", nil))
@@ -97,7 +98,9 @@ func newTour(t *testing.T, extra, tag string) tour {
 		"connection": "/admin/new-connection?guide=1", "connection-saved": "/admin/connections/storefront", "ais": "/admin/ais",
 		"ai": "/admin/new-ai?preset=ollama&guide=1", "ai-saved": "/admin/ais/" + servertest.AI, "policy-organization": "/admin/policy",
 		"webhooks": "/admin/webhooks", "usage": "/admin/usage", "usage-project": project + "/usage", "audit": "/admin/audit",
-		"receipts": "/admin/receipts", "receipts-job": pathOf(proposed) + "/receipts",
+		"campaigns": project + "/campaigns", "new-campaign": project + "/new-campaign?pattern=charges", "campaign": "/campaigns/" + campaign.ID,
+		"campaign-group": "/campaigns/" + campaign.ID + "?group=" + campaign.Groups[0].Group,
+		"receipts":       "/admin/receipts", "receipts-job": pathOf(proposed) + "/receipts",
 		"account": "/account", "tokens": "/account/tokens", "mcp": "/account/mcp", "policy-member": "/account/policy", "error": "/nowhere",
 	}, map[string]string{"sign-in": "/sign-in", "password": invited.URL, "first-run": firstRun}}
 }

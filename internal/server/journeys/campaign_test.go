@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"flightroom/internal/admin"
 	"flightroom/internal/api"
@@ -29,13 +28,15 @@ func client(i int) files {
 
 // fleet is a project of services that all call the old endpoint.
 type fleet struct {
-	*world
-	repos []*gittest.Repo
-	path  string
+	*servertest.Server
+	t        testing.TB
+	repos    []*gittest.Repo
+	campaign view.Campaign
+	path     string
 }
 
 func newFleet(t *testing.T, s *servertest.Server, size int) *fleet {
-	return &fleet{world: &world{Server: s, t: t}, repos: each(size, func(i int) *gittest.Repo { return s.Repo(fmt.Sprint("svc-", i), client(i)) })}
+	return &fleet{Server: s, t: t, repos: each(size, func(i int) *gittest.Repo { return s.Repo(fmt.Sprint("svc-", i), client(i)) })}
 }
 
 func startFleet(t *testing.T, size int) *fleet {
@@ -46,21 +47,14 @@ func startFleet(t *testing.T, size int) *fleet {
 func (f *fleet) launch(fields body) {
 	f.t.Helper()
 	fields["request"] = "Move to payments"
-	f.path = "/campaigns/" + servertest.Decode[view.Campaign](f.Owner.OK("POST "+project+"/campaigns", fields)).ID
+	f.campaign = servertest.Decode[view.Campaign](f.Owner.OK("POST "+project+"/campaigns", fields))
+	f.path = "/campaigns/" + f.campaign.ID
 }
 
 // reach waits until the campaign is at rest in a state, and returns it with its targets by name.
 func (f *fleet) reach(state change.CampaignState) (view.Campaign, map[string]view.Target) {
 	f.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		c := servertest.Decode[view.Campaign](f.Owner.OK("GET "+f.path, nil))
-		if c.State == state && c.PendingActions+c.Counts[change.Queued]+c.Counts[change.Running] == 0 {
-			return c, f.targets("")
-		}
-		if time.Now().After(deadline) {
-			f.t.Fatalf("the campaign never got there: %+v", c)
-		}
-	}
+	return f.Owner.Campaign(f.campaign, state), f.targets("")
 }
 
 func (f *fleet) targets(query string) map[string]view.Target {
@@ -135,7 +129,7 @@ func TestAReplacementPassesTheGateAndEachRepositoryFailsAlone(t *testing.T) {
 	f.Repo("held", files{"run.sh": "curl /v1/charges\n"})
 	f.repos[1].Hook("exit 1")
 	f.Owner.OK("PUT "+project+"/ais", body{"ais": []string{}})
-	f.policy(body{"second_person": true})
+	f.Owner.OK("PUT "+project+"/policy", body{"second_person": true})
 	f.launch(body{"replace": toPayments, "canary": 0})
 	_, targets := f.reach(change.CampaignFinished)
 	equal(t, targets["svc-0"].State, change.Proposed)
@@ -168,7 +162,7 @@ func TestLaterJobsGetTheCorrectionAndTheExampleWithinTheLimit(t *testing.T) {
 	f := startFleet(t, 5)
 	f.Owner.Refused(fault.Invalid, "POST "+project+"/campaigns", body{"request": "x", "max_usd": 1})
 	f.Owner.OK("PATCH /ais/scripted", body{"input_price": 10_000, "output_price": 0}) // a dollar a round
-	f.policy(body{"max_running_jobs": 1})
+	f.Owner.OK("PUT "+project+"/policy", body{"max_running_jobs": 1})
 	work := together(edit("client.py", "/v1/charges", "/v2/payments"), finish())
 	f.Model.Then(work, work, work)
 	f.launch(body{"canary": 1, "max_usd": 3})
@@ -207,7 +201,7 @@ func TestACampaignSurvivesARestartAndAHostThatSaysWait(t *testing.T) {
 	t.Parallel()
 	host := hosttest.GitHub(t)
 	s := servertest.New(t)
-	f := &fleet{world: &world{Server: s, t: t}}
+	f := &fleet{Server: s, t: t}
 	repos := each(5, func(i int) hosttest.Repo { return host.Create(fmt.Sprint("svc-", i), client(i)) })
 	a := host.Account()
 	s.Owner.OK("POST /connections", body{"name": "hub", "provider": a.Kind, "url": a.URL, "token": a.Token})
@@ -244,7 +238,7 @@ func TestASearchKeepsToTheReadRules(t *testing.T) {
 	f := startFleet(t, 3)
 	f.Repo("private", files{".env": "URL=/v1/charges\n", "hr/a.py": "/v1/charges\n", "db.yml": "password: Winter2031x # /v1/charges\n"})
 	f.Repo("empty", nil)
-	f.policy(body{"rules": "deny read hr/"})
+	f.Owner.OK("PUT "+project+"/policy", body{"rules": "deny read hr/"})
 	search := func(query body) campaign.Findings {
 		return servertest.Decode[campaign.Findings](f.Owner.OK("POST "+project+"/search", query))
 	}
@@ -262,4 +256,27 @@ func TestASearchKeepsToTheReadRules(t *testing.T) {
 	f.Owner.Refused(fault.Invalid, "POST "+project+"/search", body{"pattern": "("})
 	f.Owner.Refused(fault.Invalid, "POST "+project+"/search", body{"pattern": "x", "repositories": []string{"nothing-*"}})
 	f.Member("viewer@example.test", org.Viewer).Refused(fault.Forbidden, "POST "+project+"/search", body{"pattern": "x"})
+}
+
+func TestEveryLevelCanLowerTheSlotsAndOnlyTheOrganizationRaisesThem(t *testing.T) {
+	f := startFleet(t, 1)
+	f.Owner.OK("PUT /policy", body{"max_running_jobs": 5})
+	f.Owner.OK("PUT "+project+"/policy", body{"max_running_jobs": 50})
+	careful := f.Member("careful@example.test", org.Editor)
+	careful.OK("PUT /me/policy", body{"max_running_jobs": 1})
+	run := func(by *servertest.Client) llmtest.Gate {
+		held := llmtest.Hold(finish())
+		f.Model.Then(held.Step)
+		by.Submit(body{})
+		<-held.Reached
+		return held
+	}
+	run(careful)
+	own := careful.Submit(body{})
+	for range 4 {
+		run(f.Owner)
+	}
+	sixth := f.Owner.Submit(body{})
+	equal(t, len(servertest.Decode[api.List[view.Job]](f.Owner.OK("GET "+project+"/jobs?state=running", nil)).Items), 5)
+	same(t, []string{string(careful.Job(own).State), string(f.Owner.Job(sixth).State)}, "queued", "queued")
 }
