@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -32,17 +33,18 @@ func BenchmarkCampaignBesideMultiGitter(b *testing.B) {
 		b.Fatal(err)
 	}
 	var requests, opened atomic.Int64
+	var user string
 	newHost := func() hosttest.Host {
 		host := hosttest.Gitea(b)
 		for i := range size {
-			host.Create(fmt.Sprint("svc-", i), client(i))
+			user = path.Base(path.Dir(host.Create(fmt.Sprint("svc-", i), client(i)).URL()))
 		}
 		requests.Store(0)
 		opened.Store(0)
 		host.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 			requests.Add(1)
 			host.ServeHTTP(w, r)
-			if r.Method == http.MethodPost && filepath.Base(r.URL.Path) == "pulls" {
+			if r.Method == http.MethodPost && path.Base(r.URL.Path) == "pulls" {
 				opened.Add(1)
 			}
 			return true
@@ -53,7 +55,7 @@ func BenchmarkCampaignBesideMultiGitter(b *testing.B) {
 	for b.Loop() {
 		account := newHost().Account()
 		args := []string{"run", script, "-p", "gitea", "-g", account.URL, "-T", account.Token, "-C", "2", "-B", "payments", "-m", "Move to payments",
-			"--author-name", "Test", "--author-email", "test@example.test", "--repo-search", "svc-"}
+			"--author-name", "Test", "--author-email", "test@example.test", "--user", user}
 		began := time.Now()
 		if out, err := exec.Command(peer, args...).CombinedOutput(); err != nil || opened.Load() != size {
 			b.Fatalf("%v, %d pull requests: %s", err, opened.Load(), out)
@@ -103,11 +105,11 @@ func timedCampaign(b *testing.B, size int) (took time.Duration, pageMilliseconds
 		return true
 	})
 	for i := range size {
-		path := fmt.Sprintf("svc-%d.git", i)
-		if err := host.Create(path, client(i)); err != nil {
+		name := fmt.Sprintf("svc-%d.git", i)
+		if err := host.Create(name, client(i)); err != nil {
 			b.Fatal(err)
 		}
-		f.Owner.OK("POST "+project+"/repositories", body{"connection": servertest.Connection, "url": f.Git.URL + "/" + path})
+		f.Owner.OK("POST "+project+"/repositories", body{"connection": servertest.Connection, "url": f.Git.URL + "/" + name})
 	}
 	began := time.Now()
 	f.launch(body{"replace": toPayments, "canary": 0})
