@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -141,11 +140,12 @@ func entries(node any, trail string, counts bool) []string {
 	var found []string
 	switch node := node.(type) {
 	case map[string]any:
-		for key := range maps.Keys(node) {
-			// Tools have lists of packages too, and Cargo's features are not locked.
+		for key := range node {
+			// Tools have lists of packages too, and Cargo locks neither features nor what is asked of a local crate.
 			isOwn := !strings.HasPrefix(trail, "/tool/") || strings.HasPrefix(trail, "/tool/poetry") || strings.HasPrefix(trail, "/tool/uv")
 			isList := dependencyKey.MatchString(key) && isOwn && (trail == "" || key != "packages" && key != "overrides" && key != "require")
-			if !strings.HasSuffix(key, "features") && len(trail) < limits.NameBytes {
+			isLocalVersion := key == "version" && node["path"] != nil
+			if !strings.HasSuffix(key, "features") && !isLocalVersion && len(trail) < limits.NameBytes {
 				found = append(found, entries(node[key], trail+"/"+key, counts || isList)...)
 			}
 		}

@@ -218,7 +218,7 @@ func (r *removal) listFor(file *source, m mention) *[]string {
 		if isBare && r.Visibility == symbols.Public && file.importsThroughFolder(r) {
 			return &r.likely
 		}
-	case r.Visibility == symbols.Public && !file.importsOther(r):
+	case r.Visibility == symbols.Public && !isHere && !file.importsOther(r):
 		isType := r.Kind == symbols.Type && path.Dir(file.path) == path.Dir(r.was)
 		if m.operator != "." && (isDistinctive(r.Name) || isType) || file.imports(r, r.Name) || m.qualifier == path.Base(symbols.Module(r.was)) {
 			return &r.likely

@@ -78,7 +78,7 @@ func (h history) changes(commit string, before, after files) (changed []change.F
 // printed, to be judged. To see what is caught, a commit that changes several source
 // files and removes a name is replayed again with one of those files left as it was.
 func TestRealHistory(t *testing.T) {
-	const perRepository = 100
+	const perRepository = 200
 	clones := filepath.SplitList(os.Getenv("FLIGHTROOM_REPLAY_REPOS"))
 	if len(clones) == 0 {
 		t.Skip("set FLIGHTROOM_REPLAY_REPOS to a list of clones")
@@ -102,7 +102,12 @@ func TestRealHistory(t *testing.T) {
 			} else if i := forgettable(changed); i >= 0 {
 				after[changed[i].Path] = before[changed[i].Path]
 				cutShort++
-				caught += min(1, len(allWarnings(t, after, slices.Delete(changed, i, i+1))))
+				forgotten := changed[i].Path
+				if len(allWarnings(t, after, slices.Delete(changed, i, i+1))) > 0 {
+					caught++
+				} else {
+					t.Logf("%s %s: no warning without %s", clone, commit, forgotten)
+				}
 			}
 		}
 	}

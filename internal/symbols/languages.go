@@ -80,7 +80,7 @@ var (
 	script = &Language{
 		Reach: ByFile, comments: slashes, longQuotes: []string{"`"},
 		keywords: keywords("function", "class interface enum type namespace", "const let var"), signatures: true, exports: true,
-		imports: patterns(`(?:import|export)\s(?P<names>[\w$*{},\s]+)from\s*['"](?P<path>[^'"\n]+)['"]`,
+		imports: patterns(`(?:import|export)\s(?P<names>(?:[\w$*{},\s]|//.*\n)+)from\s*['"](?P<path>[^'"\n]+)['"]`,
 			`(?:(?P<names>\{[\w$,:\s]+\})\s*=\s*)?\b(?:require|import)\s*\(?\s*['"](?P<path>[^'"\n]+)['"]`),
 	}
 	jvm = &Language{

@@ -130,6 +130,10 @@ func (l *Language) named(d Declaration, keyword string, rest []byte) Declaration
 func signature(line []byte, hasModifier, amongDeclarations bool) (string, Kind) {
 	first, _ := firstWord(line)
 	end := bytes.IndexAny(line, "(={;")
+	if end < 0 && hasModifier {
+		_, name := lastWord(line) // Its body starts on the next line.
+		return string(name), Field
+	}
 	if end < 0 || statements[string(first)] {
 		return "", 0
 	}
