@@ -49,7 +49,7 @@ linters:
     depguard:
       rules:
         no-processes:
-          files: ["!$test", "!**/internal/*test/**", "!**/internal/**/*test/**", "!**/internal/realpart/**"]
+          files: ["!$test", "!**/internal/testkit/**"]
           deny:
             - { pkg: os/exec, desc: the product starts no process }
             - { pkg: net/http/cgi, desc: the product starts no process }
@@ -58,7 +58,7 @@ linters:
           deny:
             - { pkg: github.com/go-git, desc: only workcopy speaks git }
         one-database:
-          files: ["!$test", "!**/internal/store/**"]
+          files: ["!$test", "!**/internal/store/**", "!**/internal/testkit/storetest/**"]
           deny:
             - { pkg: database/sql, desc: only store speaks SQL }
             - { pkg: github.com/jackc/pgx, desc: only store speaks SQL }
@@ -72,28 +72,73 @@ linters:
             - { pkg: github.com/microsoft/azure-devops-go-api, desc: a host client stays in its adapter }
             - { pkg: code.gitea.io/sdk, desc: a host client stays in its adapter }
         front-ends:
-          files: ["**/internal/api/**", "**/internal/console/**", "**/internal/mcp/**", "**/internal/cli/**", "**/internal/client/**", "**/internal/actions/**", "!$test", "!**/*test/**"]
+          files: ["**/internal/frontend/**", "**/internal/assistant/actions/**", "!$test"]
           deny:
             - { pkg: flightroom/internal/store, desc: front ends call operations }
             - { pkg: flightroom/internal/workcopy, desc: front ends call operations }
-            - { pkg: flightroom/internal/remote, desc: front ends call operations }
+            - { pkg: flightroom/internal/hostrepo, desc: front ends call operations }
+            - { pkg: flightroom/internal/server, desc: front ends call operations }
+        operations:
+          files: ["**/internal/jobs/**", "**/internal/apply/**", "**/internal/accounts/**", "**/internal/watch/**", "**/internal/notify/**", "!$test"]
+          deny:
+            - { pkg: flightroom/internal/frontend, desc: an operation does not know who calls it }
+            - { pkg: flightroom/internal/server, desc: an operation does not know who calls it }
+            - { pkg: flightroom/internal/assistant, desc: an operation does not know who calls it }
         only-people-apply:
-          files: ["**/internal/jobs/**", "**/internal/automation/**", "!$test"]
+          # A campaign's bulk actions are a person's presses.
+          files: ["**/internal/jobs/**", "**/internal/watch/**", "**/internal/notify/**", "!**/internal/jobs/campaign/**", "!$test"]
           deny:
-            - { pkg: flightroom/internal/apply, desc: what asks for a change cannot land it }
+            - { pkg: flightroom/internal/apply, desc: what runs with nobody pressing cannot land a change }
+        shared-by-operations:
+          files: ["**/internal/access/**", "**/internal/spend/**", "**/internal/hostrepo/**", "!$test"]
+          deny:
+            - { pkg: flightroom/internal/frontend, desc: it lies on a higher floor }
+            - { pkg: flightroom/internal/server, desc: it lies on a higher floor }
+            - { pkg: flightroom/internal/assistant, desc: it lies on a higher floor }
+            - { pkg: flightroom/internal/jobs, desc: it lies on a higher floor }
+            - { pkg: flightroom/internal/apply, desc: it lies on a higher floor }
+            - { pkg: flightroom/internal/accounts, desc: it lies on a higher floor }
         no-way-out:
-          files: ["**/internal/agent/**", "**/internal/gate/**", "**/internal/pathguard/**", "**/internal/policy/**", "**/internal/change/**", "**/internal/limits/**", "**/internal/fault/**", "**/internal/risk/**", "**/internal/secrets/**", "**/internal/syntax/**", "**/internal/symbols/**", "**/internal/leftover/**", "**/internal/charset/**", "**/internal/patch/**", "**/internal/plain/**", "!$test"]
+          files: ["**/internal/agent/**", "**/internal/gate/**", "**/internal/pathguard/**", "**/internal/domain/**", "**/internal/limits/**", "!$test"]
           list-mode: lax
-          allow: [net/netip] # it only parses addresses
+          allow: [net/netip, net/mail, net/url] # they only parse addresses
           deny:
-            - { pkg: os, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: net, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: syscall, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: flightroom/internal/store, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: flightroom/internal/workcopy, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: flightroom/internal/remote, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: flightroom/internal/providers, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: flightroom/internal/org, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: flightroom/internal/vault, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: flightroom/internal/config, desc: the agent and the rules do no I/O and hold no credential }
-            - { pkg: flightroom/internal/outbound, desc: the agent and the rules do no I/O and hold no credential }
+            - { pkg: os, desc: the agent and the rules do no I/O }
+            - { pkg: net, desc: the agent and the rules do no I/O }
+            - { pkg: syscall, desc: the agent and the rules do no I/O }
+        no-credential:
+          files: ["**/internal/agent/**", "**/internal/gate/**", "**/internal/pathguard/**", "!$test"]
+          list-mode: lax
+          allow:
+            - flightroom/internal/gate
+            - flightroom/internal/pathguard
+            - flightroom/internal/limits
+            - flightroom/internal/llm$
+            - flightroom/internal/domain/change
+            - flightroom/internal/domain/charset
+            - flightroom/internal/domain/fault
+            - flightroom/internal/domain/patch
+            - flightroom/internal/domain/policy
+            - flightroom/internal/domain/safetext
+            - flightroom/internal/domain/secrets
+          deny:
+            - { pkg: flightroom/, desc: the agent and the gate hold no credential and reach no host }
+        adapters:
+          files: ["**/internal/workcopy/**", "**/internal/providers/**", "**/internal/llm/**", "**/internal/store/**", "**/internal/outbound/**", "!$test"]
+          list-mode: lax
+          allow:
+            - flightroom/internal/workcopy
+            - flightroom/internal/providers
+            - flightroom/internal/llm
+            - flightroom/internal/store
+            - flightroom/internal/outbound
+            - flightroom/internal/domain
+            - flightroom/internal/limits
+          deny:
+            - { pkg: flightroom/, desc: it lies on a higher floor }
+        values:
+          files: ["**/internal/domain/**", "**/internal/limits/**", "!$test"]
+          list-mode: lax
+          allow: [flightroom/internal/domain, flightroom/internal/limits]
+          deny:
+            - { pkg: flightroom/, desc: values import nothing above them }

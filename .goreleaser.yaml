@@ -7,7 +7,7 @@ builds:
     env: [CGO_ENABLED=0]
     targets: [linux_amd64, linux_arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X flightroom/internal/version.release={{ .Version }}"]
+    ldflags: ["-s -w -X flightroom/internal/domain/version.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

@@ -16,7 +16,7 @@ COPY internal internal
 ARG TARGETARCH
 ARG VERSION
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath \
-      -ldflags "-s -w -X flightroom/internal/version.release=$VERSION" -o /out/flightroom ./cmd/flightroom \
+      -ldflags "-s -w -X flightroom/internal/domain/version.release=$VERSION" -o /out/flightroom ./cmd/flightroom \
  && cp /etc/ssl/certs/ca-certificates.crt /out/
 WORKDIR /empty
 

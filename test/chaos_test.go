@@ -14,12 +14,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 // witness has PostgreSQL note each start and end of a run in one sequence,
@@ -63,10 +63,10 @@ func TestTwoReplicasSurviveRandomKills(t *testing.T) {
 		replicas[0].OK("POST /projects", servertest.Body{"name": fmt.Sprint("p", p)})
 		replicas[0].OK(fmt.Sprintf("POST /projects/p%d/repositories", p), servertest.Body{"connection": servertest.Connection, "url": repos[p].URL})
 	}
-	asked := make([]view.Job, jobs)
+	asked := make([]apitypes.Job, jobs)
 	for i := range asked {
 		body := servertest.Body{"request": fmt.Sprintf("Write job-%d.txt", i)}
-		asked[i] = servertest.Decode[view.Job](replicas[i/projects%2].OK(fmt.Sprintf("POST /projects/p%d/jobs", i%projects), body))
+		asked[i] = servertest.Decode[apitypes.Job](replicas[i/projects%2].OK(fmt.Sprintf("POST /projects/p%d/jobs", i%projects), body))
 	}
 
 	// Kills are spread by progress, not by time, so they hit work on any machine.

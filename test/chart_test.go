@@ -11,9 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"flightroom/internal/config"
-	"flightroom/internal/realpart"
-	"flightroom/internal/vault"
+	"flightroom/internal/server/config"
+	"flightroom/internal/store/vault"
+	"flightroom/internal/testkit/realpart"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/realpart"
+	"flightroom/internal/testkit/realpart"
 )
 
 // startCluster runs a real API server on loopback. It has no nodes, so no pod runs.

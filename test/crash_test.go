@@ -12,17 +12,17 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/api"
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/frontend/api"
 	"flightroom/internal/limits"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 // interruptible starts a job of four rounds, and returns while the model thinks about the third.
-func (s *site) interruptible(on replica) (view.Job, llmtest.Gate) {
+func (s *site) interruptible(on replica) (apitypes.Job, llmtest.Gate) {
 	s.t.Helper()
 	third := llmtest.Hold(servertest.Write("c.txt", "c\n"))
 	s.model.Then(servertest.Write("a.txt", "a\n"), servertest.Write("b.txt", "b\n"), third.Step)
@@ -33,7 +33,7 @@ func (s *site) interruptible(on replica) (view.Job, llmtest.Gate) {
 }
 
 // requireResumed checks that an interruptible job ended whole, and played only the third round twice.
-func (s *site) requireResumed(on replica, job view.Job) {
+func (s *site) requireResumed(on replica, job apitypes.Job) {
 	s.t.Helper()
 	s.requireOneBranch(on.Settle(job, change.Proposed), "a.txt", "b.txt", "c.txt")
 	if got := len(s.model.Requests()); got != 5 {
@@ -88,7 +88,7 @@ func TestInterruptedJobGoesBeforeThoseThatWait(t *testing.T) {
 		endless := llmtest.Hold(servertest.Finish())
 		s.model.Otherwise(endless.Step)
 		first := s.serve()
-		var jobs []view.Job
+		var jobs []apitypes.Job
 		for range 2 * limits.RunningPerProject {
 			jobs = append(jobs, first.Submit(nil))
 		}

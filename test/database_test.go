@@ -13,12 +13,12 @@ import (
 	"sync"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/config"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/server"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/server/config"
 	"flightroom/internal/store"
-	"flightroom/internal/vault"
+	"flightroom/internal/store/vault"
+	"flightroom/internal/testkit/servertest"
 )
 
 func (s *site) config() config.Config {

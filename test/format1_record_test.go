@@ -16,11 +16,11 @@ import (
 	"sync"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 var firstRelease = flag.String("format1.release", "", "the first release's binary, with which TestRecordFormat1 writes testdata/format1 anew")
@@ -67,17 +67,17 @@ func TestRecordFormat1(t *testing.T) {
 	})
 }
 
-func (s *site) bringJobsIntoEveryState(server replica, repos map[string]*gittest.Repo) map[string]view.Job {
-	jobs := map[string]view.Job{}
-	submit := func(name, repository, mode string, steps ...llmtest.Step) view.Job {
+func (s *site) bringJobsIntoEveryState(server replica, repos map[string]*gittest.Repo) map[string]apitypes.Job {
+	jobs := map[string]apitypes.Job{}
+	submit := func(name, repository, mode string, steps ...llmtest.Step) apitypes.Job {
 		s.model.Then(append([]llmtest.Step{servertest.Write(name+".txt", name+"\n")}, steps...)...)
 		jobs[name] = server.Submit(servertest.Body{"request": "Write " + name, "repositories": []string{repository}, "mode": mode})
 		return jobs[name]
 	}
-	propose := func(name, repository string) view.Job {
+	propose := func(name, repository string) apitypes.Job {
 		return server.Settle(submit(name, repository, "auto", servertest.Finish()), change.Proposed)
 	}
-	revise := func(job view.Job, path string) {
+	revise := func(job apitypes.Job, path string) {
 		s.model.Then(servertest.Write(path, "more\n"), servertest.Finish())
 		server.Settle(server.Act(job, "follow-up", servertest.Body{"request": "More"}), change.Proposed)
 	}

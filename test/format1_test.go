@@ -14,20 +14,20 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/server"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/store/storetest"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/servertest"
+	"flightroom/internal/testkit/storetest"
 )
 
 var format1Repositories = []string{"app", "api"}
 
 // shownJob is a job as the first release's API showed it.
 type shownJob struct {
-	Job  view.Job
+	Job  apitypes.Job
 	Diff string
 }
 
@@ -141,13 +141,13 @@ func requireUnchanged(t *testing.T, name string, before, after shownJob) {
 }
 
 func (s *site) finishFormat1Jobs(on replica, shown map[string]shownJob) {
-	job := func(name string) view.Job { return shown[name].Job }
-	land := func(job view.Job) { on.Act(on.Settle(job, change.Proposed), "apply", nil) }
-	allow := func(job view.Job) view.Job {
+	job := func(name string) apitypes.Job { return shown[name].Job }
+	land := func(job apitypes.Job) { on.Act(on.Settle(job, change.Proposed), "apply", nil) }
+	allow := func(job apitypes.Job) apitypes.Job {
 		return on.Act(job, "answer", servertest.Body{"question": job.Question.ID, "allow": true})
 	}
-	on.Until(job("unconfirmed-apply"), func(j view.Job) bool { return j.Proposals[0].State == change.Applied })
-	land(on.Until(job("unconfirmed-push"), func(j view.Job) bool { return j.State == change.Proposed }))
+	on.Until(job("unconfirmed-apply"), func(j apitypes.Job) bool { return j.Proposals[0].State == change.Applied })
+	land(on.Until(job("unconfirmed-push"), func(j apitypes.Job) bool { return j.State == change.Proposed }))
 	land(job("running"))
 	on.Act(job("proposed"), "apply", servertest.Body{"fingerprint": job("proposed").Fingerprint})
 	on.Act(job("waiting-to-push"), "apply", servertest.Body{"fingerprint": job("waiting-to-push").Fingerprint})

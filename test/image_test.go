@@ -14,10 +14,10 @@ import (
 	"syscall"
 	"testing"
 
-	"flightroom/internal/gittest"
-	"flightroom/internal/realpart"
 	"flightroom/internal/server"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/realpart"
+	"flightroom/internal/testkit/servertest"
 )
 
 // buildImage builds the Dockerfile around the tests' binary, and returns a container of it.

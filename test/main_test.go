@@ -39,7 +39,7 @@ var build = sync.OnceValues(func() (string, error) {
 		_ = filepath.WalkDir(sources, func(string, fs.DirEntry, error) error { return nil })
 	}
 	path := filepath.Join(buildFolder, "flightroom")
-	cmd := exec.Command("go", "build", "-ldflags=-s -w -X flightroom/internal/version.release="+release, "-o", path, "../cmd/flightroom")
+	cmd := exec.Command("go", "build", "-ldflags=-s -w -X flightroom/internal/domain/version.release="+release, "-o", path, "../cmd/flightroom")
 	// Only the image needs a static binary, which may mean compiling everything again.
 	if _, err := exec.LookPath("buildah"); err == nil {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")

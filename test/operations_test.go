@@ -12,14 +12,14 @@ import (
 	"sync"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/server"
-	"flightroom/internal/server/servertest"
 	"flightroom/internal/store"
-	"flightroom/internal/vault"
+	"flightroom/internal/store/vault"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestVersionIsSetByTheLinker(t *testing.T) {

@@ -11,16 +11,16 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/api"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/frontend/api"
 	"flightroom/internal/limits"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/store/storetest"
-	"flightroom/internal/vault"
-	"flightroom/internal/view"
+	"flightroom/internal/store/vault"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
+	"flightroom/internal/testkit/storetest"
 )
 
 func TestReplicasStartTogetherOnAnEmptyDatabase(t *testing.T) {
@@ -52,7 +52,7 @@ func TestReplicasRunThreeJobsOfAProjectBetweenThem(t *testing.T) {
 		}
 		return llmtest.Answer{Text: "Nothing to do."}
 	})
-	var jobs []view.Job
+	var jobs []apitypes.Job
 	for i := range 9 {
 		jobs = append(jobs, replicas[i%2].Submit(nil))
 	}
@@ -146,7 +146,7 @@ func TestApplyOnAReplicaThatNeverHadTheClone(t *testing.T) {
 }
 
 // requireOneCommit checks that Apply put one commit with new.txt on the tip, and tidied up.
-func (s *site) requireOneCommit(job view.Job, tip string) {
+func (s *site) requireOneCommit(job apitypes.Job, tip string) {
 	s.t.Helper()
 	p := job.Proposals[0]
 	if got := s.repo.Git("rev-list", tip+"..main"); job.State != change.Closed || p.State != change.Applied || got != p.AppliedCommit {

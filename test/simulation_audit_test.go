@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
-	"flightroom/internal/server/servertest"
 	"flightroom/internal/store"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/servertest"
 )
 
 type place struct{ repository, branch string }
@@ -57,7 +57,7 @@ func (s *simulation) noteJob(id string) {
 	}
 }
 
-func (s *simulation) noteClosed(job view.Job) {
+func (s *simulation) noteClosed(job apitypes.Job) {
 	s.open = slices.DeleteFunc(s.open, func(id string) bool { return id == job.ID })
 	if job.Allowed[change.DoRevert].Possible {
 		s.landedJobs = append(s.landedJobs, job.ID)
@@ -143,7 +143,7 @@ func (s *simulation) bringToAnEnd(id string) {
 	}
 	for range 20 {
 		s.server.OK("GET /jobs/"+id+"/events", nil)
-		job := s.server.Job(view.Job{ID: id})
+		job := s.server.Job(apitypes.Job{ID: id})
 		can := func(action change.Action) bool { return job.Allowed[action].Possible }
 		obstacle := job.Allowed[change.DoApply].Obstacle
 		switch {
@@ -170,7 +170,7 @@ func (s *simulation) bringToAnEnd(id string) {
 			}
 		}
 	}
-	s.fault(s.server.Job(view.Job{ID: id}), "has no way out: %q", taken)
+	s.fault(s.server.Job(apitypes.Job{ID: id}), "has no way out: %q", taken)
 }
 
 // requestOnly is a request that the model does not fail on.
@@ -186,7 +186,7 @@ func (s *simulation) auditRecords() {
 		s.host.landed = map[string][]string{}
 	})
 	for _, id := range s.jobs {
-		job := s.server.Job(view.Job{ID: id})
+		job := s.server.Job(apitypes.Job{ID: id})
 		for _, p := range job.Proposals {
 			s.tally["proposals "+string(p.State)]++
 			s.auditProposal(job, p, inMain)
@@ -203,7 +203,7 @@ func (s *simulation) auditRecords() {
 	}
 }
 
-func (s *simulation) auditProposal(job view.Job, p view.Proposal, inMain map[string]bool) {
+func (s *simulation) auditProposal(job apitypes.Job, p apitypes.Proposal, inMain map[string]bool) {
 	repo := s.repos[p.Repository]
 	if p.Others != "" && !s.touched[place{p.Repository, p.Branch}] {
 		s.fault(job, "takes a commit of its own in %s for somebody else's", p.Repository)
@@ -219,7 +219,7 @@ func (s *simulation) auditProposal(job view.Job, p view.Proposal, inMain map[str
 		}
 	case change.Merged:
 		// An update also finds a change merged whose every line the base has.
-		if !inMain[p.Commit] && !slices.ContainsFunc(job.Turns, func(t view.Turn) bool { return t.Kind == change.Update }) {
+		if !inMain[p.Commit] && !slices.ContainsFunc(job.Turns, func(t apitypes.Turn) bool { return t.Kind == change.Update }) {
 			s.fault(job, "is merged, and main of %s lacks its commit", p.Repository)
 		}
 	case change.Discarded:
@@ -270,7 +270,7 @@ func (s *simulation) reachable(revision string) map[string]bool {
 }
 
 // fault reports a job with its record and its timeline.
-func (s *simulation) fault(job view.Job, format string, args ...any) {
+func (s *simulation) fault(job apitypes.Job, format string, args ...any) {
 	s.t.Helper()
 	s.t.Errorf("job "+job.ID+" "+format, args...)
 	job.Allowed = nil

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"flightroom/internal/gittest"
+	"flightroom/internal/testkit/gittest"
 )
 
 // flakyHost stands before real git. It fails requests, delivers pushes late,

@@ -11,11 +11,11 @@ import (
 	"strconv"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
 )
 
 // Every change in the simulation adds a mark: a line that nobody else writes, such as ours-17-app-3.
@@ -78,7 +78,7 @@ func markWriter(r llmtest.Request) llmtest.Answer {
 }
 
 // meddle has a person do something with a proposal's branch, with git alone.
-func (s *simulation) meddle(job view.Job, p view.Proposal) {
+func (s *simulation) meddle(job apitypes.Job, p apitypes.Proposal) {
 	switch roll := s.random.IntN(10); {
 	case roll < 4:
 		s.commitAsPerson(p.Repository, p.Branch)

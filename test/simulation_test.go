@@ -13,13 +13,13 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/api"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/frontend/api"
 	"flightroom/internal/store"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/servertest"
 )
 
 var (
@@ -148,7 +148,7 @@ func (s *simulation) visit(id string) {
 		return
 	}
 	roll := s.random.IntN(100)
-	var pending []view.Proposal
+	var pending []apitypes.Proposal
 	for _, p := range job.Proposals {
 		if p.State == change.Open {
 			pending = append(pending, p)
@@ -176,7 +176,7 @@ var habits = []change.Action{
 }
 
 // act mostly takes an action that the job offers, and sometimes one that it does not.
-func (s *simulation) act(job view.Job) {
+func (s *simulation) act(job apitypes.Job) {
 	action := habits[s.random.IntN(len(habits))]
 	for tries := 0; tries < 3 && !job.Allowed[action].Possible; tries++ {
 		action = habits[s.random.IntN(len(habits))]
@@ -203,7 +203,7 @@ func (s *simulation) act(job view.Job) {
 	}
 }
 
-func (s *simulation) followUp(job view.Job) {
+func (s *simulation) followUp(job apitypes.Job) {
 	if len(job.Proposals) > 0 && s.random.IntN(3) == 0 {
 		if p := job.Proposals[s.random.IntN(len(job.Proposals))]; len(p.Files) > 0 {
 			place := change.Place{Repository: p.Repository, Path: p.Files[s.random.IntN(len(p.Files))].Path}
@@ -215,7 +215,7 @@ func (s *simulation) followUp(job view.Job) {
 }
 
 // apply reads the diffs as a reviewer would, and presses with their fingerprint.
-func (s *simulation) apply(job view.Job, body servertest.Body) fault.Code {
+func (s *simulation) apply(job apitypes.Job, body servertest.Body) fault.Code {
 	diffs := map[string]string{}
 	for _, repository := range job.Repositories {
 		status, diff := s.call(http.MethodGet, "/jobs/"+job.ID+"/diff?repository="+repository, nil)
@@ -258,7 +258,7 @@ func (s *simulation) post(name, path string, body servertest.Body) fault.Code {
 	return reply.Code
 }
 
-func (s *simulation) read(id string) (job view.Job, ok bool) {
+func (s *simulation) read(id string) (job apitypes.Job, ok bool) {
 	status, text := s.call(http.MethodGet, "/jobs/"+id, nil)
 	return job, status == http.StatusOK && json.Unmarshal(text, &job) == nil
 }

@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/store/storetest"
-	"flightroom/internal/vault"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/store/vault"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
+	"flightroom/internal/testkit/storetest"
 )
 
 // site is a database with an Owner, a project and a repository, beside a real
@@ -76,7 +76,7 @@ func (s *site) attach(p *process) replica {
 }
 
 // propose has the model write new.txt.
-func (s *site) propose(on replica) view.Job {
+func (s *site) propose(on replica) apitypes.Job {
 	s.t.Helper()
 	s.model.Then(servertest.Write("new.txt", "new\n"), servertest.Finish())
 	return on.Settle(on.Submit(nil), change.Proposed)
@@ -92,7 +92,7 @@ func aiBranches(repo *gittest.Repo) []string {
 }
 
 // requireOneBranch checks that the host has the job's proposal, as one commit with those files, and no other.
-func (s *site) requireOneBranch(job view.Job, files ...string) {
+func (s *site) requireOneBranch(job apitypes.Job, files ...string) {
 	s.t.Helper()
 	p := job.Proposals[0]
 	if got := aiBranches(s.repo); !slices.Equal(got, []string{p.Branch}) {

@@ -8,7 +8,8 @@ import (
 	"runtime"
 	"syscall"
 
-	"flightroom/internal/cli"
+	"flightroom/internal/frontend/cli"
+	"flightroom/internal/server/commands"
 )
 
 // leastThreads lets the kernel, which favours a thread that has slept, run a
@@ -21,5 +22,5 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(cli.Run(ctx, os.Args[1:], cli.Process{Environ: os.Environ(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	os.Exit(commands.Run(ctx, os.Args[1:], cli.Process{Environ: os.Environ(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -5,16 +5,16 @@ package access
 import (
 	"context"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/store"
 )
 
 // Project returns the named project if the actor may take the action in it.
 func Project(ctx context.Context, q store.Queries, actor org.Actor, name string, action org.Action) (org.Project, error) {
-	name = plain.Trim(name)
+	name = safetext.Trim(name)
 	project, err := q.ProjectByName(ctx, name)
 	if err != nil {
 		return org.Project{}, err
@@ -24,7 +24,7 @@ func Project(ctx context.Context, q store.Queries, actor org.Actor, name string,
 
 // Job returns the job if the actor may take the action on it.
 func Job(ctx context.Context, q store.Queries, actor org.Actor, id string, action org.Action) (*change.Job, error) {
-	id = plain.Word(id)
+	id = safetext.Word(id)
 	job, err := q.Job(ctx, id)
 	if err != nil {
 		return nil, err

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
 )
 
 // Allowed says what somebody may do with a job, and why not the rest. It does no
@@ -204,7 +204,7 @@ func (s Situation) noFix(j *change.Job) *fault.Error {
 	}
 	slices.Sort(names)
 	return fault.New(fault.BlockedByPolicy, "Fix CI has stopped after %d tries. Still failing: %s. The agent last reported: %s Follow up with what to try, or fix it by hand.",
-		j.Fixes, plain.Line(strings.Join(names, ", "), 300), plain.Line(j.Turn().Answer, 600)).Because(change.ReasonOutOfFixes)
+		j.Fixes, safetext.Line(strings.Join(names, ", "), 300), safetext.Line(j.Turn().Answer, 600)).Because(change.ReasonOutOfFixes)
 }
 
 func noRetry(j *change.Job) *fault.Error {

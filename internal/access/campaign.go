@@ -3,15 +3,15 @@ package access
 import (
 	"context"
 
-	"flightroom/internal/change"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/store"
 )
 
 // Campaign returns the campaign if the actor may take the action on it.
 func Campaign(ctx context.Context, q store.Queries, actor org.Actor, id string, action org.Action) (change.Campaign, error) {
-	id = plain.Word(id)
+	id = safetext.Word(id)
 	c, err := q.Campaign(ctx, id)
 	if err != nil {
 		return c, err

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/gate"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
 )
 
 func nothingTo(j *change.Job, verb string) *fault.Error {

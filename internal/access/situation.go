@@ -3,11 +3,10 @@ package access
 import (
 	"context"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
-	"flightroom/internal/policy"
-	"flightroom/internal/providers"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/store"
 )
 
@@ -52,7 +51,7 @@ func Situate(ctx context.Context, q store.Queries, actor org.Actor, j *change.Jo
 			s.Reach[t.RepositoryID] = Removed
 		case err != nil:
 			return s, err
-		case provider == providers.Git:
+		case provider == org.PlainGit:
 			s.Reach[t.RepositoryID] = GitOnly
 		default:
 			s.Reach[t.RepositoryID] = WithAPI

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
-	"flightroom/internal/plain"
-	"flightroom/internal/secrets"
 )
 
 // Supervisor is whoever runs the agent.
@@ -161,7 +161,7 @@ func (a *Agent) act(ctx context.Context) error {
 			return err
 		}
 		// The gate has masked the files' contents; a name can hold a secret too.
-		t.answer(call, plain.CutBytes(secrets.MaskForms(strings.ToValidUTF8(out.text, "\uFFFD")), limits.ToolResultBytes), out.excerpts)
+		t.answer(call, safetext.CutBytes(secrets.MaskForms(strings.ToValidUTF8(out.text, "\uFFFD")), limits.ToolResultBytes), out.excerpts)
 	}
 	a.settle()
 	return nil
@@ -187,5 +187,5 @@ func (a *Agent) event(kind change.EventKind, text string) change.Event {
 	if a.Transcript.Reviewer {
 		text = "Reviewer: " + text
 	}
-	return change.Event{Kind: kind, Text: plain.Line(secrets.Mask(text), limits.EventCharacters)}
+	return change.Event{Kind: kind, Text: safetext.Line(secrets.Mask(text), limits.EventCharacters)}
 }

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
-	"flightroom/internal/plain"
 )
 
 // arguments holds the parameters of every tool.
@@ -66,9 +66,9 @@ func decode(text string, parameters []parameter) (arguments, error) {
 // subject is what the call is about, for people.
 func (a arguments) subject() string {
 	if a.Pattern != "" {
-		return "“" + plain.Line(a.Pattern, 100) + "”"
+		return "“" + safetext.Line(a.Pattern, 100) + "”"
 	}
-	return plain.Line(cmp.Or(a.Path, a.Glob, "files"), 200)
+	return safetext.Line(cmp.Or(a.Path, a.Glob, "files"), 200)
 }
 
 // text is everything that the model passed, decoded, so that no escape hides a word.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
 	"flightroom/internal/gate"
 )
 

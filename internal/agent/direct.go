@@ -6,7 +6,7 @@ import (
 	"iter"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/gate"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/charset"
 	"flightroom/internal/gate"
 )
 

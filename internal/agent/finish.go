@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/gate"
 	"flightroom/internal/llm"
-	"flightroom/internal/policy"
 )
 
 // finish offers an outcome. It passes no ceiling, and is sent back at most once

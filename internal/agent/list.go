@@ -6,10 +6,10 @@ import (
 	"path"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
 )
 
 func (a *Agent) list(_ context.Context, r *gate.Repository, args arguments) (result, error) {
@@ -55,7 +55,7 @@ func listFolder(folder gate.Folder, keep func(string) bool, fold bool, most, roo
 	out.WriteString(heading)
 	suffixes := map[change.FileMode]string{change.Folder: "/", change.Link: " (link)", change.Submodule: " (submodule)"}
 	for _, entry := range entries {
-		line := plain.Visible(strings.ReplaceAll(entry.Path, "\n", "\\n")) + suffixes[entry.Mode] + "\n"
+		line := safetext.Visible(strings.ReplaceAll(entry.Path, "\n", "\\n")) + suffixes[entry.Mode] + "\n"
 		if out.Len()+len(line) > room {
 			more = true
 			break

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/llm"
 )
 

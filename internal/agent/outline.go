@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
-	"flightroom/internal/plain"
-	"flightroom/internal/symbols"
+	"flightroom/internal/gate/symbols"
 )
 
 // outline shows the first line of each declaration, from a line on.
@@ -31,7 +31,7 @@ func (a *Agent) outline(r *gate.Repository, file change.Entry, text string, firs
 			fmt.Fprintf(&out, "(Go on with offset %d.)\n", d.Line)
 			break
 		}
-		line := plain.CutBytes(strings.TrimRight(lines[d.Line-1], " \t\r\n{"), width)
+		line := safetext.CutBytes(strings.TrimRight(lines[d.Line-1], " \t\r\n{"), width)
 		fmt.Fprintf(&out, "%d\t%s\n", d.Line, line)
 		excerpts = extend(excerpts, excerpt(r, file, d.Line, d.Line))
 	}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
-	"flightroom/internal/secrets"
 )
 
 const authorPrompt = `You prepare changes to code for a person to review. You can list, search, read and edit files. You cannot run anything, and nobody can answer you before you finish. The repository's own CI tests the result.

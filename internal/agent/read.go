@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
 )
 
 func (a *Agent) read(_ context.Context, r *gate.Repository, args arguments) (result, error) {
@@ -89,7 +89,7 @@ func paginate(text string, want window, room int) page {
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 		from, end, most := 0, offset, limits.LineBytes
 		if n == want.first && want.column > 0 {
-			from = len(plain.CutBytes(line, want.column-1))
+			from = len(safetext.CutBytes(line, want.column-1))
 			most = room - margin
 		}
 		shown := strings.ToValidUTF8(line[from:], "\uFFFD")
@@ -112,9 +112,9 @@ func paginate(text string, want window, room int) page {
 
 // fitting returns the start of a line that takes at most room bytes once its stray bytes are shown as U+FFFD.
 func fitting(line string, room int) string {
-	part := plain.CutBytes(line, room)
+	part := safetext.CutBytes(line, room)
 	for len(strings.ToValidUTF8(part, "\uFFFD")) > room {
-		part = plain.CutBytes(part, len(part)/2)
+		part = safetext.CutBytes(part, len(part)/2)
 	}
 	return part
 }

@@ -3,7 +3,7 @@ package agent
 import (
 	"slices"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 // Reading is how much of one version of a file the model has seen. Only a file

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 )

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
-	"flightroom/internal/secrets"
 )
 
 // Brief is what a run starts with.
@@ -92,7 +92,7 @@ func failures(byRepository map[string][]change.Check) string {
 			// Masking comes first, as cutting could leave half a key.
 			lines := strings.Split(strings.TrimSpace(secrets.Mask(check.Log)), "\n")
 			tail := strings.Join(lines[max(len(lines)-limits.CheckLogLines, 0):], "\n")
-			fmt.Fprintf(&out, "\nIn %s, the check %q:\n%s\n", repository, plain.Line(check.Name, 200), untrusted("log", tail))
+			fmt.Fprintf(&out, "\nIn %s, the check %q:\n%s\n", repository, safetext.Line(check.Name, 200), untrusted("log", tail))
 		}
 	}
 	return out.String()

@@ -7,10 +7,10 @@ import (
 	"regexp"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
 )
 
 // hits is a search's result as it is being written.
@@ -165,10 +165,10 @@ func around(line string, pattern *regexp.Regexp) string {
 	}
 	before := ""
 	if at := pattern.FindStringIndex(line); at != nil && at[0] > width/2 {
-		before, line = "…", line[len(plain.CutBytes(line, at[0]-width/4)):]
+		before, line = "…", line[len(safetext.CutBytes(line, at[0]-width/4)):]
 	}
 	if len(line) > width {
-		line = plain.CutBytes(line, width) + "… (line cut)"
+		line = safetext.CutBytes(line, width) + "… (line cut)"
 	}
 	return before + line
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
-	"flightroom/internal/plain"
 )
 
 const (
@@ -125,7 +125,7 @@ func (t *Transcript) trim(n, target int) (shorter bool) {
 
 // abridged returns a reply without its reasoning, and without the long texts in its calls, which have all been answered.
 func abridged(reply llm.Message) llm.Message {
-	brief := llm.Message{Role: reply.Role, Text: plain.CutBytes(reply.Text, limits.LineBytes), Calls: slices.Clone(reply.Calls)}
+	brief := llm.Message{Role: reply.Role, Text: safetext.CutBytes(reply.Text, limits.LineBytes), Calls: slices.Clone(reply.Calls)}
 	for i, call := range brief.Calls {
 		if len(call.Arguments) > worthDropping {
 			brief.Calls[i].Arguments = withoutLongArguments(call.Arguments)

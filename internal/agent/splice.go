@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"flightroom/internal/domain/patch"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
-	"flightroom/internal/patch"
 )
 
 const bom = "\uFEFF"

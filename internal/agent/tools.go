@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
 	"flightroom/internal/llm"
-	"flightroom/internal/plain"
-	"flightroom/internal/policy"
 )
 
 // tool is something that a model may call.
@@ -125,7 +125,7 @@ func (a *Agent) use(ctx context.Context, call llm.Call) (out result, err error) 
 		for i, t := range tools {
 			names[i] = t.name
 		}
-		return result{label: "call " + plain.Line(call.Name, 60)}, gate.Mistake("there is no such tool; there are %s", strings.Join(names, ", "))
+		return result{label: "call " + safetext.Line(call.Name, 60)}, gate.Mistake("there is no such tool; there are %s", strings.Join(names, ", "))
 	}
 	t := tools[i]
 	if t.run == nil {

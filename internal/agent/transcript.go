@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/llm"
-	"flightroom/internal/secrets"
 )
 
 // Transcript is a conversation with a model. Its JSON form is stored in

@@ -9,15 +9,15 @@ import (
 	"time"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/patch"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/patch"
-	"flightroom/internal/plain"
-	"flightroom/internal/policy"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"
 )
@@ -143,7 +143,7 @@ func (s *Service) adoptable(ctx context.Context, rules policy.Effective, targets
 }
 
 // weigh works out what adopting a branch would make of its proposal.
-func weigh(rules policy.Effective, repository *remote.Remote, branch *remote.Branch, t change.Target) (Adoptable, error) {
+func weigh(rules policy.Effective, repository *hostrepo.Remote, branch *hostrepo.Branch, t change.Target) (Adoptable, error) {
 	shares, err := branch.Shares(t.Proposal, t.Proposal.Files)
 	if err != nil {
 		return Adoptable{}, err
@@ -167,8 +167,8 @@ func weigh(rules policy.Effective, repository *remote.Remote, branch *remote.Bra
 		if repository.Made(logged) {
 			continue
 		}
-		author := change.Person{Name: plain.Line(logged.Author.Name, limits.NameCharacters), Email: plain.Line(logged.Author.Email, limits.NameCharacters)}
-		one.Commits = append(one.Commits, Commit{ID: logged.ID, Author: author.Name, Subject: plain.Line(logged.Subject, limits.TitleCharacters), At: logged.At})
+		author := change.Person{Name: safetext.Line(logged.Author.Name, limits.NameCharacters), Email: safetext.Line(logged.Author.Email, limits.NameCharacters)}
+		one.Commits = append(one.Commits, Commit{ID: logged.ID, Author: author.Name, Subject: safetext.Line(logged.Subject, limits.TitleCharacters), At: logged.At})
 		if !slices.Contains(one.Adoption.Authors, author) {
 			one.Adoption.Authors = append(one.Adoption.Authors, author)
 		}
@@ -177,7 +177,7 @@ func weigh(rules policy.Effective, repository *remote.Remote, branch *remote.Bra
 }
 
 // revision leads from the proposal to the branch's tip, in the files that other people have changed or taken out.
-func revision(p *change.Proposal, shares remote.Shares) change.Files {
+func revision(p *change.Proposal, shares hostrepo.Shares) change.Files {
 	var files change.Files
 	for _, f := range shares.All.Where(func(f change.File) bool { return f.Share != "" }) {
 		if proposed, ok := p.Files.Find(f.Path); ok && proposed.Old.Same(f.Old) {

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"
 )
@@ -73,7 +73,7 @@ func (p *press) apply(ctx context.Context, d Decision) error {
 type landing struct {
 	*press
 	target *change.Target
-	remote *remote.Remote
+	remote *hostrepo.Remote
 	// base is the tip that has been checked.
 	base *workcopy.Copy
 }
@@ -123,7 +123,7 @@ func (l *landing) see(ctx context.Context, s *change.Sighting) (*fault.Error, er
 	}
 	t.Base = s.Base
 	if refs.Branches[t.Base] == "" {
-		return nil, fault.New(fault.RepositoryUnreachable, "%s", remote.NoBranch(t.Repository, t.Base, refs)).Because("no_branch")
+		return nil, fault.New(fault.RepositoryUnreachable, "%s", hostrepo.NoBranch(t.Repository, t.Base, refs)).Because("no_branch")
 	}
 	if *s.Tip == "" {
 		return branchGone(t), nil
@@ -217,7 +217,7 @@ func (l *landing) commit() (change.Commit, error) {
 	if err := l.base.Stage(p.Files); err != nil {
 		return change.Commit{}, err
 	}
-	return l.remote.Commit(l.base, remote.Message{
+	return l.remote.Commit(l.base, hostrepo.Message{
 		Author: l.job.Asker(), CoAuthors: p.CoAuthors, Title: l.job.Title, Body: l.job.Summary, Link: l.job.Link(l.PublicURL),
 	})
 }
@@ -256,7 +256,7 @@ func landed(j *change.Job, t *change.Target) []entry {
 	detail := fmt.Sprintf("Applied to %s of %s as %s: %s", t.Base, t.Repository, pressed.Commit.ID, strings.Join(t.Proposal.Files.Paths(), ", "))
 	return []entry{{org.AuditEntry{
 		Actor: pressed.By.Email, Via: org.Via(pressed.Via), Action: "job.apply", Project: j.Project, Subject: j.ID,
-		Detail: plain.Line(detail, limits.AuditedFilesCharacters),
+		Detail: safetext.Line(detail, limits.AuditedFilesCharacters),
 	}, text}}
 }
 

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/jobs"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
 )
 
 // Decision says what is being decided on.
@@ -27,16 +27,16 @@ func (d Decision) matches(j *change.Job) error {
 	switch current := j.Fingerprint(); {
 	case d.Fingerprint == nil:
 		return nil
-	case plain.Trim(*d.Fingerprint) == "":
+	case safetext.Trim(*d.Fingerprint) == "":
 		return fault.New(fault.Invalid, "The fingerprint is blank. Give the one of the diff that was reviewed, or leave the field out.")
-	case current != "" && plain.Word(*d.Fingerprint) != current:
+	case current != "" && safetext.Word(*d.Fingerprint) != current:
 		return fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
 	}
 	return nil
 }
 
 func (d Decision) accepts(concern change.Concern) bool {
-	return d.Confirm || slices.ContainsFunc(d.Accept, func(typed change.Concern) bool { return plain.Word(typed) == concern })
+	return d.Confirm || slices.ContainsFunc(d.Accept, func(typed change.Concern) bool { return safetext.Word(typed) == concern })
 }
 
 func needsFingerprint(why string) error {

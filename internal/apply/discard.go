@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
-	"flightroom/internal/remote"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 )
 
 // Discard closes the pull request, deletes the branch and drops the draft. A
@@ -68,7 +68,7 @@ func (p *press) withdraw(ctx context.Context, t *change.Target) error {
 		return err
 	}
 	s := change.Sighting{Commit: t.Proposal.Commit}
-	if _, err := repository.See(ctx, *t, &s); err != nil && !remote.IsLeftBehind(err) {
+	if _, err := repository.See(ctx, *t, &s); err != nil && !hostrepo.IsLeftBehind(err) {
 		return err
 	}
 	if s.Decides() {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
 )
 
 // Drift is what has happened on one base since its proposal was made.

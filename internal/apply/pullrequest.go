@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/providers"
 )
 
@@ -139,4 +139,9 @@ func (s *Service) text(j *change.Job, t change.Target) (providers.PullRequestTex
 		footer += "\n\nPart of one change with:" + siblings.String()
 	}
 	return providers.PullRequestText{Title: j.Title, Body: strings.TrimSpace(body.String()), Footer: footer}, fmt.Sprintf("%s+%d", t.Proposal.Commit, count)
+}
+
+// OpenAsAsked opens the pull request that was asked for with the job. Nobody presses, so it confirms nothing.
+func (s *Service) OpenAsAsked(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
+	return s.OpenPullRequest(ctx, actor, id, Decision{})
 }

@@ -11,19 +11,19 @@ import (
 	"time"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
 )
 
 // Service holds the operations. Each is safe to repeat.
 type Service struct {
 	DB        *store.DB
-	Remotes   *remote.Remotes
+	Remotes   *hostrepo.Remotes
 	Jobs      *jobs.Service
 	Log       *slog.Logger
 	PublicURL string
@@ -213,7 +213,7 @@ func asHostFault(err error) error {
 	}
 	spelled := *f
 	spelled.Code = fault.HostUnreachable
-	if remote.IsRemoved(err) {
+	if hostrepo.IsRemoved(err) {
 		spelled.Code = fault.WrongState
 	}
 	return &spelled

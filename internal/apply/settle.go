@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
 )
 
@@ -63,7 +63,7 @@ func (s *Service) settle(ctx context.Context, job *change.Job, update func(conte
 func (s *Service) find(ctx context.Context, t change.Target) (step, error) {
 	repository, err := s.Remotes.Of(ctx, t)
 	switch {
-	case remote.IsRemoved(err):
+	case hostrepo.IsRemoved(err):
 		return giveUp, nil
 	case err != nil:
 		return nil, err
@@ -76,7 +76,7 @@ func (s *Service) find(ctx context.Context, t change.Target) (step, error) {
 		if push == nil {
 			return nil
 		}
-		text, detail := remote.DescribePush(t.Repository, *push)
+		text, detail := hostrepo.DescribePush(t.Repository, *push)
 		by := j.Describing(push.Draft.Turns).By
 		return []entry{{org.AuditEntry{Actor: by.Email, Via: org.ViaAgent, Action: "job.push", Project: j.Project, Subject: j.ID, Detail: detail}, text}}
 	}, err
@@ -94,21 +94,21 @@ func giveUp(_ *change.Job, t *change.Target) []entry {
 }
 
 // findLanding asks the host about an Apply on record, and returns the step that records its answer.
-func findLanding(ctx context.Context, repository *remote.Remote, t change.Target) (step, error) {
+func findLanding(ctx context.Context, repository *hostrepo.Remote, t change.Target) (step, error) {
 	asked := *t.Proposal.Landing
 	refs, err := repository.Refs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	_, tip := remote.BaseIn(refs, t)
+	_, tip := hostrepo.BaseIn(refs, t)
 	fate, err := repository.FateOf(ctx, asked.Commit, asked.Commit.Parent, tip)
 	return func(j *change.Job, t *change.Target) []entry {
 		switch {
 		case !t.Landing() || t.Proposal.Landing.Commit.ID != asked.Commit.ID:
 			// Somebody else has settled it meanwhile.
-		case fate == remote.Arrived:
+		case fate == hostrepo.Arrived:
 			return landed(j, t)
-		case fate == remote.Lost:
+		case fate == hostrepo.Lost:
 			t.ForgetLanding()
 		case time.Since(t.Proposal.Landing.At) > limits.PushDoubt:
 			t.ForgetLanding()
@@ -165,7 +165,7 @@ func (s *Service) tidy(ctx context.Context, job *change.Job) *change.Job {
 			tidied, err := s.remove(ctx, job.ID, t, leftover)
 			if err == nil {
 				job = tidied
-			} else if !errors.Is(err, remote.ErrMayAppear) {
+			} else if !errors.Is(err, hostrepo.ErrMayAppear) {
 				s.Log.Warn("branch_not_removed", "job", job.ID, "branch", leftover.Branch, "error", err)
 			}
 		}
@@ -174,13 +174,13 @@ func (s *Service) tidy(ctx context.Context, job *change.Job) *change.Job {
 }
 
 func (s *Service) remove(ctx context.Context, id string, t change.Target, leftover change.Leftover) (*change.Job, error) {
-	var removal remote.Removal
+	var removal hostrepo.Removal
 	repository, err := s.Remotes.Of(ctx, t)
 	if err == nil {
 		removal, err = repository.Remove(ctx, leftover)
 	}
 	switch {
-	case remote.IsRemoved(err):
+	case hostrepo.IsRemoved(err):
 		removal.Kept = "the repository has left the project"
 	case fault.Is(err, fault.PushRefused) || fault.Is(err, fault.ProtectedBranch):
 		removal.Kept = "the host refuses to delete it"

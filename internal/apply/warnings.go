@@ -3,9 +3,9 @@ package apply
 import (
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
 )
 
 // asText keeps a path such as __init__.py or [id] from being read as Markdown.
@@ -16,7 +16,7 @@ func warningsOf(j *change.Job, repository string) string {
 	var list strings.Builder
 	for _, warning := range j.Pushed.Warnings {
 		if warning.Concerns(repository) {
-			list.WriteString("- " + asText.Replace(plain.Line(warning.Text, limits.CommentCharacters)) + "\n")
+			list.WriteString("- " + asText.Replace(safetext.Line(warning.Text, limits.CommentCharacters)) + "\n")
 		}
 	}
 	if list.Len() == 0 {

@@ -3,8 +3,8 @@ package gate
 import (
 	"errors"
 
-	"flightroom/internal/change"
-	"flightroom/internal/policy"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 )
 
 // Unwritable returns the paths of those of other people's files that the agent could

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
-	"flightroom/internal/patch"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/patch"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/plain"
-	"flightroom/internal/policy"
 )
 
 // Diff is a change as a model may see it.
@@ -48,7 +48,7 @@ func (d *Diff) add(rules policy.Effective, repository string, files change.Files
 		switch room := most - len(d.Text); {
 		case len(text) <= room:
 		case len(joined) == 1 && room > 0:
-			text = plain.CutBytes(text, room) + "\n(The rest is too large to show here.)\n"
+			text = safetext.CutBytes(text, room) + "\n(The rest is too large to show here.)\n"
 			d.Partial = true
 		default:
 			text = fmt.Sprintf("=== %s: %s; too large to show here\n", f.Path, f.Kind())

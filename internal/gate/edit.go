@@ -6,12 +6,12 @@ import (
 	"errors"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/limits"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
 )
 
 // Rewrite is a file's new text, with its secrets still masked.
@@ -66,7 +66,7 @@ func (r *Repository) Write(typed string, write func(File) (Rewrite, error)) (Wri
 	return r.rewrite(at, write)
 }
 
-func (r *Repository) rewrite(at place, edit func(File) (Rewrite, error)) (Written, error) {
+func (r *Repository) rewrite(at location, edit func(File) (Rewrite, error)) (Written, error) {
 	o, err := r.open(at)
 	if err != nil {
 		return Written{}, err
@@ -92,14 +92,14 @@ func (r *Repository) rewrite(at place, edit func(File) (Rewrite, error)) (Writte
 // opened is a file that is about to be rewritten.
 type opened struct {
 	File
-	at     place
+	at     location
 	old    change.Version
 	masked masked
 	// model is the version whose mode and encoding the new one takes.
 	model change.Version
 }
 
-func (r *Repository) open(at place) (opened, error) {
+func (r *Repository) open(at location) (opened, error) {
 	if at.Mode == change.Absent {
 		o := opened{File: File{Entry: at.Entry}, at: at, masked: mask(at.Path, nil)}
 		// A file that is deleted and written again stays the kind of file that it was.
@@ -128,7 +128,7 @@ func (r *Repository) open(at place) (opened, error) {
 // edit is a change to one path that is ready to be made.
 type edit struct {
 	change.File
-	at place
+	at location
 	// count is what the file will count for in the budget, and numbers are its placeholders'.
 	count   int
 	numbers []int
@@ -174,20 +174,20 @@ func (r *Repository) asGitStores(path string, content, stored []byte) ([]byte, e
 // carryOut makes all of some edits, or none.
 func (r *Repository) carryOut(label string, edits ...edit) error {
 	var (
-		step   change.Files
-		places []place
-		counts = map[string]int{}
+		step      change.Files
+		locations []location
+		counts    = map[string]int{}
 	)
 	for _, e := range edits {
 		step = append(step, e.File)
-		places = append(places, e.at)
+		locations = append(locations, e.at)
 		counts[e.Path] = e.count
 	}
 	ledger := r.gate.ledger
 	if err := ledger.Written.Check(r.Name(), counts); err != nil {
 		return r.noteUnmade(PastLimit("%v", err), step.Paths()...)
 	}
-	if err := r.permit(label, step, places...); err != nil {
+	if err := r.permit(label, step, locations...); err != nil {
 		return r.noteUnmade(err, step.Paths()...)
 	}
 	if err := r.put(step); err != nil {
@@ -228,9 +228,9 @@ func (r *Repository) Delete(typed string) (string, error) {
 	return at.Path, r.carryOut("delete "+at.Path, edit{File: change.File{Path: at.Path, Old: old}, at: at})
 }
 
-func (r *Repository) locateEdit(typed string, follow bool) (place, error) {
+func (r *Repository) locateEdit(typed string, follow bool) (location, error) {
 	if r.source.Decided {
-		return place{}, Mistake("the proposal for %s has been applied or discarded, so this job cannot change it any more", r.Name())
+		return location{}, Mistake("the proposal for %s has been applied or discarded, so this job cannot change it any more", r.Name())
 	}
 	at, err := r.locate(typed, policy.Edit, follow)
 	if err == nil && at.Mode == change.Absent && strings.HasSuffix(typed, "/") {
@@ -240,7 +240,7 @@ func (r *Repository) locateEdit(typed string, follow bool) (place, error) {
 }
 
 // locateWhole finds a file or link that is to be moved or deleted.
-func (r *Repository) locateWhole(typed string) (place, change.Version, error) {
+func (r *Repository) locateWhole(typed string) (location, change.Version, error) {
 	at, err := r.locateEdit(typed, false)
 	if err == nil {
 		err = r.needFile(at)
@@ -249,7 +249,7 @@ func (r *Repository) locateWhole(typed string) (place, change.Version, error) {
 		err = r.judgeBehind(&at)
 	}
 	if err != nil {
-		return place{}, change.Version{}, err
+		return location{}, change.Version{}, err
 	}
 	content, err := r.content(r.source.Work, at.Path)
 	return at, change.Version{Mode: at.Mode, Hash: at.Hash, Content: content}, err

@@ -3,15 +3,15 @@ package gate
 import (
 	"iter"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
 )
 
 // Folder is a place to list or search: a folder, or a single file.
 type Folder struct {
 	repository *Repository
-	place
+	location
 }
 
 // Folder resolves a typed path; empty is the root.
@@ -58,7 +58,7 @@ func (f Folder) Children(most int) (children []change.Entry, more bool, err erro
 	for _, entry := range entries {
 		known := entry.Mode != change.Folder && f.repository.allows(policy.Classify, entry.Path)
 		if entry.Mode == change.Folder {
-			known = Folder{f.repository, place{Route: pathguard.Route{Entry: entry}}}.showsAnything()
+			known = Folder{f.repository, location{Route: pathguard.Route{Entry: entry}}}.showsAnything()
 		}
 		if known && len(children) == most {
 			return children, true, nil

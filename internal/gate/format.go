@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/policy"
-	"flightroom/internal/syntax"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/gate/syntax"
 )
 
 // Reformatted is a file that FormatGo has changed.

@@ -11,10 +11,10 @@ import (
 	"regexp"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/limits"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
 )
 
 // Files is a commit, perhaps with edits laid over it.

@@ -3,7 +3,7 @@ package gate
 import (
 	"errors"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
 )
 
 // untouched is a source's commit as it was before any run of the job, so that
@@ -52,7 +52,7 @@ func (r *Repository) learnLinks() error {
 
 // judgeBehind tightens the verdict on a link to a folder by every path that
 // passes through it, since taking the link away removes all of those.
-func (r *Repository) judgeBehind(link *place) error {
+func (r *Repository) judgeBehind(link *location) error {
 	target, err := pathguard.Resolve(r.source.Work, link.Path, true)
 	if _, outside := errors.AsType[*pathguard.OutsideError](err); outside {
 		return nil

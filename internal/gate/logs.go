@@ -9,12 +9,12 @@ import (
 	"strings"
 	"unicode"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/limits"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
-	"flightroom/internal/secrets"
 )
 
 // WithheldLog stands for a CI log that could not be compared with the withheld files.

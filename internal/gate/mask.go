@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"flightroom/internal/charset"
-	"flightroom/internal/secrets"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/secrets"
 )
 
 const maskWords = "[masked secret"

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/plain"
-	"flightroom/internal/secrets"
 )
 
 // Move renames one file or link, keeping its mode. It returns both paths.
@@ -54,7 +54,7 @@ func (r *Repository) Move(typed, typedTo string) (from, to string, err error) {
 	return from, to, err
 }
 
-func (r *Repository) needMovable(source, target place) error {
+func (r *Repository) needMovable(source, target location) error {
 	switch {
 	case target.Mode != change.Absent:
 		return Mistake("%q exists already; give the file's whole new path, and delete what is in the way first", target.Path)
@@ -119,8 +119,8 @@ func (r *Repository) twin(name string) (string, error) {
 		return "", err
 	}
 	siblings, err := r.source.Work.Children(pathguard.Parent(name))
-	folded := plain.Fold(name)
-	if i := slices.IndexFunc(siblings, func(e change.Entry) bool { return plain.Fold(e.Path) == folded }); i >= 0 {
+	folded := safetext.Fold(name)
+	if i := slices.IndexFunc(siblings, func(e change.Entry) bool { return safetext.Fold(e.Path) == folded }); i >= 0 {
 		return siblings[i].Path, err
 	}
 	return "", err

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/gate/risk"
 	"flightroom/internal/limits"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
-	"flightroom/internal/risk"
 )
 
 // permit is the last check on every edit: the limits, what the new text holds,
 // and one question for all the reasons that there are to ask.
-func (r *Repository) permit(label string, step change.Files, places ...place) error {
+func (r *Repository) permit(label string, step change.Files, locations ...location) error {
 	if err := r.withinLimits(step); err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (r *Repository) permit(label string, step change.Files, places ...place) er
 	}
 	var reasons []string
 	spared := rules.ModeFloor != policy.Manual
-	for _, at := range places {
+	for _, at := range locations {
 		if at.verdict.Action == policy.Ask {
 			reasons = append(reasons, fmt.Sprintf("It needs a yes because %s.", at.verdict.Reason))
 		}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
-	"flightroom/internal/fault"
-	"flightroom/internal/policy"
-	"flightroom/internal/secrets"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/secrets"
 )
 
 // Push says where the drafts came from, and where they go.

@@ -5,11 +5,11 @@ import (
 	"path"
 	"slices"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/gate/risk"
 	"flightroom/internal/limits"
-	"flightroom/internal/policy"
-	"flightroom/internal/risk"
 )
 
 // Destination is where one repository's commit goes, which decides what CI it

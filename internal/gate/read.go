@@ -8,12 +8,12 @@ import (
 	"regexp"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/patch"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/limits"
-	"flightroom/internal/patch"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
 )
 
 // File is a text file as the model may see it.
@@ -83,7 +83,7 @@ func (r *Repository) committed(name string) (File, error) {
 	return File{Entry: route.Entry, Text: mask(route.Path, content).text()}, err
 }
 
-func (r *Repository) askToRead(at place, verb string) error {
+func (r *Repository) askToRead(at location, verb string) error {
 	verdict, err := r.judge(policy.Read, at.Names...)
 	if err != nil || verdict.Action != policy.Ask {
 		return err
@@ -92,7 +92,7 @@ func (r *Repository) askToRead(at place, verb string) error {
 	return r.gate.ask(&change.Question{Kind: change.AboutRead, Text: text})
 }
 
-func (r *Repository) needFile(at place) error {
+func (r *Repository) needFile(at location) error {
 	switch at.Mode {
 	case change.Absent:
 		if twin, _ := r.twin(at.Path); twin != "" && r.allows(policy.Classify, twin) {

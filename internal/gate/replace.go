@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"regexp"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 )
 

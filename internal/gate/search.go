@@ -8,8 +8,8 @@ import (
 	"regexp/syntax"
 	"slices"
 
-	"flightroom/internal/change"
-	"flightroom/internal/policy"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 )
 
 // Found is a file with lines that match.

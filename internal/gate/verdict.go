@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/policy"
 )
 
 // Repository is the agent's only way into one work copy.
@@ -152,29 +152,29 @@ func (r *Repository) isInFolder(path string) bool {
 	return r.source.Folder == "" || strings.HasPrefix(path, r.source.Folder+"/")
 }
 
-// place is a typed path, resolved and judged.
-type place struct {
+// location is a typed path, resolved and judged.
+type location struct {
 	pathguard.Route
 	verdict Verdict
 }
 
 // locate refuses a denied path before it says whether anything is there.
-func (r *Repository) locate(typed string, access policy.Access, follow bool) (place, error) {
+func (r *Repository) locate(typed string, access policy.Access, follow bool) (location, error) {
 	clean, err := pathguard.Clean(typed)
 	if err != nil {
-		return place{}, guarded("%v", err)
+		return location{}, guarded("%v", err)
 	}
 	route, err := pathguard.Resolve(r.source.Work, clean, follow)
 	if _, outside := errors.AsType[*pathguard.OutsideError](err); outside {
-		return place{}, guarded("%s is refused: %v", clean, err)
+		return location{}, guarded("%s is refused: %v", clean, err)
 	} else if err != nil {
-		return place{}, err
+		return location{}, err
 	}
 	verdict, err := r.judge(access, route.Names...)
 	if err == nil && verdict.Action == policy.Deny {
 		err = guarded("%s", verdict.Reason)
 	}
-	return place{route, verdict}, err
+	return location{route, verdict}, err
 }
 
 // allows reports whether reading a path is no stricter than the given action.

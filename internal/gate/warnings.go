@@ -9,12 +9,12 @@ import (
 	"regexp"
 	"slices"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
-	"flightroom/internal/leftover"
-	"flightroom/internal/policy"
-	"flightroom/internal/secrets"
-	"flightroom/internal/syntax"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/secrets"
+	"flightroom/internal/gate/leftover"
+	"flightroom/internal/gate/syntax"
 )
 
 // Warnings returns what code can tell is wrong with the change as a whole. They

@@ -7,23 +7,22 @@ import (
 	"strings"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/llm"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
-	"flightroom/internal/policy"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
 
 // Choices say how a run is done. An empty one is left to policy, or in a follow-up to the job.
 type Choices struct {
-	AI           string      `json:"ai,omitempty" doc:"An AI's name; by default the project's oldest"`
-	Effort       llm.Effort  `json:"effort,omitempty" doc:"auto, low, medium or high"`
-	Mode         policy.Mode `json:"mode,omitempty" doc:"auto, smart, accept_edits, manual or plan"`
-	ReviewRounds *int        `json:"review_rounds,omitempty" doc:"0 to 5"`
+	AI           string        `json:"ai,omitempty" doc:"An AI's name; by default the project's oldest"`
+	Effort       policy.Effort `json:"effort,omitempty" doc:"auto, low, medium or high"`
+	Mode         policy.Mode   `json:"mode,omitempty" doc:"auto, smart, accept_edits, manual or plan"`
+	ReviewRounds *int          `json:"review_rounds,omitempty" doc:"0 to 5"`
 }
 
 // Request asks for a change.
@@ -87,7 +86,7 @@ func plan(ctx context.Context, q store.Queries, actor org.Actor, projectName str
 }
 
 func newJob(projectID, project string, first change.Turn) *change.Job {
-	job := &change.Job{ID: org.NewID(), ProjectID: projectID, Project: project, Title: plain.Line(first.Request, 72)}
+	job := &change.Job{ID: org.NewID(), ProjectID: projectID, Project: project, Title: safetext.Line(first.Request, 72)}
 	job.Begin(first)
 	return job
 }
@@ -122,9 +121,9 @@ func targets(ctx context.Context, q store.Queries, project org.Project, r Reques
 	}
 	var targets []change.Target
 	for _, name := range r.Repositories {
-		repository, err := q.RepositoryByName(ctx, project.ID, plain.Trim(name))
+		repository, err := q.RepositoryByName(ctx, project.ID, safetext.Trim(name))
 		if fault.Is(err, fault.NotFound) {
-			return nil, fault.New(fault.Invalid, "The project %s has no repository %q.", project.Name, plain.Line(name, limits.NameCharacters))
+			return nil, fault.New(fault.Invalid, "The project %s has no repository %q.", project.Name, safetext.Line(name, limits.NameCharacters))
 		} else if err != nil {
 			return nil, err
 		}
@@ -144,7 +143,7 @@ func unchosen(every []org.Repository) error {
 	for i, repository := range every {
 		names[i] = repository.Name
 	}
-	return fault.New(fault.Invalid, "Choose at least one of the project's repositories: %s.", plain.Line(strings.Join(names, ", "), limits.EventCharacters))
+	return fault.New(fault.Invalid, "Choose at least one of the project's repositories: %s.", safetext.Line(strings.Join(names, ", "), limits.EventCharacters))
 }
 
 // choose settles the choices for the job's latest turn, within its user's policy.
@@ -177,7 +176,7 @@ func choose(ctx context.Context, q store.Queries, j *change.Job, c Choices, need
 		return fault.New(fault.Invalid, "The review rounds must lie between 0 and %d.", limits.ReviewRounds)
 	}
 	j.ReviewRounds = max(j.ReviewRounds, rules.MinReviewRounds)
-	effort, err := plain.OneOf("effort", cmp.Or(c.Effort, j.Effort, rules.StartEffort), llm.Auto, llm.Low, llm.Medium, llm.High)
+	effort, err := safetext.OneOf("effort", cmp.Or(c.Effort, j.Effort, rules.StartEffort), policy.EffortAuto, policy.EffortLow, policy.EffortMedium, policy.EffortHigh)
 	if err != nil {
 		return err
 	}

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
-	"flightroom/internal/secrets"
 )
 
 func (s *Service) comments(ctx context.Context, job *change.Job, f FollowUp) ([]change.Comment, error) {
@@ -36,8 +36,8 @@ func (s *Service) comments(ctx context.Context, job *change.Job, f FollowUp) ([]
 
 func clean(c change.Comment) change.Comment {
 	return change.Comment{
-		Author: plain.Line(c.Author, limits.NameCharacters), Path: plain.Line(c.Path, limits.PathBytes), Line: c.Line,
-		Text: plain.Cut(secrets.Mask(plain.Trim(c.Text)), limits.CommentCharacters),
+		Author: safetext.Line(c.Author, limits.NameCharacters), Path: safetext.Line(c.Path, limits.PathBytes), Line: c.Line,
+		Text: safetext.Cut(secrets.Mask(safetext.Trim(c.Text)), limits.CommentCharacters),
 	}
 }
 

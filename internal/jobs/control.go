@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
@@ -74,7 +74,7 @@ func (s *Service) Answer(ctx context.Context, actor org.Actor, id string, answer
 	}
 	return s.db.UpdateJob(ctx, job.ID, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		q := j.Question
-		if q != nil && q.ID != plain.Word(answer.Question) {
+		if q != nil && q.ID != safetext.Word(answer.Question) {
 			return fault.New(fault.WrongState, "That is not the job's open question. Read the open one, and answer it by its id.")
 		}
 		if err := situation.Enforce(j, change.DoAnswer, nil); err != nil {
@@ -96,7 +96,7 @@ func (s *Service) Answer(ctx context.Context, actor org.Actor, id string, answer
 		if err := tx.AddEvents(ctx, j.ID, change.Event{Kind: change.EventAnswer, Text: actor.Name + " said " + word + "."}); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, actor.Did("job.answer", j.Project, j.ID, word+" to: "+plain.Line(q.Text, limits.EventCharacters)))
+		return tx.Audit(ctx, actor.Did("job.answer", j.Project, j.ID, word+" to: "+safetext.Line(q.Text, limits.EventCharacters)))
 	})
 }
 

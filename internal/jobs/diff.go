@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
-	"flightroom/internal/patch"
-	"flightroom/internal/plain"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/patch"
+	"flightroom/internal/domain/safetext"
 )
 
 // Part names a part of a job's change.
@@ -49,7 +49,7 @@ func (s *Service) Diff(ctx context.Context, actor org.Actor, id, repository stri
 	if err != nil {
 		return "", err
 	}
-	if part, err = plain.OneOf("part", cmp.Or(part, Whole), Whole, Revision, Draft, Asked); err != nil {
+	if part, err = safetext.OneOf("part", cmp.Or(part, Whole), Whole, Revision, Draft, Asked); err != nil {
 		return "", err
 	}
 	if repository == "" {

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/store"
 )
 
@@ -39,7 +39,7 @@ func (s *Service) FollowUp(ctx context.Context, actor org.Actor, id string, f Fo
 	if turn.Drop, err = dropped(job, f.Drop); err != nil {
 		return nil, err
 	}
-	switch empty := plain.Trim(f.Request) == ""; {
+	switch empty := safetext.Trim(f.Request) == ""; {
 	case empty && len(turn.Comments) > 0:
 		turn.Request = "Address the review comments."
 	case empty && len(turn.Drop) > 0:
@@ -64,7 +64,7 @@ func dropped(job *change.Job, places []change.Place) ([]change.Place, error) {
 			return nil, err
 		}
 		if _, changed := t.Whole().Find(place.Path); !changed || t.Decided() {
-			return nil, fault.New(fault.Invalid, "The job has no undecided change to %q in %s.", plain.Line(place.Path, 200), t.Repository)
+			return nil, fault.New(fault.Invalid, "The job has no undecided change to %q in %s.", safetext.Line(place.Path, 200), t.Repository)
 		}
 		place.Repository = t.Repository
 		if !slices.Contains(found, place) {

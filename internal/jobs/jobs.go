@@ -9,13 +9,13 @@ import (
 	"unicode/utf8"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/domain/secrets"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
-	"flightroom/internal/remote"
-	"flightroom/internal/secrets"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
@@ -23,12 +23,12 @@ import (
 // Service holds the operations.
 type Service struct {
 	db        *store.DB
-	remotes   *remote.Remotes
+	remotes   *hostrepo.Remotes
 	perMinute int
 }
 
 // New returns the operations. Each user may make perMinute requests a minute.
-func New(db *store.DB, remotes *remote.Remotes, perMinute int) *Service {
+func New(db *store.DB, remotes *hostrepo.Remotes, perMinute int) *Service {
 	return &Service{db: db, remotes: remotes, perMinute: perMinute}
 }
 
@@ -36,7 +36,7 @@ func New(db *store.DB, remotes *remote.Remotes, perMinute int) *Service {
 // stored. The words stay exactly as they were typed.
 func CleanRequest(request string) (string, error) {
 	switch length := utf8.RuneCountInString(request); {
-	case plain.Trim(request) == "":
+	case safetext.Trim(request) == "":
 		return "", fault.New(fault.Invalid, "The request is empty. Say what should change.")
 	case length > limits.RequestCharacters:
 		return "", fault.New(fault.Invalid, "The request has %d characters, and the limit is %d. Shorten it, or ask in steps.", length, limits.RequestCharacters)

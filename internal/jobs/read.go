@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
-	"flightroom/internal/policy"
 	"flightroom/internal/store"
 )
 
@@ -56,7 +56,7 @@ func (s *Service) List(ctx context.Context, actor org.Actor, projectName string,
 		return nil, "", err
 	}
 	for i, state := range filter.States {
-		if filter.States[i], err = plain.OneOf("state", state, change.States()...); err != nil {
+		if filter.States[i], err = safetext.OneOf("state", state, change.States()...); err != nil {
 			return nil, "", err
 		}
 	}
@@ -121,7 +121,7 @@ func (s *Service) Events(ctx context.Context, actor org.Actor, id string, after,
 // A slow reader holds up nobody, as each batch is read when it is wanted.
 func (s *Service) Follow(ctx context.Context, actor org.Actor, id string, after int) iter.Seq2[[]change.Event, error] {
 	return func(yield func([]change.Event, error) bool) {
-		changed, unwatch := s.db.Watch(plain.Word(id))
+		changed, unwatch := s.db.Watch(safetext.Word(id))
 		defer unwatch()
 		for {
 			job, events, err := s.progress(ctx, actor, id, after)

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/store"
 )
 

@@ -6,6 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"flightroom/internal/domain/org"
+
+	"flightroom/internal/domain/policy"
 )
 
 // Model answers one round of a conversation.
@@ -15,24 +19,13 @@ type Model interface {
 	Complete(ctx context.Context, request Request) (Reply, error)
 }
 
-// Effort is how hard a model is asked to think.
-type Effort string
-
-// The efforts. Auto is settled before a model is called.
-const (
-	Auto   Effort = "auto"
-	Low    Effort = "low"
-	Medium Effort = "medium"
-	High   Effort = "high"
-)
-
 // Request is a whole conversation so far.
 type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
 	// Effort is Low, Medium or High, or empty to leave it to the model.
-	Effort Effort
+	Effort policy.Effort
 	// Wait makes the round patient: it goes on for minutes while the provider is
 	// busy. It is called between attempts, and must let the wait pass or fail.
 	Wait func(context.Context, Wait) error
@@ -104,7 +97,7 @@ type Reply struct {
 	CutOff bool
 	Usage  Usage
 	// Effort is what the model was really asked for; empty if it takes no such setting.
-	Effort Effort
+	Effort policy.Effort
 	// Quirks is what the endpoint is now known to refuse; see Endpoint.Quirks.
 	Quirks []string
 }
@@ -122,20 +115,9 @@ type Usage struct {
 	Reasoning int64
 }
 
-// Provider names a kind of endpoint, and with it the protocol.
-type Provider string
-
-// The providers.
-const (
-	OpenAI           Provider = "openai"
-	AzureOpenAI      Provider = "azure_openai"
-	Anthropic        Provider = "anthropic"
-	OpenAICompatible Provider = "openai_compatible"
-)
-
 // Endpoint is where a model is reached.
 type Endpoint struct {
-	Provider Provider
+	Provider org.AIProvider
 	BaseURL  string
 	Key      string
 	Model    string

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/store"
 )
 

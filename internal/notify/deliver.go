@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"flightroom/internal/access"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 	"flightroom/internal/store"
 )
 

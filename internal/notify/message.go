@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/store"
 )
 

@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"flightroom/internal/access"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 	"flightroom/internal/outbound"
-	"flightroom/internal/plain"
 	"flightroom/internal/store"
 )
 
@@ -73,7 +73,7 @@ func (s *Service) SetHosts(ctx context.Context, actor org.Actor, typed []string,
 func cleanHosts(typed []string) ([]string, error) {
 	hosts := []string{}
 	for i, entry := range typed {
-		entry = plain.Trim(entry)
+		entry = safetext.Trim(entry)
 		if entry == "" {
 			continue
 		}
@@ -111,7 +111,7 @@ func (s *Service) Set(ctx context.Context, actor org.Actor, projectName, address
 	if err != nil {
 		return Webhook{}, err
 	}
-	hook := Webhook{ProjectID: project.ID, URL: org.Secret(plain.Trim(address)), SetBy: actor.Email, SetAt: store.Now()}
+	hook := Webhook{ProjectID: project.ID, URL: org.Secret(safetext.Trim(address)), SetBy: actor.Email, SetAt: store.Now()}
 	if hook.Host, err = s.allowed(ctx, hook.URL); err != nil {
 		return Webhook{}, err
 	}

@@ -16,16 +16,16 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
-	"flightroom/internal/llm/llmtest"
 	"flightroom/internal/notify"
-	"flightroom/internal/org"
-	st "flightroom/internal/server/servertest"
 	"flightroom/internal/store"
-	"flightroom/internal/store/storetest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	st "flightroom/internal/testkit/servertest"
+	"flightroom/internal/testkit/storetest"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
 )
 
 var (
@@ -79,7 +79,7 @@ func asOpened(name string) string {
 	if file, _, _ := strings.Cut(name, ":"); strings.HasPrefix(file, ".") || strings.Contains(file, "~") || strings.Contains(name, ":$") {
 		name = file
 	}
-	return plain.Fold(strings.TrimRight(name, ". "))
+	return safetext.Fold(strings.TrimRight(name, ". "))
 }
 
 func ignorable(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) }

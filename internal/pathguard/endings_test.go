@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 func TestLineEndingsAreStoredAsGitAddStoresThem(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/git-pkgs/gitignore"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 // CheckInTree returns the guard that a repository's own .gitignore and

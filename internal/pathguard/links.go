@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
 )
 
 // Tree is a repository's files, with no link followed.
@@ -117,7 +117,7 @@ func (a *Aliases) Add(tree Tree, links []change.Entry) error {
 			return fmt.Errorf("follow link %s: %w", link.Path, err)
 		}
 		for _, target := range route.Names[1:] {
-			if key := plain.Fold(target); !slices.Contains(a.linksTo[key], link.Path) {
+			if key := safetext.Fold(target); !slices.Contains(a.linksTo[key], link.Path) {
 				a.linksTo[key] = append(a.linksTo[key], link.Path)
 			}
 		}
@@ -146,7 +146,7 @@ func (a *Aliases) Of(names ...string) ([]string, error) {
 		from := queue[i]
 		all = append(all, from.name)
 		for target := from.name; ; target = Parent(target) {
-			for _, link := range a.linksTo[plain.Fold(target)] {
+			for _, link := range a.linksTo[safetext.Fold(target)] {
 				name := path.Join(link, from.name[len(target):])
 				if target == "" || strings.HasPrefix(link, target+"/") {
 					link = ".."

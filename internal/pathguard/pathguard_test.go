@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 // tree maps paths to content; content that starts with "->" is a link.

@@ -8,13 +8,16 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
 	"flightroom/internal/outbound"
 )
 
 // Kinds lists every kind of host.
-func Kinds() []Kind { return []Kind{GitHub, GitLab, AzureDevOps, Gitea, Git} }
+func Kinds() []org.HostKind {
+	return []org.HostKind{org.GitHub, org.GitLab, org.AzureDevOps, org.Gitea, org.PlainGit}
+}
 
 // Address is a web address taken apart.
 type Address struct {
@@ -48,7 +51,7 @@ func (a Address) String() string {
 // CleanHostURL returns a connection's web address in one spelling. A path
 // stays: it names an organization, a group, a collection or a relative root.
 // It fails with fault.Invalid, and never repeats what was pasted.
-func CleanHostURL(kind Kind, pasted string) (string, error) {
+func CleanHostURL(kind org.HostKind, pasted string) (string, error) {
 	if !slices.Contains(Kinds(), kind) {
 		return "", invalid("The provider must be github, gitlab, azure_devops, gitea or git.")
 	}
@@ -66,7 +69,7 @@ func CleanHostURL(kind Kind, pasted string) (string, error) {
 	if _, has := u.User.Password(); has {
 		return "", invalid("The address holds a password. Remove it, and give the token in its own field.")
 	}
-	if kind == GitHub && (u.Hostname() == "api.github.com" || gheAPI.MatchString(u.Hostname())) {
+	if kind == org.GitHub && (u.Hostname() == "api.github.com" || gheAPI.MatchString(u.Hostname())) {
 		u.Host = strings.TrimPrefix(u.Host, "api.")
 	}
 	address, err := addressOf(u)
@@ -83,9 +86,9 @@ func CleanHostURL(kind Kind, pasted string) (string, error) {
 var gheAPI = regexp.MustCompile(`^api\.[^.]+\.ghe\.com$`)
 
 // hostPath drops the parts of a path that lead to an API or to a page.
-func hostPath(kind Kind, path []string) []string {
+func hostPath(kind org.HostKind, path []string) []string {
 	switch kind {
-	case GitHub:
+	case org.GitHub:
 		path = before(path, "api", "v3")
 		if len(path) > 1 && (path[0] == "orgs" || path[0] == "organizations") {
 			path = path[1:]
@@ -94,7 +97,7 @@ func hostPath(kind Kind, path []string) []string {
 			return nil
 		}
 		return path[:min(len(path), 1)]
-	case GitLab:
+	case org.GitLab:
 		path = before(before(path, "api", "v4"), "-")
 		if len(path) > 1 && path[0] == "groups" {
 			path = path[1:]
@@ -102,17 +105,17 @@ func hostPath(kind Kind, path []string) []string {
 		if len(path) > 0 && slices.Contains([]string{"dashboard", "explore", "users"}, path[0]) {
 			return nil
 		}
-	case Gitea:
+	case org.Gitea:
 		for _, page := range [][]string{{"api", "v1"}, {"explore"}, {"user", "settings"}, {"user", "login"}, {"-"}} {
 			path = before(path, page...)
 		}
-	case AzureDevOps:
+	case org.AzureDevOps:
 		// No project's name starts with an underscore: _apis, _git and _settings do.
 		if i := slices.IndexFunc(path, func(s string) bool { return s[0] == '_' }); i >= 0 {
 			return path[:i]
 		}
 		return path
-	case Git:
+	case org.PlainGit:
 		return path
 	}
 	if len(path) > 0 && hasGitSuffix(path[len(path)-1]) {

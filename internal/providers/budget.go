@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 )
 
 type backgroundKey struct{}

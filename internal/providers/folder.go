@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"flightroom/internal/domain/org"
 )
 
 // PastedFolder returns the path inside a repository that the address of one of
@@ -11,7 +13,7 @@ import (
 // branch and the path together, so it takes the repository's branches to part
 // them. Gitea and Azure DevOps give a file's page the same form as a folder's.
 func PastedFolder(account Account, pasted string, branches []string) string {
-	if account.Kind == AzureDevOps {
+	if account.Kind == org.AzureDevOps {
 		return azureFolder(pasted)
 	}
 	home, err := ParseAddress(account.URL)
@@ -25,11 +27,11 @@ func PastedFolder(account Account, pasted string, branches []string) string {
 	repository, _ := repositoryPath(account.Kind, home, path)
 	page := path[len(repository):]
 	switch {
-	case account.Kind == GitHub && startsWith(page, []string{"tree"}):
+	case account.Kind == org.GitHub && startsWith(page, []string{"tree"}):
 		return afterRef(page[1:], branches)
-	case account.Kind == GitLab && startsWith(page, []string{"-", "tree"}):
+	case account.Kind == org.GitLab && startsWith(page, []string{"-", "tree"}):
 		return afterRef(page[2:], branches)
-	case account.Kind == Gitea && len(page) > 2 && page[0] == "src":
+	case account.Kind == org.Gitea && len(page) > 2 && page[0] == "src":
 		return afterRef(page[2:], branches) // "src" is followed by "branch", "tag" or "commit"
 	}
 	return ""

@@ -5,24 +5,13 @@ package providers
 import (
 	"context"
 
-	"flightroom/internal/change"
-)
-
-// Kind names a family of hosts.
-type Kind string
-
-// The kinds. Git is a host with no API.
-const (
-	GitHub      Kind = "github"
-	GitLab      Kind = "gitlab"
-	AzureDevOps Kind = "azure_devops"
-	Gitea       Kind = "gitea"
-	Git         Kind = "git"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
 )
 
 // Account is a way into one host.
 type Account struct {
-	Kind Kind
+	Kind org.HostKind
 	// URL is the host's web address, as CleanHostURL returns it.
 	URL   string
 	Token string

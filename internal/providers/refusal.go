@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 )
 

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 )
 
 // CleanRepositoryURL turns a clone, browser or SSH address into the repository
@@ -20,15 +21,15 @@ func CleanRepositoryURL(account Account, pasted string) (Repository, error) {
 	if err != nil {
 		return Repository{}, err
 	}
-	if account.Kind == AzureDevOps {
+	if account.Kind == org.AzureDevOps {
 		path = withProject(home, path)
 	}
 	// A connection may name the very repository.
-	if n := len(home.Path); account.Kind == GitLab && n > 0 && len(path) == n && hasGitSuffix(path[n-1]) {
+	if n := len(home.Path); account.Kind == org.GitLab && n > 0 && len(path) == n && hasGitSuffix(path[n-1]) {
 		path[n-1] = path[n-1][:len(path[n-1])-len(".git")]
 	}
 	// Only a host with no API is taken to tell letter case apart.
-	if !startsWith(path, home.Path) || account.Kind == Git && !slices.Equal(path[:len(home.Path)], home.Path) {
+	if !startsWith(path, home.Path) || account.Kind == org.PlainGit && !slices.Equal(path[:len(home.Path)], home.Path) {
 		return Repository{}, outside(home)
 	}
 	copy(path, home.Path)
@@ -39,10 +40,10 @@ func CleanRepositoryURL(account Account, pasted string) (Repository, error) {
 	last := len(path) - 1
 	name := path[last]
 	// On Azure DevOps ".git" is part of the name.
-	if account.Kind != AzureDevOps && hasGitSuffix(name) {
+	if account.Kind != org.AzureDevOps && hasGitSuffix(name) {
 		name = name[:len(name)-len(".git")]
 	}
-	if account.Kind != AzureDevOps && account.Kind != Git {
+	if account.Kind != org.AzureDevOps && account.Kind != org.PlainGit {
 		path[last] = name + ".git"
 	}
 	if err := checkSegments(append(path, name)); err != nil {
@@ -60,7 +61,7 @@ func hasGitSuffix(segment string) bool {
 }
 
 // pastedPath returns the path that the pasted address has on home's origin.
-func pastedPath(kind Kind, home Address, pasted string) ([]string, error) {
+func pastedPath(kind org.HostKind, home Address, pasted string) ([]string, error) {
 	text, err := tidy(pasted)
 	if err != nil {
 		return nil, err
@@ -85,23 +86,23 @@ func pastedPath(kind Kind, home Address, pasted string) ([]string, error) {
 
 // repositoryPath cuts a page's path down to its repository's. It returns nil if
 // there is none, with an example of what was expected.
-func repositoryPath(kind Kind, home Address, path []string) (cut []string, example string) {
+func repositoryPath(kind org.HostKind, home Address, path []string) (cut []string, example string) {
 	length := len(path)
 	switch kind {
-	case GitHub:
+	case org.GitHub:
 		length = 2
 		example = "OWNER/REPOSITORY"
-	case Gitea:
+	case org.Gitea:
 		length = giteaLength(home, path)
 		example = "OWNER/REPOSITORY"
-	case GitLab:
+	case org.GitLab:
 		path = before(path, "-")
 		length = max(len(path), 2, len(home.Path))
 		example = "GROUP/PROJECT"
-	case AzureDevOps:
+	case org.AzureDevOps:
 		length = len(before(path, "_git")) + 2
 		example = "ORGANIZATION/PROJECT/_git/REPOSITORY"
-	case Git:
+	case org.PlainGit:
 		example = "PATH/REPOSITORY.git"
 	}
 	if length > len(path) {
@@ -174,7 +175,7 @@ func sshForm(text string) (sshRemote, bool) {
 }
 
 // webPath returns the path of the same repository over HTTP.
-func (r sshRemote) webPath(kind Kind, home Address) ([]string, error) {
+func (r sshRemote) webPath(kind org.HostKind, home Address) ([]string, error) {
 	path, err := splitPath(r.path)
 	if err != nil {
 		return nil, err
@@ -193,7 +194,7 @@ func (r sshRemote) webPath(kind Kind, home Address) ([]string, error) {
 		return nil, outside(home)
 	}
 	// An SSH address leaves the relative root out.
-	if (kind == GitLab || kind == Gitea) && hasUsualRoot(home) && !startsWith(path, home.Path) {
+	if (kind == org.GitLab || kind == org.Gitea) && hasUsualRoot(home) && !startsWith(path, home.Path) {
 		return slices.Concat(home.Path[:1], path), nil
 	}
 	return path, nil

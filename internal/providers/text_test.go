@@ -10,7 +10,7 @@ import (
 	"github.com/yuin/goldmark"
 	"pgregory.net/rapid"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 )
 
 func TestNeutralizeBreaksTokens(t *testing.T) {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"flightroom/internal/actions"
-	"flightroom/internal/api"
-	"flightroom/internal/automation"
-	"flightroom/internal/maestro"
-	"flightroom/internal/mcp"
+	"flightroom/internal/assistant/actions"
+	"flightroom/internal/assistant/maestro"
+	"flightroom/internal/assistant/redact"
+	"flightroom/internal/frontend/api"
+	"flightroom/internal/frontend/mcp"
+	"flightroom/internal/jobs/automation"
 	"flightroom/internal/notify"
-	"flightroom/internal/screen"
 	"flightroom/internal/store"
 )
 
@@ -18,7 +18,7 @@ import (
 func (s *Server) mountAssistants() {
 	db, log, perMinute := s.DB, s.log, s.config.RateLimit
 	catalogue := &actions.Catalogue{
-		Jobs: s.Jobs, Apply: s.Apply, Campaigns: s.Campaigns, Admin: s.Admin, Screens: screen.Screens{DB: db, Remotes: s.remotes, PublicURL: s.URL}, Log: log,
+		Jobs: s.Jobs, Apply: s.Apply, Campaigns: s.Campaigns, Admin: s.Admin, Screens: redact.Screens{DB: db, Remotes: s.remotes, PublicURL: s.URL}, Log: log,
 		Audit: db.Record,
 	}
 	s.Assistants = api.Assistants{

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
-	"flightroom/internal/config"
+	"flightroom/internal/server/config"
 	"flightroom/internal/store"
 )
 

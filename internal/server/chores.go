@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 )
 
 // every runs a chore at start and after each pause. A failure, as in a database

@@ -5,9 +5,9 @@ import (
 	"log/slog"
 	"net/http"
 
-	"flightroom/internal/auth"
-	"flightroom/internal/config"
-	"flightroom/internal/console"
+	"flightroom/internal/accounts/auth"
+	"flightroom/internal/frontend/console"
+	"flightroom/internal/server/config"
 )
 
 func (s *Server) mountConsole() {

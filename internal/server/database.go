@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"flightroom/internal/config"
+	"flightroom/internal/server/config"
 	"flightroom/internal/store"
-	"flightroom/internal/vault"
+	"flightroom/internal/store/vault"
 )
 
 // The files in the data folder.

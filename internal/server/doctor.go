@@ -10,13 +10,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"flightroom/internal/admin"
-	"flightroom/internal/auth"
-	"flightroom/internal/config"
+	"flightroom/internal/accounts/admin"
+	"flightroom/internal/accounts/auth"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/llm"
-	"flightroom/internal/org"
 	"flightroom/internal/outbound"
-	"flightroom/internal/remote"
+	"flightroom/internal/server/config"
 	"flightroom/internal/workcopy"
 )
 
@@ -63,7 +63,7 @@ func Diagnose(ctx context.Context, c config.Config, log *slog.Logger) iter.Seq2[
 			return
 		}
 		defer cache.Close()
-		tryOutside(ctx, &admin.Service{DB: db, Remotes: remote.New(db, cache, client, c.HostTokens), Client: client, Log: log}, yield)
+		tryOutside(ctx, &admin.Service{DB: db, Remotes: hostrepo.New(db, cache, client, c.HostTokens), Client: client, Log: log}, yield)
 	}
 }
 
@@ -88,7 +88,7 @@ func tryWriting(folder, setting string) error {
 }
 
 // budgetsOf tells what the host has said of a connection's rate limits, if anything.
-func budgetsOf(remotes *remote.Remotes, c org.Connection) (text string) {
+func budgetsOf(remotes *hostrepo.Remotes, c org.Connection) (text string) {
 	host, err := remotes.Host(c)
 	if err != nil {
 		return "" // The connection's test says why.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"flightroom/internal/api"
-	"flightroom/internal/config"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/frontend/api"
 	"flightroom/internal/limits"
+	"flightroom/internal/server/config"
 )
 
 // draining is how long requests get to finish at shutdown.

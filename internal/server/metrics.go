@@ -8,7 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"flightroom/internal/metrics"
+	"flightroom/internal/server/metrics"
 )
 
 // mountMetrics serves metrics on an address of their own, so that publishing

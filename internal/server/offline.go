@@ -4,8 +4,8 @@ import (
 	"context"
 	"log/slog"
 
-	"flightroom/internal/admin"
-	"flightroom/internal/config"
+	"flightroom/internal/accounts/admin"
+	"flightroom/internal/server/config"
 	"flightroom/internal/store"
 )
 

@@ -13,20 +13,20 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/errgroup"
 
-	"flightroom/internal/admin"
-	"flightroom/internal/api"
+	"flightroom/internal/accounts/admin"
+	"flightroom/internal/accounts/auth"
 	"flightroom/internal/apply"
-	"flightroom/internal/auth"
-	"flightroom/internal/campaign"
-	"flightroom/internal/config"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/secrets"
+	"flightroom/internal/frontend/api"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/jobs"
+	"flightroom/internal/jobs/campaign"
 	"flightroom/internal/jobs/runner"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 	"flightroom/internal/outbound"
 	"flightroom/internal/pathguard"
-	"flightroom/internal/remote"
-	"flightroom/internal/secrets"
+	"flightroom/internal/server/config"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 	"flightroom/internal/watch"
@@ -56,7 +56,7 @@ type Server struct {
 	listener net.Listener
 	client   *http.Client
 	cache    *workcopy.Cache
-	remotes  *remote.Remotes
+	remotes  *hostrepo.Remotes
 	runner   *runner.Runner
 	watcher  *watch.Watcher
 	echo     *echo.Echo
@@ -107,7 +107,7 @@ func (s *Server) open(ctx context.Context) (err error) {
 func (s *Server) wire() {
 	db, log := s.DB, s.log
 	db.Observe(spend.LogRuns(log))
-	s.remotes = remote.New(db, s.cache, s.client, s.config.HostTokens)
+	s.remotes = hostrepo.New(db, s.cache, s.client, s.config.HostTokens)
 	s.Tokens = auth.Tokens{DB: db}
 	s.Jobs = jobs.New(db, s.remotes, s.config.RateLimit)
 	s.Apply = &apply.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Log: log, PublicURL: s.URL}

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
-	"flightroom/internal/policy"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/store"
 )
 
@@ -47,7 +47,7 @@ func Choose(ctx context.Context, q store.Queries, projectID, nameOrID string, ru
 	if err != nil {
 		return org.AI{}, err
 	}
-	nameOrID = plain.Trim(nameOrID)
+	nameOrID = safetext.Trim(nameOrID)
 	i := slices.IndexFunc(ais, func(ai org.AI) bool {
 		return nameOrID == "" || ai.ID == nameOrID || strings.EqualFold(ai.Name, nameOrID)
 	})

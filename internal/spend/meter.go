@@ -7,11 +7,12 @@ import (
 	"net/http"
 	"slices"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/llm"
 	"flightroom/internal/llm/models"
-	"flightroom/internal/org"
 	"flightroom/internal/store"
 )
 
@@ -22,9 +23,9 @@ type Meter struct {
 	Spender store.Spender
 	// AI may be replaced between rounds, as its settings change.
 	AI     org.AI
-	Effort llm.Effort
+	Effort policy.Effort
 	// EffortUsed is what the latest round was really run with.
-	EffortUsed llm.Effort
+	EffortUsed policy.Effort
 
 	unsaved change.Usage
 	quirks  []string
@@ -63,13 +64,13 @@ func (m *Meter) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 
 func (m *Meter) count(request llm.Request, reply llm.Reply) change.Usage {
 	u := reply.Usage
-	round := change.Usage{Rounds: 1, Input: u.Input, Cached: u.Cached, Output: u.Output, Reasoning: u.Reasoning, USD: m.AI.Cost(u)}
+	round := change.Usage{Rounds: 1, Input: u.Input, Cached: u.Cached, Output: u.Output, Reasoning: u.Reasoning, USD: cost(m.AI, u)}
 	if !m.AI.Priced() {
 		round.Unpriced = 1
 	}
 	if !u.Known {
 		guess := llm.Usage{Input: guessTokens(request.System, request.Messages...), Output: guessTokens("", reply.Message)}
-		round.Unreported, round.GuessedTokens, round.GuessedUSD = 1, guess.Input+guess.Output, m.AI.Cost(guess)
+		round.Unreported, round.GuessedTokens, round.GuessedUSD = 1, guess.Input+guess.Output, cost(m.AI, guess)
 	}
 	return round
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"flightroom/internal/org"
+	"flightroom/internal/domain/org"
 )
 
 // Audited is Write for a change that belongs in the audit log: both the change

@@ -6,28 +6,27 @@ import (
 	"slices"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/llm"
-	"flightroom/internal/org"
-	"flightroom/internal/policy"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 )
 
 // Automation is a saved request on a schedule.
 type Automation struct {
 	org.Versioned
-	ID           string      `json:"id"`
-	Project      string      `json:"project"`
-	Name         string      `json:"name"`
-	Request      string      `json:"request" doc:"With any secret masked"`
-	Repositories []string    `json:"repositories"`
-	BaseBranch   string      `json:"base_branch,omitempty"`
-	AI           string      `json:"ai,omitempty"`
-	Effort       llm.Effort  `json:"effort,omitempty"`
-	Mode         policy.Mode `json:"mode,omitempty"`
-	ReviewRounds *int        `json:"review_rounds,omitempty"`
-	PullRequest  bool        `json:"pull_request"`
-	Schedule     string      `json:"schedule"`
-	TimeZone     string      `json:"time_zone"`
+	ID           string        `json:"id"`
+	Project      string        `json:"project"`
+	Name         string        `json:"name"`
+	Request      string        `json:"request" doc:"With any secret masked"`
+	Repositories []string      `json:"repositories"`
+	BaseBranch   string        `json:"base_branch,omitempty"`
+	AI           string        `json:"ai,omitempty"`
+	Effort       policy.Effort `json:"effort,omitempty"`
+	Mode         policy.Mode   `json:"mode,omitempty"`
+	ReviewRounds *int          `json:"review_rounds,omitempty"`
+	PullRequest  bool          `json:"pull_request"`
+	Schedule     string        `json:"schedule"`
+	TimeZone     string        `json:"time_zone"`
 
 	Creator      change.Person   `json:"creator" doc:"Whose permissions it runs with"`
 	Authors      []change.Person `json:"authors,omitempty" doc:"Everybody else who has written, changed or resumed it. Like its creator, they are authors of its jobs."`

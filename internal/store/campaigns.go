@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 )
 
 // Advance is the task that takes a campaign's next steps. One too many finds nothing to do.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 var emptyBlob = change.NewVersion(change.Regular, nil).Hash

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/llm"
 )
 

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/store"
-	"flightroom/internal/store/storetest"
+	"flightroom/internal/testkit/storetest"
 )
 
 func TestConversationsKeepTheirOrderAndGoWithTheirUser(t *testing.T) {

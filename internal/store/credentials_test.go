@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/org"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/store"
-	"flightroom/internal/store/storetest"
+	"flightroom/internal/testkit/storetest"
 )
 
 // firstReleasePeople are rows as the first release wrote them. Kim is an Admin and

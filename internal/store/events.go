@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 // AddEvents appends to a job's timeline. The transaction must hold the job, as UpdateJob does.

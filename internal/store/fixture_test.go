@@ -9,11 +9,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/store"
-	"flightroom/internal/store/storetest"
+	"flightroom/internal/testkit/storetest"
 )
 
 // fixture is a database with one user and one project.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 // This file alone knows how format 1 stored a job. Each type names the fields

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
-	"flightroom/internal/vault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/store/vault"
 )
 
 // SQLite reports a database at its page limit just as it does a full disk.

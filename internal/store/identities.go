@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"flightroom/internal/org"
+	"flightroom/internal/domain/org"
 )
 
 // Identity ties a user to who they are at a single sign-on provider.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 // JobFilter narrows a project's jobs. An empty field lets everything through.

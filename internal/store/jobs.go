@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 )
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 )
 

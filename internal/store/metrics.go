@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
 )
 
 // Tally is told what this replica has committed. Its methods must be quick.

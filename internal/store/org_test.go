@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/policy"
 	"flightroom/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 )
 

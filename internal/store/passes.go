@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 )
 
 // PassKind says what a pass is good for.

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"flightroom/internal/org"
-	"flightroom/internal/policy"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 )
 
 const (

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"flightroom/internal/org"
+	"flightroom/internal/domain/org"
 )
 
 const selectProjects = `SELECT id, name, notes, auto_fix_ci, all_ais, created_at, version FROM projects `

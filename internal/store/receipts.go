@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
 )
 
 // Delivery names where excerpts went, and for what.

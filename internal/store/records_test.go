@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"flightroom/internal/change"
-	"flightroom/internal/org"
-	"flightroom/internal/policy"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/store"
 )
 

@@ -15,11 +15,11 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
-	"flightroom/internal/vault"
+	"flightroom/internal/store/vault"
 )
 
 // Queries are the reads, inside a transaction or not. Something missing is a fault.NotFound.
@@ -103,7 +103,7 @@ func storable(args []any) []any {
 func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
 func notFound(what, name string) error {
-	return fault.New(fault.NotFound, "There is no %s %q.", what, plain.Line(name, limits.NameCharacters))
+	return fault.New(fault.NotFound, "There is no %s %q.", what, safetext.Line(name, limits.NameCharacters))
 }
 
 // taken turns a broken unique constraint into a refusal.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 // Slots are how many of a project's jobs may run at once.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"testing"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/store"
-	"flightroom/internal/store/storetest"
+	"flightroom/internal/testkit/storetest"
 )
 
 // fill copies one job. Whatever the total, 60 jobs spread evenly over the

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 )
 

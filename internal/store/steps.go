@@ -3,11 +3,10 @@ package store
 import (
 	"context"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
-	"flightroom/internal/providers"
 )
 
 // JobEdit changes a locked job, and may write whatever belongs with that change.
@@ -25,7 +24,7 @@ func (db *DB) UpdateJob(ctx context.Context, id string, edit JobEdit) (job *chan
 // Began records the start of a job's latest turn, in its timeline and in the audit log.
 func (tx *Tx) Began(ctx context.Context, actor org.Actor, j *change.Job) error {
 	turn := j.Turn()
-	request := plain.Line(turn.Request, limits.EventCharacters)
+	request := safetext.Line(turn.Request, limits.EventCharacters)
 	if len(j.Turns) > 1 {
 		if err := tx.AddEvents(ctx, j.ID, change.Event{Kind: change.EventRequest, Text: actor.Name + ": " + request}); err != nil {
 			return err
@@ -55,7 +54,7 @@ func (tx *Tx) Observe(ctx context.Context, j *change.Job, repository string, s c
 }
 
 // ProviderOf returns the kind of host that a repository is on.
-func (q Queries) ProviderOf(ctx context.Context, repositoryID string) (providers.Kind, error) {
-	return one(ctx, q, notFound("repository", repositoryID), column[providers.Kind],
+func (q Queries) ProviderOf(ctx context.Context, repositoryID string) (org.HostKind, error) {
+	return one(ctx, q, notFound("repository", repositoryID), column[org.HostKind],
 		`SELECT provider FROM connections JOIN repositories ON connection_id = connections.id WHERE repositories.id = $1`, repositoryID)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"flightroom/internal/limits"
-	"flightroom/internal/vault"
+	"flightroom/internal/store/vault"
 )
 
 // Options say which database to open.

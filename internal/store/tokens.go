@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"flightroom/internal/org"
+	"flightroom/internal/domain/org"
 )
 
 // SaveToken stores an API token under its hash.

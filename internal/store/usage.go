@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/org"
-	"flightroom/internal/policy"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 )
 
 // Spender says whose model rounds these are.

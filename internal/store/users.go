@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 )
 
 const userColumns = `users.id, users.email, users.name, users.role, users.given_role, users.group_role, users.disabled, users.created_at, users.version`

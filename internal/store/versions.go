@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 )
 
 // errOvertaken is the failure of a save whose setting was changed or removed after it was read.

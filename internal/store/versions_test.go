@@ -4,11 +4,11 @@ import (
 	"sync"
 	"testing"
 
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
-	"flightroom/internal/policy"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/store"
-	"flightroom/internal/store/storetest"
+	"flightroom/internal/testkit/storetest"
 )
 
 func (f *fixture) savePolicy(tx *store.Tx, level policy.Level, owner string, p policy.Policy) error {

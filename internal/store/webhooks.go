@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 )
 
 // Webhook is where a project's notices go.

@@ -6,10 +6,9 @@ import (
 	"time"
 
 	"flightroom/internal/access"
-	"flightroom/internal/apply"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/providers"
 	"flightroom/internal/store"
 )
@@ -20,7 +19,7 @@ var passing = []fault.Code{fault.HostUnreachable, fault.Paused, fault.RateLimite
 // autoOpen opens the pull request that an automation or a campaign asked for. If the host wants that to wait, it says how long.
 func (w *Watcher) autoOpen(ctx context.Context, job *change.Job) (wait time.Duration, err error) {
 	open := func(actor org.Actor) (*change.Job, error) {
-		opened, err := w.Proposals.OpenPullRequest(providers.Background(ctx, 0), actor, job.ID, apply.Decision{})
+		opened, err := w.Proposals.OpenAsAsked(providers.Background(ctx, 0), actor, job.ID)
 		wait, _ = providers.ComeBack(err)
 		return opened, err
 	}

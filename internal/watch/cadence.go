@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/store"
 )

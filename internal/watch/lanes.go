@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
-	"flightroom/internal/remote"
 )
 
 // lanes keeps each host to its share of a replica's workers, and each connection
@@ -20,7 +20,7 @@ type lanes struct {
 }
 
 // enter takes a place at the repository's host, and reports whether there was one. Give it back with leave.
-func (l *lanes) enter(r *remote.Remote) bool {
+func (l *lanes) enter(r *hostrepo.Remote) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.busy[r.Origin()] == limits.LooksPerHost {
@@ -33,7 +33,7 @@ func (l *lanes) enter(r *remote.Remote) bool {
 	return true
 }
 
-func (l *lanes) leave(r *remote.Remote) {
+func (l *lanes) leave(r *hostrepo.Remote) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.busy[r.Origin()]--
@@ -49,7 +49,7 @@ type pace struct {
 }
 
 // ahead returns how far the repository's connection is ahead of its pace, or zero.
-func (l *lanes) ahead(r *remote.Remote) time.Duration {
+func (l *lanes) ahead(r *hostrepo.Remote) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var counted int64

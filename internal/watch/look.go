@@ -7,11 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
 )
 
@@ -40,7 +40,7 @@ type look struct {
 func (w *Watcher) see(ctx context.Context, job *change.Job, p plan) []look {
 	var looks []look
 	var targets []change.Target
-	var repositories []*remote.Remote
+	var repositories []*hostrepo.Remote
 	for _, t := range job.Targets {
 		if !t.Pending() {
 			continue
@@ -76,7 +76,7 @@ func (w *Watcher) see(ctx context.Context, job *change.Job, p plan) []look {
 	return looks
 }
 
-func (w *Watcher) seeOne(ctx context.Context, job *change.Job, t change.Target, repository *remote.Remote, p plan, l *look) {
+func (w *Watcher) seeOne(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, p plan, l *look) {
 	if !p.watched {
 		l.comeBack = w.lanes.ahead(repository)
 	}
@@ -100,13 +100,13 @@ func (w *Watcher) seeOne(ctx context.Context, job *change.Job, t change.Target, 
 }
 
 func (w *Watcher) logFailure(job *change.Job, t change.Target, err error) {
-	if !remote.IsRemoved(err) {
+	if !hostrepo.IsRemoved(err) {
 		w.Log.Warn("poll_failed", "job", job.ID, "repository", t.Repository, "error", err)
 	}
 }
 
 // ask keeps each answer that it gets, whatever else fails.
-func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, repository *remote.Remote, p plan, s *change.Sighting) []error {
+func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, p plan, s *change.Sighting) []error {
 	proposal := t.Proposal
 	failures := []error{w.askPullRequest(ctx, job, t, repository, s)}
 	// A pull request's head can lag behind a push, so the branch itself decides.
@@ -125,7 +125,7 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 	return append(failures, askCI(ctx, proposal, repository, s), askGuarded(ctx, t, repository, p, s))
 }
 
-func (w *Watcher) askPullRequest(ctx context.Context, job *change.Job, t change.Target, repository *remote.Remote, s *change.Sighting) error {
+func (w *Watcher) askPullRequest(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, s *change.Sighting) error {
 	p := t.Proposal
 	if p.PullRequest == nil {
 		return nil
@@ -143,7 +143,7 @@ func (w *Watcher) askPullRequest(ctx context.Context, job *change.Job, t change.
 }
 
 // askCI keeps a verdict that we have when only the budget is out. With none, it is not known that nothing has reported.
-func askCI(ctx context.Context, p *change.Proposal, repository *remote.Remote, s *change.Sighting) error {
+func askCI(ctx context.Context, p *change.Proposal, repository *hostrepo.Remote, s *change.Sighting) error {
 	ci := repository.CI(ctx, p)
 	if ci.Error == nil {
 		s.CI = &ci
@@ -155,7 +155,7 @@ func askCI(ctx context.Context, p *change.Proposal, repository *remote.Remote, s
 	return ci.Error
 }
 
-func askGuarded(ctx context.Context, t change.Target, repository *remote.Remote, p plan, s *change.Sighting) error {
+func askGuarded(ctx context.Context, t change.Target, repository *hostrepo.Remote, p plan, s *change.Sighting) error {
 	if p.maxAge > 0 {
 		ctx = providers.Background(ctx, max(p.maxAge, limits.ProtectionAge))
 	}

@@ -8,13 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"flightroom/internal/apply"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
 )
 
@@ -22,13 +21,13 @@ import (
 type Proposals interface {
 	Settle(ctx context.Context, job *change.Job) error
 	Describe(ctx context.Context, job *change.Job, t change.Target) (string, error)
-	OpenPullRequest(ctx context.Context, actor org.Actor, id string, d apply.Decision) (*change.Job, error)
+	OpenAsAsked(ctx context.Context, actor org.Actor, id string) (*change.Job, error)
 }
 
 // Watcher asks the hosts.
 type Watcher struct {
 	DB        *store.DB
-	Remotes   *remote.Remotes
+	Remotes   *hostrepo.Remotes
 	Jobs      *jobs.Service
 	Proposals Proposals
 	Log       *slog.Logger

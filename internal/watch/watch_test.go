@@ -15,15 +15,15 @@ import (
 	"testing/synctest"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
-	"flightroom/internal/store/storetest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/storetest"
 	"flightroom/internal/watch"
 )
 
@@ -75,7 +75,7 @@ func inWorld(t *testing.T, test func(*world), sites ...*site) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{T: t, sites: sites, due: map[string]time.Time{}, user: org.User{ID: "u", Email: "a@example.test", Role: org.Member}, project: org.Project{ID: "p", Name: "shop"}}
 		db := storetest.Open(t, storetest.SQLite(t))
-		w.Watcher = &watch.Watcher{DB: db, Remotes: remote.New(db, nil, &http.Client{Transport: w}, nil), Proposals: undescribed{}, Log: slog.New(slog.DiscardHandler)}
+		w.Watcher = &watch.Watcher{DB: db, Remotes: hostrepo.New(db, nil, &http.Client{Transport: w}, nil), Proposals: undescribed{}, Log: slog.New(slog.DiscardHandler)}
 		w.must(db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
 			w.must(tx.SaveUser(ctx, &w.user))
 			w.must(tx.SaveProject(ctx, &w.project))

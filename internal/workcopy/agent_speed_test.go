@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"flightroom/internal/agent"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/gate"
 	"flightroom/internal/llm"
-	"flightroom/internal/policy"
-	"flightroom/internal/secrets"
 )
 
 type nobody struct{}

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
+	"flightroom/internal/testkit/gittest"
 	"flightroom/internal/workcopy/samplehost"
 )
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/patch"
 	"flightroom/internal/limits"
-	"flightroom/internal/patch"
 )
 
 // Carry fits a change that was made on other files to this copy's commit, line

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/realpart"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/realpart"
 )
 
 func treeEntry(mode, name, id string) string {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
+	"flightroom/internal/testkit/gittest"
 )
 
 func paths(entries []change.Entry, _ error) (list []string) {

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 )
 
 // A limit on the size of this process's files fails writes as a full disk does.

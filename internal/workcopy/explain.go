@@ -5,13 +5,13 @@ import (
 	"io/fs"
 	"syscall"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/packstore"
 )
 
 // explain turns what went wrong into what the caller is told.
-func (v *visit) explain(err error) error {
+func (v *session) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/workcopy/smarthttp"
 )
 
@@ -54,7 +54,7 @@ func (c *Cache) Refs(ctx context.Context, remote Remote) (Refs, error) {
 // Fetch returns a copy of a branch's tip, where "" is the host's default
 // branch. It always asks the host. The caller closes the copy.
 func (c *Cache) Fetch(ctx context.Context, remote Remote, branch string) (*Copy, error) {
-	v, err := c.visit(ctx, remote)
+	v, err := c.session(ctx, remote)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (c *Cache) Fetch(ctx context.Context, remote Remote, branch string) (*Copy,
 	return work, v.explain(err)
 }
 
-func (v *visit) fetch(branch string) (*Copy, error) {
+func (v *session) fetch(branch string) (*Copy, error) {
 	if err := v.listRefs(); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (c *Cache) At(ctx context.Context, remote Remote, commit string) (*Copy, er
 	if !isCommitID(commit) {
 		return nil, fmt.Errorf("%q is not a commit id", commit)
 	}
-	v, err := c.visit(ctx, remote)
+	v, err := c.session(ctx, remote)
 	if err != nil {
 		return nil, err
 	}

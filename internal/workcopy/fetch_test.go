@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
 )
 
 func TestFetchFollowsWhateverTheHostDoes(t *testing.T) {

@@ -19,9 +19,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
 )
 
 // fixture is a cache and one repository on a real git host.

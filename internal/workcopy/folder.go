@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/workcopy/packstore"
 )
 

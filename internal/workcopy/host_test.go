@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
 )
 
 func TestTokenNeverFollowsARedirectToAnotherOrigin(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/packstore"
 )

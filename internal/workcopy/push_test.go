@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
+	"flightroom/internal/testkit/gittest"
 )
 
 func (f *fixture) refusal(err error) Refusal {

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/linematch"
 	"flightroom/internal/workcopy/packstore"

@@ -3,8 +3,8 @@ package workcopy
 import (
 	"errors"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/packstore"
 )

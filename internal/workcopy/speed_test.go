@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/gittest"
 	"flightroom/internal/limits"
-	"flightroom/internal/realpart"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/realpart"
 )
 
 // The benchmarks take turns with their baseline, git and ripgrep on a shallow

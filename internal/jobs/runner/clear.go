@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/gate"
-	"flightroom/internal/risk"
+	"flightroom/internal/gate/risk"
 	"flightroom/internal/workcopy"
 )
 

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"flightroom/internal/agent"
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/domain/secrets"
 	"flightroom/internal/limits"
-	"flightroom/internal/plain"
-	"flightroom/internal/secrets"
 )
 
 // onlyAnswered reports that the turn began on unpushed work and neither added to
@@ -44,7 +44,7 @@ func (r *run) finish(ctx context.Context, outcome agent.Outcome) error {
 	}
 	r.sync()
 	job, turn := r.job, r.job.Turn()
-	title := cmp.Or(plain.Line(secrets.Mask(outcome.Title), limits.TitleCharacters), plain.Line(turn.Request, 72))
+	title := cmp.Or(safetext.Line(secrets.Mask(outcome.Title), limits.TitleCharacters), safetext.Line(turn.Request, 72))
 	paragraphs := []string{tidy(outcome.Summary)}
 	for _, o := range r.targets {
 		paragraphs = append(paragraphs, o.noteLeftOut(turn)...)
@@ -121,10 +121,10 @@ func (r *run) noteLinesKept(ctx context.Context, o *openTarget) (notes []string)
 }
 
 func listed(paths []string) string {
-	return plain.Line(strings.Join(paths, ", "), limits.EventCharacters)
+	return safetext.Line(strings.Join(paths, ", "), limits.EventCharacters)
 }
 
 func tidy(text string) string {
 	text = strings.NewReplacer("\r\n", "\n", "\x00", "").Replace(strings.ToValidUTF8(text, "\uFFFD"))
-	return plain.Cut(secrets.Mask(strings.TrimSpace(text)), limits.SummaryCharacters)
+	return safetext.Cut(secrets.Mask(strings.TrimSpace(text)), limits.SummaryCharacters)
 }

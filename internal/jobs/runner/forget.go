@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"flightroom/internal/agent"
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 )
 

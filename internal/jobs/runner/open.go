@@ -8,17 +8,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/gate"
-	"flightroom/internal/remote"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/workcopy"
 )
 
 // openTarget is one repository of the job, open for work.
 type openTarget struct {
 	*change.Target
-	remote *remote.Remote
+	remote *hostrepo.Remote
 	// work is the draft's tree, and before is that without the draft's own files.
 	work, before *workcopy.Copy
 	// inBase reports that an update found the branch merged by hand.
@@ -73,7 +73,7 @@ func (r *run) canDoWithout(ctx context.Context, t change.Target) bool {
 		return false
 	}
 	_, err := r.Remotes.Stored(ctx, t)
-	return remote.IsRemoved(err)
+	return hostrepo.IsRemoved(err)
 }
 
 func (r *run) openOne(ctx context.Context, o *openTarget, fresh bool) (err error) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"flightroom/internal/agent"
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
 )

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
-	"flightroom/internal/remote"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"
 )
@@ -144,9 +144,9 @@ func (r *run) recordCommits(ctx context.Context, targets []*openTarget) (err err
 	return r.Checkpoint(ctx, nil)
 }
 
-func (r *run) message(o *openTarget) remote.Message {
+func (r *run) message(o *openTarget) hostrepo.Message {
 	turn := r.job.Describing(o.Draft.Turns)
-	m := remote.Message{Author: turn.By, Title: turn.Title, Body: turn.Answer, Link: r.job.Link(r.PublicURL)}
+	m := hostrepo.Message{Author: turn.By, Title: turn.Title, Body: turn.Answer, Link: r.job.Link(r.PublicURL)}
 	switch {
 	case o.Draft.Way == change.Merges:
 		m.Title = fmt.Sprintf("Merge %s into %s", o.Base, o.Proposal.Branch)
@@ -187,7 +187,7 @@ func (r *run) send(ctx context.Context, o *openTarget) error {
 	protected := <-guarded
 	switch {
 	case err == nil:
-		r.takeIn(o.Target, remote.PushNews{Arrived: push.Commit.ID, Tip: push.Commit.ID})
+		r.takeIn(o.Target, hostrepo.PushNews{Arrived: push.Commit.ID, Tip: push.Commit.ID})
 		r.job.Observe(o.Target, change.Sighting{Commit: push.Commit.ID, Protected: protected})
 		return nil
 	case errors.Is(err, workcopy.ErrMoved):
@@ -270,12 +270,12 @@ func (r *run) findMerges(ctx context.Context) (found bool, err error) {
 	return found, nil
 }
 
-func (r *run) takeIn(t *change.Target, news remote.PushNews) {
+func (r *run) takeIn(t *change.Target, news hostrepo.PushNews) {
 	push := news.Record(r.job, t)
 	if push == nil {
 		return
 	}
-	event, detail := remote.DescribePush(t.Repository, *push)
+	event, detail := hostrepo.DescribePush(t.Repository, *push)
 	r.tell(change.EventHost, event)
 	r.record("job.push", detail)
 }

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"flightroom/internal/agent"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/patch"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
-	"flightroom/internal/patch"
 	"flightroom/internal/providers"
 )
 

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"flightroom/internal/agent"
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/limits"
-	"flightroom/internal/policy"
 )
 
 // review has a second, read-only context judge a change that it has not agreed

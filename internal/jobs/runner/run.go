@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"flightroom/internal/agent"
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/gate"
-	"flightroom/internal/org"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"

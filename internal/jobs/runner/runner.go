@@ -9,9 +9,9 @@ import (
 	"log/slog"
 	"net/http"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/remote"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
@@ -19,7 +19,7 @@ import (
 // Runner works on jobs.
 type Runner struct {
 	DB        *store.DB
-	Remotes   *remote.Remotes
+	Remotes   *hostrepo.Remotes
 	Client    *http.Client
 	Log       *slog.Logger
 	PublicURL string

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
-	"flightroom/internal/plain"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
@@ -101,7 +101,7 @@ func (r *run) needIntact() error {
 }
 
 func (r *run) tell(kind change.EventKind, text string) {
-	r.events = append(r.events, change.Event{Kind: kind, Text: plain.Line(text, limits.EventCharacters)})
+	r.events = append(r.events, change.Event{Kind: kind, Text: safetext.Line(text, limits.EventCharacters)})
 }
 
 // note puts something that the run did on the host in both the timeline and the audit log.
@@ -113,7 +113,7 @@ func (r *run) note(action, text string) {
 func (r *run) record(action, detail string) {
 	r.audit = append(r.audit, org.AuditEntry{
 		Actor: r.job.Turn().By.Email, Via: org.ViaAgent, Action: action, Project: r.job.Project, Subject: r.job.ID,
-		Detail: plain.Line(detail, 4*limits.EventCharacters),
+		Detail: safetext.Line(detail, 4*limits.EventCharacters),
 	})
 }
 

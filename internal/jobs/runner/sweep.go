@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
-	"flightroom/internal/org"
 	"flightroom/internal/store"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"flightroom/internal/agent"
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/limits"
-	"flightroom/internal/policy"
 )
 
 // start begins a turn: with fresh rounds for the agent, or with no agent at all.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"flightroom/internal/change"
-	"flightroom/internal/remote"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/workcopy"
 )
 
@@ -54,7 +54,7 @@ func (o *openTarget) update(ctx context.Context) error {
 	return nil
 }
 
-func (o *openTarget) draftMerge(branch *remote.Branch) (err error) {
+func (o *openTarget) draftMerge(branch *hostrepo.Branch) (err error) {
 	// Work that was never pushed goes along.
 	if o.Draft.Restated, err = branch.Tip.Restate(o.Proposal.Files); err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 const name = "chat"
@@ -36,11 +36,11 @@ const (
 // Protocol is Chat Completions at one endpoint.
 type Protocol struct{ Endpoint llm.Endpoint }
 
-// Send implements wire.Protocol. It sets no output limit until one is demanded, since no field for one works everywhere.
-func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
+// Send implements transport.Protocol. It sets no output limit until one is demanded, since no field for one works everywhere.
+func (p Protocol) Send(ctx context.Context, exchange *transport.Exchange, request llm.Request, quirks transport.Quirks) (llm.Reply, error) {
 	effort := quirks.Effort(request.Effort)
 	params := openai.ChatCompletionRequest{ReasoningEffort: string(effort)}
-	if quirks.Has(effortNone) && !quirks.Has(wire.NoEffort) {
+	if quirks.Has(effortNone) && !quirks.Has(transport.NoEffort) {
 		effort, params.ReasoningEffort = "", openai.ReasoningEffortNone
 	}
 	for _, tool := range request.Tools {
@@ -51,15 +51,15 @@ func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm
 	}
 	// go-openai's messages have no room for unknown fields, and it refuses some
 	// models by name, although a gateway may serve them.
-	exchange.Fields = wire.Object{"model": wire.JSON(p.Endpoint.Model), "messages": wire.JSON(conversation(request, quirks))}
-	if p.asksToCache() && !quirks.Has(wire.NoCacheControl) {
+	exchange.Fields = transport.Object{"model": transport.JSON(p.Endpoint.Model), "messages": transport.JSON(conversation(request, quirks))}
+	if p.asksToCache() && !quirks.Has(transport.NoCacheControl) {
 		exchange.Fields["cache_control"] = []byte(`{"type":"ephemeral"}`)
 	}
-	if !quirks.Has(wire.NoStream) && !quirks.Has(noStreamOptions) {
+	if !quirks.Has(transport.NoStream) && !quirks.Has(noStreamOptions) {
 		exchange.Fields["stream_options"] = []byte(`{"include_usage":true}`)
 	}
 	if limit, demanded := quirks.OutputLimit(); demanded {
-		exchange.Fields["max_tokens"] = wire.JSON(limit)
+		exchange.Fields["max_tokens"] = transport.JSON(limit)
 	}
 	exchange.Stream = &stream{}
 
@@ -80,25 +80,25 @@ func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm
 // asksToCache reports whether this is Claude through a gateway such as OpenRouter, which caches only when asked.
 func (p Protocol) asksToCache() bool { return strings.HasPrefix(p.Endpoint.Model, "anthropic/") }
 
-// Remedies implements wire.Protocol.
-func (p Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string {
+// Remedies implements transport.Protocol.
+func (p Protocol) Remedies(refusal *transport.Failure, request llm.Request) []string {
 	switch {
 	case refusal.Class == llm.OutOfCredit:
 		return affordableLimit(refusal)
 	case refusal.Says("stream_options", "include_usage"):
 		return []string{noStreamOptions}
 	case refusal.Says("thought_signature", "thought signature"):
-		return []string{thoughtSignature, wire.ForeignHistory}
+		return []string{thoughtSignature, transport.ForeignHistory}
 	case refusal.Says("reasoning_content") && refusal.Says("passed back", "missing"):
 		return []string{reasoningContent}
 	case refusal.Says("role 'user' after role 'tool'", "conversation roles must"):
 		return []string{replyAfterResults}
 	case refusal.Says("function tools with reasoning_effort"):
-		return []string{effortNone, wire.NoEffort}
+		return []string{effortNone, transport.NoEffort}
 	case refusal.Says("effort", "support thinking", "think value", "thinking level", "thinking is not"):
-		return wire.EffortRemedies(refusal, request.Effort)
+		return transport.EffortRemedies(refusal, request.Effort)
 	case refusal.Says("cache_control") && p.asksToCache():
-		return []string{wire.NoCacheControl}
+		return []string{transport.NoCacheControl}
 	case refusal.Says("messages") && refusal.Says("extra_forbidden", "extra inputs", "is unsupported", "unknown parameter", "unknown field"):
 		return []string{plainMessages}
 	}
@@ -108,16 +108,16 @@ func (p Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string 
 var canAfford = regexp.MustCompile(`can only afford (\d{1,9})`)
 
 // affordableLimit answers OpenRouter, which without an output limit holds the credit against the most that a model could write.
-func affordableLimit(refusal *wire.Failure) []string {
+func affordableLimit(refusal *transport.Failure) []string {
 	found := refusal.Find(canAfford)
 	if found == nil {
 		return nil
 	}
 	switch most, _ := strconv.Atoi(found[1]); {
 	case most >= limits.ModelOutputTokens:
-		return []string{wire.MaxTokens + strconv.Itoa(limits.ModelOutputTokens)}
+		return []string{transport.MaxTokens + strconv.Itoa(limits.ModelOutputTokens)}
 	case most >= limits.LeastOutputTokens:
-		return []string{wire.Affordable + found[1]}
+		return []string{transport.Affordable + found[1]}
 	}
 	return nil
 }

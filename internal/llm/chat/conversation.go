@@ -6,12 +6,12 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // conversation returns the messages of a request.
-func conversation(request llm.Request, quirks wire.Quirks) []wire.Object {
-	var messages []wire.Object
+func conversation(request llm.Request, quirks transport.Quirks) []transport.Object {
+	var messages []transport.Object
 	if request.System != "" {
 		messages = append(messages, said(openai.ChatMessageRoleSystem, request.System))
 	}
@@ -19,14 +19,14 @@ func conversation(request llm.Request, quirks wire.Quirks) []wire.Object {
 	if quirks.Has(plainMessages) {
 		protocol = ""
 	}
-	history := wire.History(protocol, request.Messages, quirks)
+	history := transport.History(protocol, request.Messages, quirks)
 	for i, m := range history {
 		switch m.Role {
 		case llm.Assistant:
 			messages = append(messages, assistant(m, quirks))
 		case llm.Result:
 			result := said(openai.ChatMessageRoleTool, m.Text)
-			result["tool_call_id"] = wire.JSON(m.CallID)
+			result["tool_call_id"] = transport.JSON(m.CallID)
 			messages = append(messages, result)
 		default:
 			if i > 0 && history[i-1].Role == llm.Result && quirks.Has(replyAfterResults) {
@@ -38,38 +38,38 @@ func conversation(request llm.Request, quirks wire.Quirks) []wire.Object {
 	return messages
 }
 
-func said(role, text string) wire.Object {
-	return wire.Object{"role": wire.JSON(role), "content": wire.JSON(text)}
+func said(role, text string) transport.Object {
+	return transport.Object{"role": transport.JSON(role), "content": transport.JSON(text)}
 }
 
-func assistant(m llm.Message, quirks wire.Quirks) wire.Object {
-	var message wire.Object
+func assistant(m llm.Message, quirks transport.Quirks) transport.Object {
+	var message transport.Object
 	if json.Unmarshal(m.Native, &message) != nil {
 		message = said(openai.ChatMessageRoleAssistant, m.Text)
-		var calls []wire.Object
+		var calls []transport.Object
 		for _, call := range m.Calls {
-			calls = append(calls, withCall(wire.Object{}, wire.Object{}, call))
+			calls = append(calls, withCall(transport.Object{}, transport.Object{}, call))
 		}
 		if calls != nil {
-			message["tool_calls"] = wire.JSON(calls)
+			message["tool_calls"] = transport.JSON(calls)
 		}
 	}
-	if quirks.Has(reasoningContent) && wire.IsEmpty(message["reasoning_content"]) {
-		message["reasoning_content"] = wire.JSON("")
+	if quirks.Has(reasoningContent) && transport.IsEmpty(message["reasoning_content"]) {
+		message["reasoning_content"] = transport.JSON("")
 	}
 	// Gemini signs the first call of a reply, and documents this value for calls that it did not write.
-	var calls []wire.Object
-	if quirks.Has(thoughtSignature) && json.Unmarshal(message["tool_calls"], &calls) == nil && len(calls) > 0 && wire.IsEmpty(calls[0]["extra_content"]) {
+	var calls []transport.Object
+	if quirks.Has(thoughtSignature) && json.Unmarshal(message["tool_calls"], &calls) == nil && len(calls) > 0 && transport.IsEmpty(calls[0]["extra_content"]) {
 		calls[0]["extra_content"] = []byte(`{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
-		message["tool_calls"] = wire.JSON(calls)
+		message["tool_calls"] = transport.JSON(calls)
 	}
 	return message
 }
 
 // withCall writes a call into a tool call and its function, and leaves their other fields.
-func withCall(toolCall, function wire.Object, call llm.Call) wire.Object {
-	name, arguments := wire.Replayable(call)
-	function["name"], function["arguments"] = wire.JSON(name), wire.JSON(arguments)
-	toolCall["id"], toolCall["type"], toolCall["function"] = wire.JSON(call.ID), wire.JSON(openai.ToolTypeFunction), wire.JSON(function)
+func withCall(toolCall, function transport.Object, call llm.Call) transport.Object {
+	name, arguments := transport.Replayable(call)
+	function["name"], function["arguments"] = transport.JSON(name), transport.JSON(arguments)
+	toolCall["id"], toolCall["type"], toolCall["function"] = transport.JSON(call.ID), transport.JSON(openai.ToolTypeFunction), transport.JSON(function)
 	return toolCall
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // completion is a reply, read more loosely than go-openai would.
@@ -22,9 +22,9 @@ type completion struct {
 }
 
 type choice struct {
-	Message      wire.Object     `json:"message"`
-	FinishReason string          `json:"finish_reason"`
-	Error        json.RawMessage `json:"error"`
+	Message      transport.Object `json:"message"`
+	FinishReason string           `json:"finish_reason"`
+	Error        json.RawMessage  `json:"error"`
 }
 
 var (
@@ -40,10 +40,10 @@ func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
 	choice := c.Choices[0]
 	message, reason := choice.Message, strings.ToLower(choice.FinishReason)
 	switch {
-	case reason == "error" || !wire.IsEmpty(choice.Error):
-		return llm.Reply{}, wire.Classify(http.StatusOK, nil, choice.Error)
+	case reason == "error" || !transport.IsEmpty(choice.Error):
+		return llm.Reply{}, transport.Classify(http.StatusOK, nil, choice.Error)
 	case filtered.MatchString(reason):
-		return llm.Reply{}, wire.Filtered(choice.FinishReason, c.usage())
+		return llm.Reply{}, transport.Filtered(choice.FinishReason, c.usage())
 	case message == nil:
 		return llm.Reply{}, errors.New("the reply has no message")
 	}
@@ -53,12 +53,12 @@ func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
 		return llm.Reply{}, err
 	}
 	text := cmp.Or(textOf(message), message.Text("refusal"))
-	message["role"] = wire.JSON(openai.ChatMessageRoleAssistant)
-	if len(calls) == 0 && (wire.IsEmpty(message["content"]) || strings.TrimSpace(text) == "") {
-		message["content"] = wire.JSON(cmp.Or(strings.TrimSpace(text), wire.Nothing))
+	message["role"] = transport.JSON(openai.ChatMessageRoleAssistant)
+	if len(calls) == 0 && (transport.IsEmpty(message["content"]) || strings.TrimSpace(text) == "") {
+		message["content"] = transport.JSON(cmp.Or(strings.TrimSpace(text), transport.Nothing))
 	}
 	return llm.Reply{
-		Message: wire.Keep(name, text, calls, message),
+		Message: transport.Keep(name, text, calls, message),
 		CutOff:  cutOff.MatchString(reason),
 		Usage:   c.usage(),
 	}, nil
@@ -66,19 +66,19 @@ func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
 
 // takeCalls returns the message's calls, whatever the finish reason says, and
 // mends in the message what a server would refuse to be sent back.
-func takeCalls(message wire.Object, conversation []llm.Message) ([]llm.Call, error) {
-	var toolCalls []wire.Object
-	if !wire.IsEmpty(message["tool_calls"]) {
+func takeCalls(message transport.Object, conversation []llm.Message) ([]llm.Call, error) {
+	var toolCalls []transport.Object
+	if !transport.IsEmpty(message["tool_calls"]) {
 		if err := json.Unmarshal(message["tool_calls"], &toolCalls); err != nil {
 			return nil, fmt.Errorf("decode the tool calls: %w", err)
 		}
-	} else if old := message["function_call"]; !wire.IsEmpty(old) {
-		toolCalls = []wire.Object{{"function": old}}
+	} else if old := message["function_call"]; !transport.IsEmpty(old) {
+		toolCalls = []transport.Object{{"function": old}}
 		delete(message, "function_call")
 	}
-	calls := wire.NewCalls(conversation)
+	calls := transport.NewCalls(conversation)
 	for _, toolCall := range toolCalls {
-		var function wire.Object
+		var function transport.Object
 		if json.Unmarshal(toolCall["function"], &function) != nil || function == nil {
 			return nil, errors.New("a tool call names no function")
 		}
@@ -86,14 +86,14 @@ func takeCalls(message wire.Object, conversation []llm.Message) ([]llm.Call, err
 	}
 	delete(message, "tool_calls") // An empty list is refused.
 	if len(toolCalls) > 0 {
-		message["tool_calls"] = wire.JSON(toolCalls)
+		message["tool_calls"] = transport.JSON(toolCalls)
 	}
 	return calls.List, nil
 }
 
 // textOf reads content that is a string, or a list of parts among which is reasoning.
-func textOf(message wire.Object) string {
-	var parts []wire.Object
+func textOf(message transport.Object) string {
+	var parts []transport.Object
 	if json.Unmarshal(message["content"], &parts) != nil {
 		return message.Text("content")
 	}
@@ -124,5 +124,5 @@ func (c completion) usage() llm.Usage {
 	if details := counted.CompletionTokensDetails; details != nil {
 		usage.Reasoning = int64(details.ReasoningTokens)
 	}
-	return wire.Usage(usage, int64(counted.TotalTokens))
+	return transport.Usage(usage, int64(counted.TotalTokens))
 }

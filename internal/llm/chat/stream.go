@@ -5,17 +5,17 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // stream puts chunks together into a completion, with the message's unknown fields.
 type stream struct {
-	message wire.Growing
+	message transport.Growing
 	// parts hold the content so far, once some of it has come as a list (Mistral).
 	parts   []json.RawMessage
 	content []byte
 	// details are OpenRouter's reasoning_details.
-	details []*wire.Growing
+	details []*transport.Growing
 	calls   streamedCalls
 
 	finishReason   string
@@ -26,19 +26,19 @@ type stream struct {
 
 type chunk struct {
 	Choices []struct {
-		Delta        wire.Object     `json:"delta"`
-		Message      wire.Object     `json:"message"`
-		FinishReason string          `json:"finish_reason"`
-		Error        json.RawMessage `json:"error"`
+		Delta        transport.Object `json:"delta"`
+		Message      transport.Object `json:"message"`
+		FinishReason string           `json:"finish_reason"`
+		Error        json.RawMessage  `json:"error"`
 	} `json:"choices"`
-	Usage json.RawMessage `json:"usage"`
-	Groq  wire.Object     `json:"x_groq"`
+	Usage json.RawMessage  `json:"usage"`
+	Groq  transport.Object `json:"x_groq"`
 }
 
 func (s *stream) Size() int { return s.size }
 
 func (s *stream) Add(event []byte) (last bool, err error) {
-	if string(event) == wire.Done {
+	if string(event) == transport.Done {
 		s.done = true
 		return true, nil
 	}
@@ -47,7 +47,7 @@ func (s *stream) Add(event []byte) (last bool, err error) {
 		return false, err
 	}
 	for _, usage := range []json.RawMessage{c.Groq["usage"], c.Usage} {
-		if !wire.IsEmpty(usage) {
+		if !transport.IsEmpty(usage) {
 			s.usage = usage
 		}
 	}
@@ -57,7 +57,7 @@ func (s *stream) Add(event []byte) (last bool, err error) {
 	choice := c.Choices[0]
 	s.began = true
 	s.finishReason = cmp.Or(choice.FinishReason, s.finishReason)
-	if !wire.IsEmpty(choice.Error) {
+	if !transport.IsEmpty(choice.Error) {
 		s.failure = choice.Error
 		s.done = true
 		return true, nil
@@ -68,7 +68,7 @@ func (s *stream) Add(event []byte) (last bool, err error) {
 	return false, s.addDelta(choice.Delta)
 }
 
-func (s *stream) addDelta(delta wire.Object) error {
+func (s *stream) addDelta(delta transport.Object) error {
 	grown, err := s.calls.add(delta["tool_calls"], delta["function_call"])
 	if err != nil {
 		return err
@@ -82,9 +82,9 @@ func (s *stream) addDelta(delta wire.Object) error {
 	return nil
 }
 
-func (s *stream) takeContent(delta wire.Object) {
+func (s *stream) takeContent(delta transport.Object) {
 	content := delta["content"]
-	if wire.IsEmpty(content) {
+	if transport.IsEmpty(content) {
 		return
 	}
 	var parts []json.RawMessage
@@ -102,25 +102,25 @@ func (s *stream) partsSoFar() []json.RawMessage {
 	if len(s.content) == 0 {
 		return s.parts
 	}
-	return append(s.parts, wire.JSON(wire.Object{"type": wire.JSON("text"), "text": wire.JSON(string(s.content))}))
+	return append(s.parts, transport.JSON(transport.Object{"type": transport.JSON("text"), "text": transport.JSON(string(s.content))}))
 }
 
 // takeDetails joins the pieces of each text, since its signature covers all of it.
-func (s *stream) takeDetails(delta wire.Object) {
-	var pieces []wire.Object
+func (s *stream) takeDetails(delta transport.Object) {
+	var pieces []transport.Object
 	if json.Unmarshal(delta["reasoning_details"], &pieces) != nil {
 		return
 	}
 	delete(delta, "reasoning_details")
 	for _, piece := range pieces {
 		if n := len(s.details); n == 0 || !continues(s.details[n-1], piece) {
-			s.details = append(s.details, &wire.Growing{})
+			s.details = append(s.details, &transport.Growing{})
 		}
 		s.size += s.details[len(s.details)-1].Merge(piece, "text", "summary")
 	}
 }
 
-func continues(detail *wire.Growing, piece wire.Object) bool {
+func continues(detail *transport.Growing, piece transport.Object) bool {
 	return piece["data"] == nil && detail.Text("type") == piece.Text("type") && detail.Text("signature") == ""
 }
 
@@ -133,17 +133,17 @@ func (s *stream) Whole() json.RawMessage {
 	}
 	message := s.message.Object()
 	if s.parts != nil {
-		message["content"] = wire.JSON(s.partsSoFar())
+		message["content"] = transport.JSON(s.partsSoFar())
 	} else if len(s.content) > 0 {
-		message["content"] = wire.JSON(string(s.content))
+		message["content"] = transport.JSON(string(s.content))
 	}
-	var details []wire.Object
+	var details []transport.Object
 	for _, detail := range s.details {
 		details = append(details, detail.Object())
 	}
 	if details != nil {
-		message["reasoning_details"] = wire.JSON(details)
+		message["reasoning_details"] = transport.JSON(details)
 	}
-	message["tool_calls"] = wire.JSON(s.calls.objects())
-	return wire.JSON(completion{Choices: []choice{{message, s.finishReason, s.failure}}, Usage: s.usage})
+	message["tool_calls"] = transport.JSON(s.calls.objects())
+	return transport.JSON(completion{Choices: []choice{{message, s.finishReason, s.failure}}, Usage: s.usage})
 }

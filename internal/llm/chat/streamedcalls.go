@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // streamedCalls are the tool calls of a stream. Servers number them by index,
@@ -17,26 +17,26 @@ type streamedCalls struct {
 	latest map[string]*streamedCall
 }
 
-type streamedCall struct{ call, function wire.Growing }
+type streamedCall struct{ call, function transport.Growing }
 
 // add takes a delta's tool_calls, and its function_call of the older form. It returns how many bytes they add.
 func (s *streamedCalls) add(toolCalls, functionCall json.RawMessage) (grown int, err error) {
-	var pieces []wire.Object
-	if !wire.IsEmpty(toolCalls) {
+	var pieces []transport.Object
+	if !transport.IsEmpty(toolCalls) {
 		err = json.Unmarshal(toolCalls, &pieces)
-	} else if !wire.IsEmpty(functionCall) {
-		pieces = []wire.Object{{"function": functionCall}}
+	} else if !transport.IsEmpty(functionCall) {
+		pieces = []transport.Object{{"function": functionCall}}
 	}
 	if err != nil {
 		return 0, fmt.Errorf("decode the tool calls: %w", err)
 	}
 	for _, piece := range pieces {
-		var function wire.Object
-		if !wire.IsEmpty(piece["function"]) && json.Unmarshal(piece["function"], &function) != nil {
+		var function transport.Object
+		if !transport.IsEmpty(piece["function"]) && json.Unmarshal(piece["function"], &function) != nil {
 			return 0, fmt.Errorf("a tool call's function is %.20s", piece["function"])
 		}
 		if arguments := function["arguments"]; bytes.HasPrefix(arguments, []byte("{")) {
-			function["arguments"] = wire.JSON(string(arguments))
+			function["arguments"] = transport.JSON(string(arguments))
 		}
 		c := s.callFor(piece, function)
 		if function.Text("name") == c.function.Text("name") {
@@ -50,7 +50,7 @@ func (s *streamedCalls) add(toolCalls, functionCall json.RawMessage) (grown int,
 }
 
 // callFor returns the call that a piece continues, or else a new one.
-func (s *streamedCalls) callFor(piece, function wire.Object) *streamedCall {
+func (s *streamedCalls) callFor(piece, function transport.Object) *streamedCall {
 	index := string(piece["index"])
 	if c := s.latest[index]; c != nil && !c.endsBefore(piece.Text("id"), function) {
 		return c
@@ -64,7 +64,7 @@ func (s *streamedCalls) callFor(piece, function wire.Object) *streamedCall {
 }
 
 // endsBefore reports whether a piece with the same index begins another call.
-func (c *streamedCall) endsBefore(id string, function wire.Object) bool {
+func (c *streamedCall) endsBefore(id string, function transport.Object) bool {
 	if function.Text("name") == "" || c.function.Text("name") == "" {
 		return false
 	}
@@ -76,10 +76,10 @@ func (c *streamedCall) endsBefore(id string, function wire.Object) bool {
 	return goesOn && strings.HasSuffix(arguments, "}") && json.Valid([]byte(arguments))
 }
 
-func (s *streamedCalls) objects() (calls []wire.Object) {
+func (s *streamedCalls) objects() (calls []transport.Object) {
 	for _, c := range s.list {
 		call := c.call.Object()
-		call["function"] = wire.JSON(c.function.Object())
+		call["function"] = transport.JSON(c.function.Object())
 		calls = append(calls, call)
 	}
 	return calls

@@ -14,7 +14,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
 
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 const name = "messages"
@@ -25,20 +25,20 @@ const noAdaptiveThinking = "no_adaptive_thinking"
 // Protocol is the Messages API at one endpoint, whose base URL ends before /v1.
 type Protocol struct{ Endpoint llm.Endpoint }
 
-// Send implements wire.Protocol.
-func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
+// Send implements transport.Protocol.
+func (p Protocol) Send(ctx context.Context, exchange *transport.Exchange, request llm.Request, quirks transport.Quirks) (llm.Reply, error) {
 	effort := quirks.Effort(request.Effort)
 	limit, _ := quirks.OutputLimit()
 	params := anthropic.MessageNewParams{
 		Model:        p.Endpoint.Model,
 		MaxTokens:    limit,
-		Messages:     conversation(wire.History(name, request.Messages, quirks)),
+		Messages:     conversation(transport.History(name, request.Messages, quirks)),
 		OutputConfig: anthropic.OutputConfigParam{Effort: anthropic.OutputConfigEffort(effort)},
 	}
 	if request.Effort != "" && !quirks.Has(noAdaptiveThinking) {
 		params.Thinking.OfAdaptive = &anthropic.ThinkingConfigAdaptiveParam{}
 	}
-	if !quirks.Has(wire.NoCacheControl) {
+	if !quirks.Has(transport.NoCacheControl) {
 		// At the top level, the cached prefix grows with the conversation.
 		params.CacheControl = anthropic.NewCacheControlEphemeralParam()
 	}
@@ -78,20 +78,20 @@ func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm
 
 var tooManyTokens = regexp.MustCompile(`max_tokens: \d+ > (\d{3,6})\b`)
 
-// Remedies implements wire.Protocol.
-func (Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string {
+// Remedies implements transport.Protocol.
+func (Protocol) Remedies(refusal *transport.Failure, request llm.Request) []string {
 	if most := refusal.Find(tooManyTokens); most != nil {
-		return []string{wire.MaxTokens + most[1]}
+		return []string{transport.MaxTokens + most[1]}
 	}
 	switch {
 	case refusal.Says("signature", "cannot be modified"):
-		return []string{wire.ForeignHistory}
+		return []string{transport.ForeignHistory}
 	case refusal.Says("effort", "output_config"):
-		return wire.EffortRemedies(refusal, request.Effort)
+		return transport.EffortRemedies(refusal, request.Effort)
 	case refusal.Says("adaptive", "thinking: extra inputs", "support thinking"):
 		return []string{noAdaptiveThinking}
 	case refusal.Says("cache_control"):
-		return []string{wire.NoCacheControl}
+		return []string{transport.NoCacheControl}
 	}
 	return nil
 }

@@ -7,27 +7,27 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2"
 
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // message is a reply, with its blocks kept whole.
 type message struct {
-	Content    []wire.Object        `json:"content"`
+	Content    []transport.Object   `json:"content"`
 	StopReason anthropic.StopReason `json:"stop_reason"`
 	Usage      anthropic.Usage      `json:"usage"`
 }
 
 func (m message) reply(conversation []llm.Message) (llm.Reply, error) {
 	if m.StopReason == anthropic.StopReasonRefusal {
-		return llm.Reply{}, wire.Filtered(string(m.StopReason), m.usage())
+		return llm.Reply{}, transport.Filtered(string(m.StopReason), m.usage())
 	}
 	if m.Content == nil && m.StopReason == "" {
 		return llm.Reply{}, errors.New("the reply has no content")
 	}
 
 	var text strings.Builder
-	var kept []wire.Object
-	calls := wire.NewCalls(conversation)
+	var kept []transport.Object
+	calls := transport.NewCalls(conversation)
 	for _, block := range m.Content {
 		switch block.Text("type") {
 		case "text":
@@ -37,8 +37,8 @@ func (m message) reply(conversation []llm.Message) (llm.Reply, error) {
 			}
 		case "tool_use":
 			call := calls.Add(block.Text("id"), block.Text("name"), block["input"])
-			name, arguments := wire.Replayable(call)
-			block["id"], block["name"], block["input"] = wire.JSON(call.ID), wire.JSON(name), []byte(arguments)
+			name, arguments := transport.Replayable(call)
+			block["id"], block["name"], block["input"] = transport.JSON(call.ID), transport.JSON(name), []byte(arguments)
 		}
 		kept = append(kept, block)
 	}
@@ -47,7 +47,7 @@ func (m message) reply(conversation []llm.Message) (llm.Reply, error) {
 	}
 
 	return llm.Reply{
-		Message: wire.Keep(name, text.String(), calls.List, kept),
+		Message: transport.Keep(name, text.String(), calls.List, kept),
 		CutOff:  m.StopReason == anthropic.StopReasonMaxTokens || m.StopReason == anthropic.StopReasonModelContextWindowExceeded,
 		Usage:   m.usage(),
 	}, nil
@@ -55,7 +55,7 @@ func (m message) reply(conversation []llm.Message) (llm.Reply, error) {
 
 func (m message) usage() llm.Usage {
 	// Here input_tokens leaves out what was read from or written to the cache.
-	return wire.Usage(llm.Usage{
+	return transport.Usage(llm.Usage{
 		Input:     m.Usage.InputTokens + m.Usage.CacheReadInputTokens + m.Usage.CacheCreationInputTokens,
 		Cached:    m.Usage.CacheReadInputTokens,
 		Stored:    m.Usage.CacheCreationInputTokens,

@@ -7,14 +7,14 @@ import (
 	"maps"
 	"strings"
 
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // stream puts events together into a message, with its blocks' unknown fields.
 type stream struct {
-	blocks  []*wire.Growing
-	byIndex map[int]*wire.Growing
-	usage   wire.Growing
+	blocks  []*transport.Growing
+	byIndex map[int]*transport.Growing
+	usage   transport.Growing
 
 	stopReason string
 	stopped    bool
@@ -27,15 +27,15 @@ const inputPiece = "partial_json"
 func (s *stream) Size() int { return s.size }
 
 func (s *stream) Add(data []byte) (last bool, err error) {
-	if string(data) == wire.Done {
+	if string(data) == transport.Done {
 		return true, nil
 	}
 	var event struct {
 		Type         string
 		Index        int
-		Message      struct{ Usage wire.Object }
-		Block        wire.Object `json:"content_block"`
-		Delta, Usage wire.Object
+		Message      struct{ Usage transport.Object }
+		Block        transport.Object `json:"content_block"`
+		Delta, Usage transport.Object
 	}
 	if err := json.Unmarshal(data, &event); err != nil {
 		return false, err
@@ -64,11 +64,11 @@ func (s *stream) Add(data []byte) (last bool, err error) {
 	return s.stopped, nil
 }
 
-func (s *stream) start(index int, fields wire.Object) {
+func (s *stream) start(index int, fields transport.Object) {
 	if s.byIndex == nil {
-		s.byIndex = map[int]*wire.Growing{}
+		s.byIndex = map[int]*transport.Growing{}
 	}
-	block := &wire.Growing{}
+	block := &transport.Growing{}
 	s.byIndex[index] = block
 	s.blocks = append(s.blocks, block)
 	s.size += len("{},") + block.Merge(fields, "text", "thinking", "signature")
@@ -78,7 +78,7 @@ func (s *stream) Whole() json.RawMessage {
 	if !s.stopped && s.stopReason == "" {
 		return nil
 	}
-	content := []wire.Object{}
+	content := []transport.Object{}
 	for _, growing := range s.blocks {
 		block := growing.Object()
 		// As a string, input that was cut short stays as the model wrote it.
@@ -88,5 +88,5 @@ func (s *stream) Whole() json.RawMessage {
 		delete(block, inputPiece)
 		content = append(content, block)
 	}
-	return wire.JSON(wire.Object{"content": wire.JSON(content), "stop_reason": wire.JSON(s.stopReason), "usage": wire.JSON(s.usage.Object())})
+	return transport.JSON(transport.Object{"content": transport.JSON(content), "stop_reason": transport.JSON(s.stopReason), "usage": transport.JSON(s.usage.Object())})
 }

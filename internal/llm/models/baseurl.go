@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
-	"flightroom/internal/llm"
 	"flightroom/internal/outbound"
 )
 
@@ -29,14 +29,14 @@ var (
 // CleanBaseURL returns the base URL that someone meant by what they pasted, or
 // a fault.Invalid. Cleaning the result again changes nothing. No error repeats
 // the address, which may hold a key.
-func CleanBaseURL(provider llm.Provider, pasted string) (string, error) {
+func CleanBaseURL(provider org.AIProvider, pasted string) (string, error) {
 	pasted = trim(pasted)
 	switch {
-	case provider != llm.OpenAI && provider != llm.AzureOpenAI && provider != llm.Anthropic && provider != llm.OpenAICompatible:
+	case provider != org.OpenAI && provider != org.AzureOpenAI && provider != org.Anthropic && provider != org.OpenAICompatible:
 		return "", fault.New(fault.Invalid, "The provider must be openai, azure_openai, anthropic or openai_compatible.")
-	case pasted == "" && provider == llm.OpenAI:
+	case pasted == "" && provider == org.OpenAI:
 		return openAIURL, nil
-	case pasted == "" && provider == llm.Anthropic:
+	case pasted == "" && provider == org.Anthropic:
 		return anthropicURL, nil
 	case pasted == "":
 		return "", fault.New(fault.Invalid, "This provider needs a base URL: the address of its API.")
@@ -50,13 +50,13 @@ func CleanBaseURL(provider llm.Provider, pasted string) (string, error) {
 	switch host := strings.ToLower(address.Hostname()); {
 	case host == "portal.azure.com" || host == "ai.azure.com" || host == "oai.azure.com":
 		resource := azureResource.FindStringSubmatch(pasted)
-		if resource == nil || provider != llm.AzureOpenAI {
+		if resource == nil || provider != org.AzureOpenAI {
 			return "", fault.New(fault.Invalid, "That is a page of the Azure portal. Choose Azure OpenAI and paste the endpoint shown under Keys and Endpoint.")
 		}
 		return "https://" + strings.ToLower(resource[1]) + ".openai.azure.com/openai/v1", nil
-	case provider == llm.AzureOpenAI:
+	case provider == org.AzureOpenAI:
 		path = versionPath.ReplaceAllString(azureAPIPath.ReplaceAllString(path, ""), "") + "/openai/v1"
-	case provider == llm.Anthropic:
+	case provider == org.Anthropic:
 		path = versionPath.ReplaceAllString(path, "")
 	case path == "":
 		path = usualPath(address)

@@ -12,9 +12,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/llmtest"
 	"flightroom/internal/llm/models"
+	"flightroom/internal/testkit/llmtest"
 )
 
 // conversation drives a model as the agent does, through a checkpoint after every round.
@@ -39,7 +41,7 @@ func talk(t *testing.T, endpoint llm.Endpoint) *conversation {
 		System:   "You change files.",
 		Tools:    []llm.Tool{{Name: "read_file", Description: "Reads a file.", Parameters: []byte(`{"type":"object","properties":{"path":{"type":"string"}}}`)}},
 		Messages: []llm.Message{{Role: llm.User, Text: "Fix <b> & ü\u2028"}},
-		Effort:   llm.Medium,
+		Effort:   policy.EffortMedium,
 	}}
 }
 
@@ -103,7 +105,7 @@ func holds(t *testing.T, body []byte, parts ...string) {
 
 // onEveryProtocol also fails the test if the fake had to refuse anything.
 func onEveryProtocol(t *testing.T, test func(*testing.T, *llmtest.Server, *conversation)) {
-	for _, provider := range append(slices.Clone(llmtest.Providers), llm.AzureOpenAI) {
+	for _, provider := range append(slices.Clone(llmtest.Providers), org.AzureOpenAI) {
 		t.Run(string(provider), func(t *testing.T) {
 			server := llmtest.New(t, provider)
 			test(t, server, talk(t, server.Endpoint()))
@@ -124,7 +126,7 @@ func TestAToolLoopRunsToItsEnd(t *testing.T) {
 		equal(t, c.round().Message.Calls, []llm.Call{{ID: "call00001", Name: "read_file", Arguments: `{"path":"a"}`}})
 		equal(t, c.round().Message.Text, "Two more.")
 		last := c.round()
-		equal(t, []any{last.Message.Role, last.Message.Text, last.CutOff, last.Effort}, []any{llm.Assistant, "Finished.", false, llm.Medium})
+		equal(t, []any{last.Message.Role, last.Message.Text, last.CutOff, last.Effort}, []any{llm.Assistant, "Finished.", false, policy.EffortMedium})
 
 		sent := server.Last()
 		equal(t, []any{sent.Model, sent.System, sent.Effort, sent.Tools}, []any{llmtest.Model, c.System, "medium", []string{"read_file"}})
@@ -166,7 +168,7 @@ func TestEachRequestIsAPrefixOfTheNextWithOpaqueStateInIt(t *testing.T) {
 func TestUsageHasTheSameMeaningOnEveryProtocol(t *testing.T) {
 	onEveryProtocol(t, func(t *testing.T, server *llmtest.Server, c *conversation) {
 		usage := llm.Usage{Known: true, Input: 1000, Cached: 600, Output: 50, Reasoning: 30}
-		if strings.HasSuffix(t.Name(), string(llm.Anthropic)) {
+		if strings.HasSuffix(t.Name(), string(org.Anthropic)) {
 			usage.Stored = 200
 		}
 		server.Then(func(llmtest.Request) llmtest.Answer { return llmtest.Answer{Text: "Hi.", Usage: usage} })

@@ -11,10 +11,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/llmtest"
 	"flightroom/internal/llm/models"
+	"flightroom/internal/testkit/llmtest"
 )
 
 // failing is a provider in memory, so that waits pass on synctest's clock.
@@ -35,7 +36,7 @@ func answering(status int, body string, header ...string) *failing {
 	}}
 }
 
-func (f *failing) talk(t *testing.T, provider llm.Provider) *conversation {
+func (f *failing) talk(t *testing.T, provider org.AIProvider) *conversation {
 	t.Helper()
 	endpoint := llm.Endpoint{Provider: provider, BaseURL: "http://model.test/v1", Key: llmtest.Key, Model: "m"}
 	model, err := models.Open(endpoint, &http.Client{Transport: f})
@@ -107,16 +108,16 @@ func TestFailuresAreClassedAndOnlyPassingOnesRetried(t *testing.T) {
 
 func TestARepliesOwnReasonForStopping(t *testing.T) {
 	for _, test := range []struct {
-		provider llm.Provider
+		provider org.AIProvider
 		body     string
 		class    llm.Class
 	}{
-		{llm.OpenAICompatible, `{"choices":[{"message":{"content":"Half"},"finish_reason":"error"}]}`, llm.Unreachable},
-		{llm.OpenAICompatible, `{"choices":[{"error":{"code":402},"finish_reason":"error"}]}`, llm.OutOfCredit},
-		{llm.OpenAICompatible, `{"choices":[{"message":{},"finish_reason":"content_filter"}]}`, llm.Filtered},
-		{llm.OpenAICompatible, `{"choices":[{"message":{"tool_calls":[null]}}]}`, llm.BadReply},
-		{llm.OpenAI, `{"status":"incomplete","incomplete_details":{"reason":"content_filter"}}`, llm.Filtered},
-		{llm.Anthropic, `{"content":[],"stop_reason":"refusal"}`, llm.Filtered},
+		{org.OpenAICompatible, `{"choices":[{"message":{"content":"Half"},"finish_reason":"error"}]}`, llm.Unreachable},
+		{org.OpenAICompatible, `{"choices":[{"error":{"code":402},"finish_reason":"error"}]}`, llm.OutOfCredit},
+		{org.OpenAICompatible, `{"choices":[{"message":{},"finish_reason":"content_filter"}]}`, llm.Filtered},
+		{org.OpenAICompatible, `{"choices":[{"message":{"tool_calls":[null]}}]}`, llm.BadReply},
+		{org.OpenAI, `{"status":"incomplete","incomplete_details":{"reason":"content_filter"}}`, llm.Filtered},
+		{org.Anthropic, `{"content":[],"stop_reason":"refusal"}`, llm.Filtered},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			equal(t, answering(200, test.body).talk(t, test.provider).failure().Class, test.class)
@@ -148,7 +149,7 @@ func TestWaitsBetweenAttempts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				start := time.Now()
-				_ = test.server.talk(t, llm.Anthropic).failure()
+				_ = test.server.talk(t, org.Anthropic).failure()
 				equal(t, test.server.attempts, test.attempts)
 				if waited := time.Since(start); waited < test.waits || waited > test.waits+hiccup/4 {
 					t.Errorf("waited %s, want %s and some jitter", waited, test.waits)
@@ -160,7 +161,7 @@ func TestWaitsBetweenAttempts(t *testing.T) {
 
 func TestAWaitEndsWithTheContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := answering(429, "", "Retry-After", "50").talk(t, llm.OpenAI)
+		c := answering(429, "", "Retry-After", "50").talk(t, org.OpenAI)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		start := time.Now()
@@ -179,7 +180,7 @@ func TestAPassingFailureIsGotOver(t *testing.T) {
 
 func TestDetailIsShortAndHoldsNoPartOfTheKey(t *testing.T) {
 	body := `{"error":{"message":"key scripted\u002dmodel-key, or scrip*****-key ` + strings.Repeat("é", limits.ModelDetailBytes) + `"}}`
-	failed := answering(401, body).talk(t, llm.OpenAI).failure()
+	failed := answering(401, body).talk(t, org.OpenAI).failure()
 	holds(t, []byte(failed.Detail), "HTTP 401: key [key], or [key] é")
 	equal(t, len(failed.Detail) < limits.ModelDetailBytes+20, true)
 	equal(t, strings.Contains(failed.Error(), "é"), false)
@@ -192,5 +193,5 @@ func TestAnUntrustedCertificateFailsAtOnce(t *testing.T) {
 		r.URL.Scheme, r.URL.Host = "https", server.Listener.Addr().String()
 		return new(http.Transport).RoundTrip(r)
 	}}
-	equal(t, []any{counted.talk(t, llm.OpenAICompatible).failure().Class, counted.attempts}, []any{llm.Unreachable, 1})
+	equal(t, []any{counted.talk(t, org.OpenAICompatible).failure().Class, counted.attempts}, []any{llm.Unreachable, 1})
 }

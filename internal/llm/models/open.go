@@ -7,12 +7,13 @@ import (
 	"strings"
 	"unicode"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/llm"
 	"flightroom/internal/llm/chat"
 	"flightroom/internal/llm/messages"
 	"flightroom/internal/llm/responses"
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // Open returns the model at an endpoint, which is safe for concurrent use. It
@@ -30,31 +31,31 @@ func Open(endpoint llm.Endpoint, client *http.Client) (llm.Model, error) {
 		return nil, fault.New(fault.Invalid, "The AI has no model. Give the model's name, or for Azure the deployment's.")
 	}
 
-	var protocol wire.Protocol
+	var protocol transport.Protocol
 	switch endpoint.Provider {
-	case llm.Anthropic:
+	case org.Anthropic:
 		protocol = messages.Protocol{Endpoint: endpoint}
-	case llm.OpenAICompatible:
+	case org.OpenAICompatible:
 		protocol = chat.Protocol{Endpoint: endpoint}
 	default:
 		protocol = responsesOrChat{responses.Protocol{Endpoint: endpoint}, chat.Protocol{Endpoint: endpoint}}
 	}
-	return wire.NewModel(protocol, endpoint, client), nil
+	return transport.NewModel(protocol, endpoint, client), nil
 }
 
 // noResponses is the quirk of a gateway to OpenAI that serves Chat Completions alone.
 const noResponses = "no_responses"
 
-type responsesOrChat struct{ responses, chat wire.Protocol }
+type responsesOrChat struct{ responses, chat transport.Protocol }
 
-func (p responsesOrChat) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
+func (p responsesOrChat) Send(ctx context.Context, exchange *transport.Exchange, request llm.Request, quirks transport.Quirks) (llm.Reply, error) {
 	if quirks.Has(noResponses) {
 		return p.chat.Send(ctx, exchange, request, quirks)
 	}
 	return p.responses.Send(ctx, exchange, request, quirks)
 }
 
-func (p responsesOrChat) Remedies(refusal *wire.Failure, request llm.Request) []string {
+func (p responsesOrChat) Remedies(refusal *transport.Failure, request llm.Request) []string {
 	noSuchPath := refusal.Status == http.StatusNotFound || refusal.Status == http.StatusMethodNotAllowed
 	if noSuchPath && !refusal.Says("model", "deployment", "item") {
 		return []string{noResponses}

@@ -1,11 +1,11 @@
 package models
 
-import "flightroom/internal/llm"
+import "flightroom/internal/domain/org"
 
 // Preset fills in the form for a well-known service.
 type Preset struct {
 	ID, Label string
-	Provider  llm.Provider
+	Provider  org.AIProvider
 	// BaseURL is empty where every customer has their own.
 	BaseURL string
 	// Hint is a sentence or two for the person who sets it up.
@@ -19,43 +19,43 @@ type Preset struct {
 func Presets() []Preset {
 	return []Preset{
 		{
-			ID: "openai", Label: "OpenAI", Provider: llm.OpenAI, BaseURL: openAIURL, NeedsKey: true,
+			ID: "openai", Label: "OpenAI", Provider: org.OpenAI, BaseURL: openAIURL, NeedsKey: true,
 			Hint: "Uses the Responses API and asks OpenAI not to store the conversation.",
 		},
 		{
-			ID: "azure_openai", Label: "Azure OpenAI", Provider: llm.AzureOpenAI, NeedsKey: true,
+			ID: "azure_openai", Label: "Azure OpenAI", Provider: org.AzureOpenAI, NeedsKey: true,
 			Hint: "Paste the resource's endpoint, such as https://NAME.openai.azure.com. The model is the name of your deployment.",
 		},
 		{
-			ID: "anthropic", Label: "Anthropic", Provider: llm.Anthropic, BaseURL: anthropicURL, NeedsKey: true,
+			ID: "anthropic", Label: "Anthropic", Provider: org.Anthropic, BaseURL: anthropicURL, NeedsKey: true,
 			Hint: "Uses the Messages API, with prompt caching.",
 		},
 		{
-			ID: "gemini", Label: "Gemini", Provider: llm.OpenAICompatible, BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", NeedsKey: true,
+			ID: "gemini", Label: "Gemini", Provider: org.OpenAICompatible, BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", NeedsKey: true,
 			Hint: "Takes a key from Google AI Studio.",
 		},
 		{
-			ID: "mistral", Label: "Mistral", Provider: llm.OpenAICompatible, BaseURL: "https://api.mistral.ai/v1", NeedsKey: true,
+			ID: "mistral", Label: "Mistral", Provider: org.OpenAICompatible, BaseURL: "https://api.mistral.ai/v1", NeedsKey: true,
 			Hint: "Choose a model that has function calling.",
 		},
 		{
-			ID: "deepseek", Label: "DeepSeek", Provider: llm.OpenAICompatible, BaseURL: "https://api.deepseek.com/v1", NeedsKey: true,
+			ID: "deepseek", Label: "DeepSeek", Provider: org.OpenAICompatible, BaseURL: "https://api.deepseek.com/v1", NeedsKey: true,
 			Hint: "Works with thinking on or off.",
 		},
 		{
-			ID: "openrouter", Label: "OpenRouter", Provider: llm.OpenAICompatible, BaseURL: "https://openrouter.ai/api/v1", NeedsKey: true,
+			ID: "openrouter", Label: "OpenRouter", Provider: org.OpenAICompatible, BaseURL: "https://openrouter.ai/api/v1", NeedsKey: true,
 			Hint: "Name the model as MAKER/MODEL, and choose one that takes tools.",
 		},
 		{
-			ID: "ollama", Label: "Ollama", Provider: llm.OpenAICompatible, BaseURL: "http://localhost:11434/v1", NeedsContextSize: true,
+			ID: "ollama", Label: "Ollama", Provider: org.OpenAICompatible, BaseURL: "http://localhost:11434/v1", NeedsContextSize: true,
 			Hint: "Ollama silently drops what does not fit. Start it with OLLAMA_CONTEXT_LENGTH at 32768 or more, and give the same number as the context size.",
 		},
 		{
-			ID: "vllm", Label: "vLLM", Provider: llm.OpenAICompatible, BaseURL: "http://localhost:8000/v1",
+			ID: "vllm", Label: "vLLM", Provider: org.OpenAICompatible, BaseURL: "http://localhost:8000/v1",
 			Hint: "Start vLLM with --enable-auto-tool-choice and the --tool-call-parser for your model.",
 		},
 		{
-			ID: "llamacpp", Label: "llama.cpp", Provider: llm.OpenAICompatible, BaseURL: "http://localhost:8081/v1",
+			ID: "llamacpp", Label: "llama.cpp", Provider: org.OpenAICompatible, BaseURL: "http://localhost:8081/v1",
 			Hint: "Start llama-server with --jinja --port 8081, since its usual port is also Flightroom's.",
 		},
 	}

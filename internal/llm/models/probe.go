@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
 )
@@ -29,7 +30,7 @@ func thereAndBack(ctx context.Context, model llm.Model) error {
 			Parameters:  []byte(`{"type":"object","properties":{"word":{"type":"string"}},"required":["word"]}`),
 		}},
 		Messages: []llm.Message{{Role: llm.User, Text: `Call the ping tool once with the word "hello". Then say what it returned.`}},
-		Effort:   llm.Low,
+		Effort:   policy.EffortLow,
 	}
 	reply, err := model.Complete(ctx, request)
 	if err != nil {

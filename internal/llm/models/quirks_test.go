@@ -7,8 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/llmtest"
+	"flightroom/internal/testkit/llmtest"
 )
 
 // The replies and refusals in this file are written from documentation and bug reports.
@@ -30,7 +32,7 @@ func TestLooselyFormedCallsAreTaken(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The finish reason says that there are no calls, as Gemini's can.
-			server := llmtest.New(t, llm.OpenAICompatible, completion(`{"tool_calls":[`+test.call+`]}`, "stop"))
+			server := llmtest.New(t, org.OpenAICompatible, completion(`{"tool_calls":[`+test.call+`]}`, "stop"))
 			c := talk(t, server.Endpoint())
 			reply := c.round()
 			equal(t, reply.Message.Calls[0].Arguments, test.arguments)
@@ -51,7 +53,7 @@ func TestAssistantMessagesGoBackAsTheyCame(t *testing.T) {
 		"Mistral":    `{"role":"assistant","prefix":false,"content":[{"type":"thinking","thinking":[{"type":"text","text":"Hm."}]}],"tool_calls":[` + call + `}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			server := llmtest.New(t, llm.OpenAICompatible, completion(message, "tool_calls"))
+			server := llmtest.New(t, org.OpenAICompatible, completion(message, "tool_calls"))
 			c := talk(t, server.Endpoint())
 			equal(t, c.round().Message.Text, "")
 			c.round()
@@ -62,7 +64,7 @@ func TestAssistantMessagesGoBackAsTheyCame(t *testing.T) {
 }
 
 func TestOtherFormsOfAChatReply(t *testing.T) {
-	server := llmtest.New(t, llm.OpenAICompatible,
+	server := llmtest.New(t, org.OpenAICompatible,
 		completion(`{"content":[{"type":"thinking","thinking":[]},{"type":"text","text":"Hello"}],"tool_calls":[]}`, "model_length"),
 		completion(`{"content":null,"refusal":"No."}`, "stop"),
 		completion(`{"function_call":{"name":"read_file","arguments":"{}"}}`, "function_call"))
@@ -87,7 +89,7 @@ func TestChatUsage(t *testing.T) {
 		`{"prompt_tokens":10,"completion_tokens":5,"prompt_cache_hit_tokens":8}`:      {Known: true, Input: 10, Cached: 8, Output: 5},
 		`{"prompt_tokens":10,"completion_tokens":5,"completion_tokens_details":null}`: {Known: true, Input: 10, Output: 5},
 	} {
-		server := llmtest.New(t, llm.OpenAICompatible, llmtest.Raw(200, `{"choices":[{"message":{"content":"Hi."}}],"usage":`+usage+`}`))
+		server := llmtest.New(t, org.OpenAICompatible, llmtest.Raw(200, `{"choices":[{"message":{"content":"Hi."}}],"usage":`+usage+`}`))
 		equal(t, talk(t, server.Endpoint()).round().Usage, want)
 	}
 }
@@ -101,52 +103,52 @@ func TestARefusalByNameIsGotPastAndRemembered(t *testing.T) {
 	}
 	const toolsWithEffort = `{"error":{"message":"Function tools with reasoning_effort are not supported for m in /v1/chat/completions.","param":"reasoning_effort","code":null}}`
 	for name, test := range map[string]struct {
-		provider llm.Provider
+		provider org.AIProvider
 		model    string
 		refuses  func(body string) bool
 		status   int
 		says     string
 		quirks   []string
-		effort   llm.Effort
+		effort   policy.Effort
 	}{
-		"Ollama, effort": {llm.OpenAICompatible, "m", has(`"reasoning_effort"`), 400,
+		"Ollama, effort": {org.OpenAICompatible, "m", has(`"reasoning_effort"`), 400,
 			`{"error":{"message":"\"m\" does not support thinking"}}`, []string{"no_effort"}, ""},
-		"Mistral, effort": {llm.OpenAICompatible, "m", has(`"reasoning_effort"`), 422,
+		"Mistral, effort": {org.OpenAICompatible, "m", has(`"reasoning_effort"`), 422,
 			`{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body","reasoning_effort"],"input":"medium"}]}}`, []string{"no_effort"}, ""},
-		"Mistral, user after tool": {llm.OpenAICompatible, "m", regexp.MustCompile(`"tool_call_id":"\w{9}"},{"content":"[^"]*","role":"user"`).MatchString, 400,
-			`{"object":"error","message":"Unexpected role 'user' after role 'tool'"}`, []string{"reply_after_results"}, llm.Medium},
-		"DeepSeek": {llm.OpenAICompatible, "m", lacks(`"reasoning_content":""`), 400,
-			`{"error":{"message":"The reasoning_content in the thinking mode must be passed back to the API."}}`, []string{"reasoning_content"}, llm.Medium},
-		"Gemini": {llm.OpenAICompatible, "m", lacks("skip_thought_signature_validator"), 400,
-			`[{"error":{"code":400,"message":"Function call is missing a thought_signature","status":"INVALID_ARGUMENT"}}]`, []string{"thought_signature"}, llm.Medium},
-		"tools only with effort none": {llm.OpenAICompatible, "gpt-6-sol", lacks(`"reasoning_effort":"none"`), 400,
+		"Mistral, user after tool": {org.OpenAICompatible, "m", regexp.MustCompile(`"tool_call_id":"\w{9}"},{"content":"[^"]*","role":"user"`).MatchString, 400,
+			`{"object":"error","message":"Unexpected role 'user' after role 'tool'"}`, []string{"reply_after_results"}, policy.EffortMedium},
+		"DeepSeek": {org.OpenAICompatible, "m", lacks(`"reasoning_content":""`), 400,
+			`{"error":{"message":"The reasoning_content in the thinking mode must be passed back to the API."}}`, []string{"reasoning_content"}, policy.EffortMedium},
+		"Gemini": {org.OpenAICompatible, "m", lacks("skip_thought_signature_validator"), 400,
+			`[{"error":{"code":400,"message":"Function call is missing a thought_signature","status":"INVALID_ARGUMENT"}}]`, []string{"thought_signature"}, policy.EffortMedium},
+		"tools only with effort none": {org.OpenAICompatible, "gpt-6-sol", lacks(`"reasoning_effort":"none"`), 400,
 			toolsWithEffort, []string{"effort_none"}, ""},
-		"tools only with no effort": {llm.OpenAICompatible, "gpt-5.4", has(`"reasoning_effort"`), 400,
+		"tools only with no effort": {org.OpenAICompatible, "gpt-5.4", has(`"reasoning_effort"`), 400,
 			toolsWithEffort, []string{"effort_none", "no_effort"}, ""},
-		"Claude through a gateway": {llm.OpenAICompatible, "anthropic/claude", has(`"cache_control"`), 400,
-			`{"error":{"message":"Unknown parameter: 'cache_control'."}}`, []string{"no_cache_control"}, llm.Medium},
-		"Mistral, usage of a stream": {llm.OpenAICompatible, "m", has(`"stream_options"`), 422,
-			`{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body","stream_options"]}]}}`, []string{"no_stream_options"}, llm.Medium},
-		"llama.cpp, tools in a stream": {llm.OpenAICompatible, "m", has(`"stream":true`), 500,
-			`{"error":{"message":"Cannot use tools with stream"}}`, []string{"no_stream"}, llm.Medium},
-		"Responses, no right to stream": {llm.OpenAI, "m", has(`"stream":true`), 400,
-			`{"error":{"message":"Your organization must be verified to stream this model.","param":"stream"}}`, []string{"no_stream"}, llm.Medium},
-		"OpenRouter, credit for no longest reply": {llm.OpenAICompatible, "m", lacks(`"max_tokens":20000`), 402,
-			`{"error":{"code":402,"message":"This request requires more credits, or fewer max_tokens. You requested up to 128000 tokens, but can only afford 61000."}}`, []string{"max_tokens:20000"}, llm.Medium},
-		"Responses, no reasoning": {llm.OpenAI, "m", has(`"effort"`), 400,
+		"Claude through a gateway": {org.OpenAICompatible, "anthropic/claude", has(`"cache_control"`), 400,
+			`{"error":{"message":"Unknown parameter: 'cache_control'."}}`, []string{"no_cache_control"}, policy.EffortMedium},
+		"Mistral, usage of a stream": {org.OpenAICompatible, "m", has(`"stream_options"`), 422,
+			`{"object":"error","message":{"detail":[{"type":"extra_forbidden","loc":["body","stream_options"]}]}}`, []string{"no_stream_options"}, policy.EffortMedium},
+		"llama.cpp, tools in a stream": {org.OpenAICompatible, "m", has(`"stream":true`), 500,
+			`{"error":{"message":"Cannot use tools with stream"}}`, []string{"no_stream"}, policy.EffortMedium},
+		"Responses, no right to stream": {org.OpenAI, "m", has(`"stream":true`), 400,
+			`{"error":{"message":"Your organization must be verified to stream this model.","param":"stream"}}`, []string{"no_stream"}, policy.EffortMedium},
+		"OpenRouter, credit for no longest reply": {org.OpenAICompatible, "m", lacks(`"max_tokens":20000`), 402,
+			`{"error":{"code":402,"message":"This request requires more credits, or fewer max_tokens. You requested up to 128000 tokens, but can only afford 61000."}}`, []string{"max_tokens:20000"}, policy.EffortMedium},
+		"Responses, no reasoning": {org.OpenAI, "m", has(`"effort"`), 400,
 			`{"error":{"message":"Unsupported parameter: 'reasoning.effort' is not supported with this model.","code":"unsupported_parameter"}}`, []string{"no_effort"}, ""},
-		"Responses, one effort": {llm.OpenAI, "m", has(`"medium"`), 400,
+		"Responses, one effort": {org.OpenAI, "m", has(`"medium"`), 400,
 			`{"error":{"message":"Unsupported value: 'medium' is not supported with this model.","param":"reasoning.effort"}}`, []string{"no_effort:medium"}, ""},
-		"Responses, include": {llm.OpenAI, "m", has(`"include"`), 400,
-			`{"error":{"message":"Encrypted content is not supported with this model.","param":"include"}}`, []string{"no_encrypted_reasoning"}, llm.Medium},
-		"Messages, effort": {llm.Anthropic, "m", has(`"output_config"`), 400,
+		"Responses, include": {org.OpenAI, "m", has(`"include"`), 400,
+			`{"error":{"message":"Encrypted content is not supported with this model.","param":"include"}}`, []string{"no_encrypted_reasoning"}, policy.EffortMedium},
+		"Messages, effort": {org.Anthropic, "m", has(`"output_config"`), 400,
 			`{"type":"error","error":{"message":"This model does not support the effort parameter."}}`, []string{"no_effort"}, ""},
-		"Messages, thinking": {llm.Anthropic, "m", has(`"adaptive"`), 400,
-			`{"type":"error","error":{"message":"adaptive thinking is not supported on this model"}}`, []string{"no_adaptive_thinking"}, llm.Medium},
-		"Messages, caching": {llm.Anthropic, "m", has(`"cache_control"`), 400,
-			`{"type":"error","error":{"message":"cache_control: Extra inputs are not permitted"}}`, []string{"no_cache_control"}, llm.Medium},
-		"Messages, output limit": {llm.Anthropic, "m", lacks(`"max_tokens":8192`), 400,
-			`{"type":"error","error":{"message":"max_tokens: 20000 > 8192, which is the maximum allowed"}}`, []string{"max_tokens:8192"}, llm.Medium},
+		"Messages, thinking": {org.Anthropic, "m", has(`"adaptive"`), 400,
+			`{"type":"error","error":{"message":"adaptive thinking is not supported on this model"}}`, []string{"no_adaptive_thinking"}, policy.EffortMedium},
+		"Messages, caching": {org.Anthropic, "m", has(`"cache_control"`), 400,
+			`{"type":"error","error":{"message":"cache_control: Extra inputs are not permitted"}}`, []string{"no_cache_control"}, policy.EffortMedium},
+		"Messages, output limit": {org.Anthropic, "m", lacks(`"max_tokens":8192`), 400,
+			`{"type":"error","error":{"message":"max_tokens: 20000 > 8192, which is the maximum allowed"}}`, []string{"max_tokens:8192"}, policy.EffortMedium},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := llmtest.New(t, test.provider)
@@ -180,14 +182,14 @@ func TestARefusalByNameIsGotPastAndRemembered(t *testing.T) {
 
 func TestARemedyThatDoesNotHelpIsForgotten(t *testing.T) {
 	refusal := llmtest.Raw(400, `{"error":{"message":"Function tools with reasoning_effort are not supported"}}`)
-	c := talk(t, llmtest.New(t, llm.OpenAICompatible, refusal, refusal, refusal).Endpoint())
+	c := talk(t, llmtest.New(t, org.OpenAICompatible, refusal, refusal, refusal).Endpoint())
 	equal(t, c.failure().Class, llm.NoTools)
 	reply := c.round()
-	equal(t, []any{len(reply.Quirks), reply.Effort}, []any{0, llm.Medium})
+	equal(t, []any{len(reply.Quirks), reply.Effort}, []any{0, policy.EffortMedium})
 }
 
 func TestAServerThatRefusesItsOwnFieldsGetsPlainMessages(t *testing.T) {
-	server := llmtest.New(t, llm.OpenAICompatible, read("a"), llmtest.Raw(400, `{"error":{"message":"'messages.2': property 'extra_content' is unsupported"}}`))
+	server := llmtest.New(t, org.OpenAICompatible, read("a"), llmtest.Raw(400, `{"error":{"message":"'messages.2': property 'extra_content' is unsupported"}}`))
 	c := talk(t, server.Endpoint())
 	c.round()
 	equal(t, c.round().Quirks, []string{"plain_messages"})
@@ -196,18 +198,18 @@ func TestAServerThatRefusesItsOwnFieldsGetsPlainMessages(t *testing.T) {
 }
 
 func TestAnOpenAIGatewayWithoutResponsesGetsChatCompletions(t *testing.T) {
-	endpoint := llmtest.New(t, llm.OpenAICompatible, read("a")).Endpoint()
-	endpoint.Provider = llm.OpenAI
+	endpoint := llmtest.New(t, org.OpenAICompatible, read("a")).Endpoint()
+	endpoint.Provider = org.OpenAI
 	c := talk(t, endpoint)
 	equal(t, c.round().Quirks, []string{"no_responses"})
 	equal(t, c.round().Message.Text, "Done.")
 }
 
 func TestFewParametersAreSent(t *testing.T) {
-	for provider, want := range map[llm.Provider][]string{
-		llm.OpenAICompatible: {`"model"`, `"messages"`, `"stream":true`, `"stream_options":{"include_usage":true}`},
-		llm.OpenAI:           {`"stream":true`, `"model"`, `"input"`, `"instructions"`, `"store":false`, `"include":["reasoning.encrypted_content"]`},
-		llm.Anthropic:        {`"stream":true`, `"model"`, `"messages"`, `"max_tokens"`, `"system"`, `"cache_control":{"type":"ephemeral"}`},
+	for provider, want := range map[org.AIProvider][]string{
+		org.OpenAICompatible: {`"model"`, `"messages"`, `"stream":true`, `"stream_options":{"include_usage":true}`},
+		org.OpenAI:           {`"stream":true`, `"model"`, `"input"`, `"instructions"`, `"store":false`, `"include":["reasoning.encrypted_content"]`},
+		org.Anthropic:        {`"stream":true`, `"model"`, `"messages"`, `"max_tokens"`, `"system"`, `"cache_control":{"type":"ephemeral"}`},
 	} {
 		server := llmtest.New(t, provider)
 		c := talk(t, server.Endpoint())
@@ -219,7 +221,7 @@ func TestFewParametersAreSent(t *testing.T) {
 }
 
 func TestAnthropicTakesNothingFromTheEnvironment(t *testing.T) {
-	elsewhere := llmtest.New(t, llm.Anthropic)
+	elsewhere := llmtest.New(t, org.Anthropic)
 	t.Setenv("ANTHROPIC_BASE_URL", elsewhere.URL)
 	t.Setenv("ANTHROPIC_API_KEY", llmtest.Key)
 	t.Setenv("ANTHROPIC_AUTH_TOKEN", "another")
@@ -227,7 +229,7 @@ func TestAnthropicTakesNothingFromTheEnvironment(t *testing.T) {
 	t.Setenv("ANTHROPIC_CONFIG_DIR", t.TempDir())
 	t.Setenv("ANTHROPIC_PROFILE", "missing")
 
-	server := llmtest.New(t, llm.Anthropic)
+	server := llmtest.New(t, org.Anthropic)
 	talk(t, server.Endpoint()).round()
 	equal(t, server.Last().Header.Get("X-Leak"), "")
 
@@ -239,7 +241,7 @@ func TestAnthropicTakesNothingFromTheEnvironment(t *testing.T) {
 
 func TestAnInterruptedReplyIsNotTakenForTheLastWord(t *testing.T) {
 	for reason, want := range map[string]bool{"insufficient_system_resource": true, "MALFORMED_FUNCTION_CALL": true, "abort": true, "max_tokens": true, "eos": false, "": false} {
-		server := llmtest.New(t, llm.OpenAICompatible, completion(`{"content":"<think>Hm.</think>\nNow I will"}`, reason))
+		server := llmtest.New(t, org.OpenAICompatible, completion(`{"content":"<think>Hm.</think>\nNow I will"}`, reason))
 		reply := talk(t, server.Endpoint()).round()
 		equal(t, []any{reason, reply.Message.Text, reply.CutOff}, []any{reason, "Now I will", want})
 	}

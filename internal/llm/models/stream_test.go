@@ -14,9 +14,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/llmtest"
+	"flightroom/internal/testkit/llmtest"
 )
 
 // The streams in this file are written from documentation and bug reports.
@@ -78,22 +79,22 @@ func TestAStreamThatBreaksOffGivesNoCall(t *testing.T) {
 	})
 	synctest.Test(t, func(t *testing.T) {
 		server := sending(events(delta(`{"tool_calls":[{"function":{"name":"read_file","arguments":"{}"}}]}`)))
-		holds(t, []byte(server.talk(t, llm.OpenAICompatible).failure().Error()), "broke off")
+		holds(t, []byte(server.talk(t, org.OpenAICompatible).failure().Error()), "broke off")
 		equal(t, server.attempts, allAttempts)
 	})
 }
 
 func TestAnErrorInMidStream(t *testing.T) {
 	for _, test := range []struct {
-		provider llm.Provider
+		provider org.AIProvider
 		event    string
 		class    llm.Class
 	}{
-		{llm.OpenAICompatible, `{"error":{"code":402,"message":"x"},"choices":[{"delta":{},"finish_reason":"error"}]}`, llm.OutOfCredit},
-		{llm.OpenAICompatible, `{"choices":[{"error":{"message":"maximum context length"}}]}`, llm.TooLong},
-		{llm.Anthropic, `{"type":"error","error":{"type":"overloaded_error"}}`, llm.Unreachable},
-		{llm.OpenAI, `{"type":"error","code":"context_length_exceeded","message":"x"}`, llm.TooLong},
-		{llm.OpenAI, `{"type":"response.failed","response":{"status":"failed","output":[],"error":{"code":"insufficient_quota"}}}`, llm.OutOfCredit},
+		{org.OpenAICompatible, `{"error":{"code":402,"message":"x"},"choices":[{"delta":{},"finish_reason":"error"}]}`, llm.OutOfCredit},
+		{org.OpenAICompatible, `{"choices":[{"error":{"message":"maximum context length"}}]}`, llm.TooLong},
+		{org.Anthropic, `{"type":"error","error":{"type":"overloaded_error"}}`, llm.Unreachable},
+		{org.OpenAI, `{"type":"error","code":"context_length_exceeded","message":"x"}`, llm.TooLong},
+		{org.OpenAI, `{"type":"response.failed","response":{"status":"failed","output":[],"error":{"code":"insufficient_quota"}}}`, llm.OutOfCredit},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			equal(t, sending(events(test.event)).talk(t, test.provider).failure().Class, test.class)
@@ -120,7 +121,7 @@ func TestHowCompatibleServersStreamCalls(t *testing.T) {
 		"not a stream after all": `{"choices":[{"message":{"tool_calls":[{` + a + `},{` + b + `}]}}]}`,
 	} {
 		var got []string
-		for _, c := range sending(stream).talk(t, llm.OpenAICompatible).round().Message.Calls {
+		for _, c := range sending(stream).talk(t, org.OpenAICompatible).round().Message.Calls {
 			got = append(got, c.Name+c.Arguments)
 		}
 		equal(t, append(got, name), []string{`read_file{"a":1}`, `read_file{"b":2}`, name})
@@ -133,7 +134,7 @@ func TestStreamedReasoningGoesBackWhole(t *testing.T) {
 		delta(`{"reasoning_details":[{"type":"reasoning.text","text":"One, "}]}`), delta(`{"reasoning_details":[{"type":"reasoning.text","text":"two","signature":"c2ln"}]}`),
 		delta(`{"reasoning_details":[{"type":"reasoning.encrypted","data":"eA=="}]}`),
 		delta(`{"content":[{"type":"thinking","thinking":[]}]}`), delta(`{"content":"Hel","reasoning_content":null}`), delta(`{"content":"lo"}`), stop,
-	)).talk(t, llm.OpenAICompatible).round()
+	)).talk(t, org.OpenAICompatible).round()
 	equal(t, reply.Message.Text, "Hello")
 	holds(t, reply.Message.Native, `"reasoning_content":"Hm, so."`, `"content":[{"type":"thinking","thinking":[]},{"text":"Hello","type":"text"}]`,
 		`[{"signature":"c2ln","text":"One, two","type":"reasoning.text"},{"data":"eA==","type":"reasoning.encrypted"}]`)
@@ -176,17 +177,17 @@ func dripping(text string, pause time.Duration, count int, end string) *failing 
 func TestOnlySilenceTimesOut(t *testing.T) {
 	word := events(delta(`{"content":"a"}`))
 	synctest.Test(t, func(t *testing.T) {
-		reply := dripping(word, limits.ModelSilence-time.Second, 20, events(stop, "[DONE]")).talk(t, llm.OpenAICompatible).round()
+		reply := dripping(word, limits.ModelSilence-time.Second, 20, events(stop, "[DONE]")).talk(t, org.OpenAICompatible).round()
 		equal(t, len(reply.Message.Text), 20)
 		for _, server := range []*failing{dripping(word, limits.ModelSilence+time.Second, -1, ""), dripping(": still here\n\n", time.Minute, -1, "")} {
-			equal(t, []any{server.talk(t, llm.OpenAICompatible).failure().Class, server.attempts}, []any{llm.Unreachable, 2})
+			equal(t, []any{server.talk(t, org.OpenAICompatible).failure().Class, server.attempts}, []any{llm.Unreachable, 2})
 		}
 	})
 }
 
 func TestCancellingEndsAStreamAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := dripping(events(delta(`{"content":"a"}`)), time.Second, -1, "").talk(t, llm.OpenAICompatible)
+		c := dripping(events(delta(`{"content":"a"}`)), time.Second, -1, "").talk(t, org.OpenAICompatible)
 		ctx, cancel := context.WithTimeout(t.Context(), 2500*time.Millisecond)
 		defer cancel()
 		start := time.Now()
@@ -197,11 +198,11 @@ func TestCancellingEndsAStreamAtOnce(t *testing.T) {
 
 func TestAnEndlessReplyIsStoppedAtTheLimit(t *testing.T) {
 	piece := strings.Repeat("a", 64*limits.KiB)
-	for provider, frames := range map[llm.Provider]string{
-		llm.OpenAICompatible: events(delta(fmt.Sprintf(`{"tool_calls":[{"index":0,"function":{"arguments":%q}}]}`, piece))),
-		llm.OpenAI:           events(fmt.Sprintf(`{"type":"response.output_text.delta","delta":%q}`, piece)),
-		llm.Anthropic:        events(`{"type":"content_block_start"}`, fmt.Sprintf(`{"type":"content_block_delta","delta":{"text":%q}}`, piece)),
-		llm.AzureOpenAI:      "data: " + piece,
+	for provider, frames := range map[org.AIProvider]string{
+		org.OpenAICompatible: events(delta(fmt.Sprintf(`{"tool_calls":[{"index":0,"function":{"arguments":%q}}]}`, piece))),
+		org.OpenAI:           events(fmt.Sprintf(`{"type":"response.output_text.delta","delta":%q}`, piece)),
+		org.Anthropic:        events(`{"type":"content_block_start"}`, fmt.Sprintf(`{"type":"content_block_delta","delta":{"text":%q}}`, piece)),
+		org.AzureOpenAI:      "data: " + piece,
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			start := time.Now()
@@ -232,7 +233,7 @@ func TestHowLongAPatientRoundGoesOn(t *testing.T) {
 		"a gateway's cutoff": {slow, 2 * time.Minute},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			c := test.server.talk(t, llm.OpenAICompatible)
+			c := test.server.talk(t, org.OpenAICompatible)
 			c.Wait = func(ctx context.Context, w llm.Wait) error { return w.Pass(ctx) }
 			start := time.Now()
 			_ = c.failure()
@@ -244,7 +245,7 @@ func TestHowLongAPatientRoundGoesOn(t *testing.T) {
 }
 
 func TestALimitThatTheCreditSetsIsNotRemembered(t *testing.T) {
-	server := llmtest.New(t, llm.OpenAICompatible, llmtest.Raw(402, `{"error":{"message":"fewer max_tokens, but can only afford 4000"}}`))
+	server := llmtest.New(t, org.OpenAICompatible, llmtest.Raw(402, `{"error":{"message":"fewer max_tokens, but can only afford 4000"}}`))
 	equal(t, len(talk(t, server.Endpoint()).round().Quirks), 0)
 	holds(t, server.Last().Body, `"max_tokens":4000`)
 }

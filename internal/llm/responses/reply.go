@@ -9,29 +9,29 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // response keeps its output items whole: go-openai's type for them lacks fields that must go back.
 type response struct {
 	Status     openai.ResponseStatus            `json:"status"`
 	Incomplete openai.ResponseIncompleteDetails `json:"incomplete_details"`
-	Output     []wire.Object                    `json:"output"`
+	Output     []transport.Object               `json:"output"`
 	Usage      openai.ResponseUsage             `json:"usage"`
 }
 
 func (r response) reply(conversation []llm.Message) (llm.Reply, error) {
 	switch {
 	case r.Incomplete.Reason == "content_filter":
-		return llm.Reply{}, wire.Filtered(r.Incomplete.Reason, r.usage())
+		return llm.Reply{}, transport.Filtered(r.Incomplete.Reason, r.usage())
 	case r.Status != "" && r.Status != openai.ResponseStatusCompleted && r.Status != openai.ResponseStatusIncomplete:
-		return llm.Reply{}, wire.Classify(http.StatusOK, nil, []byte("the response is "+r.Status))
+		return llm.Reply{}, transport.Classify(http.StatusOK, nil, []byte("the response is "+r.Status))
 	case r.Status == "" && r.Output == nil:
 		return llm.Reply{}, errors.New("the reply has no output")
 	}
 
 	var text strings.Builder
-	calls := wire.NewCalls(conversation)
+	calls := transport.NewCalls(conversation)
 	replayed := 0 // Reasoning that nothing follows is refused when sent back.
 	for i, item := range r.Output {
 		switch item.Text("type") {
@@ -47,8 +47,8 @@ func (r response) reply(conversation []llm.Message) (llm.Reply, error) {
 			}
 		case "function_call":
 			call := calls.Add(item.Text("call_id"), item.Text("name"), item["arguments"])
-			name, arguments := wire.Replayable(call)
-			item["call_id"], item["name"], item["arguments"] = wire.JSON(call.ID), wire.JSON(name), wire.JSON(arguments)
+			name, arguments := transport.Replayable(call)
+			item["call_id"], item["name"], item["arguments"] = transport.JSON(call.ID), transport.JSON(name), transport.JSON(arguments)
 		}
 		replayed = i + 1
 	}
@@ -56,7 +56,7 @@ func (r response) reply(conversation []llm.Message) (llm.Reply, error) {
 		replayed = 0
 	}
 	return llm.Reply{
-		Message: wire.Keep(name, text.String(), calls.List, r.Output[:replayed]),
+		Message: transport.Keep(name, text.String(), calls.List, r.Output[:replayed]),
 		CutOff:  r.Status == openai.ResponseStatusIncomplete,
 		Usage:   r.usage(),
 	}, nil
@@ -71,5 +71,5 @@ func (r response) usage() llm.Usage {
 	if details := r.Usage.OutputTokensDetails; details != nil {
 		usage.Reasoning = int64(details.ReasoningTokens)
 	}
-	return wire.Usage(usage, int64(r.Usage.TotalTokens))
+	return transport.Usage(usage, int64(r.Usage.TotalTokens))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/sashabaranov/go-openai"
 
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 const name = "responses"
@@ -21,12 +21,12 @@ const noEncryptedReasoning = "no_encrypted_reasoning"
 // Protocol is the Responses API at one endpoint.
 type Protocol struct{ Endpoint llm.Endpoint }
 
-// Send implements wire.Protocol.
-func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm.Request, quirks wire.Quirks) (llm.Reply, error) {
+// Send implements transport.Protocol.
+func (p Protocol) Send(ctx context.Context, exchange *transport.Exchange, request llm.Request, quirks transport.Quirks) (llm.Reply, error) {
 	params := openai.CreateResponseRequest{
 		Model:        p.Endpoint.Model,
 		Instructions: request.System,
-		Input:        input(wire.History(name, request.Messages, quirks)),
+		Input:        input(transport.History(name, request.Messages, quirks)),
 		Store:        new(false),
 	}
 	if !quirks.Has(noEncryptedReasoning) {
@@ -58,15 +58,15 @@ func (p Protocol) Send(ctx context.Context, exchange *wire.Exchange, request llm
 	return reply, err
 }
 
-// Remedies implements wire.Protocol.
-func (Protocol) Remedies(refusal *wire.Failure, request llm.Request) []string {
+// Remedies implements transport.Protocol.
+func (Protocol) Remedies(refusal *transport.Failure, request llm.Request) []string {
 	switch {
 	case refusal.Says("invalid_encrypted_content", "items are not persisted", "without its required"):
-		return []string{wire.ForeignHistory}
+		return []string{transport.ForeignHistory}
 	case refusal.Says("encrypted content is not supported", "reasoning.encrypted_content", "'include'"):
 		return []string{noEncryptedReasoning}
 	case refusal.Says("effort", "'reasoning'"):
-		return wire.EffortRemedies(refusal, request.Effort)
+		return transport.EffortRemedies(refusal, request.Effort)
 	}
 	return nil
 }
@@ -78,15 +78,15 @@ func input(history []llm.Message) []json.RawMessage {
 		var kept []json.RawMessage
 		switch {
 		case m.Role == llm.Result:
-			items = append(items, wire.JSON(openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: m.CallID, Output: m.Text}))
+			items = append(items, transport.JSON(openai.ResponseFunctionCallOutput{Type: "function_call_output", CallID: m.CallID, Output: m.Text}))
 		case json.Unmarshal(m.Native, &kept) == nil:
 			items = append(items, kept...)
 		default:
 			if strings.TrimSpace(m.Text) != "" {
-				items = append(items, wire.JSON(openai.ResponseInputMessage{Type: "message", Role: string(m.Role), Content: m.Text}))
+				items = append(items, transport.JSON(openai.ResponseInputMessage{Type: "message", Role: string(m.Role), Content: m.Text}))
 			}
 			for _, call := range m.Calls {
-				items = append(items, wire.JSON(openai.ResponseOutputItem{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: call.Arguments}))
+				items = append(items, transport.JSON(openai.ResponseOutputItem{Type: "function_call", CallID: call.ID, Name: call.Name, Arguments: call.Arguments}))
 			}
 		}
 	}

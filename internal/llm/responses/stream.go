@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 	"strings"
 
-	"flightroom/internal/llm/wire"
+	"flightroom/internal/llm/transport"
 )
 
 // stream waits for the last event, which carries the whole response. The pieces
 // before it are only counted, so that an endless reply is stopped early.
 type stream struct {
-	response wire.Object
+	response transport.Object
 	// items stand in for the response's output, which some gateways leave empty.
 	items                  []json.RawMessage
 	pieceBytes, itemsBytes int
@@ -19,13 +19,13 @@ type stream struct {
 func (s *stream) Size() int { return max(s.pieceBytes, s.itemsBytes) }
 
 func (s *stream) Add(data []byte) (last bool, err error) {
-	if string(data) == wire.Done {
+	if string(data) == transport.Done {
 		return true, nil
 	}
 	var event struct {
 		Type        string
 		Delta, Item json.RawMessage
-		Response    wire.Object
+		Response    transport.Object
 	}
 	if err := json.Unmarshal(data, &event); err != nil {
 		return false, err
@@ -38,7 +38,7 @@ func (s *stream) Add(data []byte) (last bool, err error) {
 	case "response.completed", "response.incomplete", "response.failed":
 		s.response = event.Response
 		if s.response != nil && s.response["status"] == nil {
-			s.response["status"] = wire.JSON(strings.TrimPrefix(event.Type, "response."))
+			s.response["status"] = transport.JSON(strings.TrimPrefix(event.Type, "response."))
 		}
 		return true, nil
 	}
@@ -49,8 +49,8 @@ func (s *stream) Whole() json.RawMessage {
 	if s.response == nil {
 		return nil
 	}
-	if wire.IsEmpty(s.response["output"]) {
-		s.response["output"] = wire.JSON(s.items)
+	if transport.IsEmpty(s.response["output"]) {
+		s.response["output"] = transport.JSON(s.items)
 	}
-	return wire.JSON(s.response)
+	return transport.JSON(s.response)
 }

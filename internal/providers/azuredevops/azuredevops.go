@@ -12,10 +12,10 @@ import (
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/git"
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/policy"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 const heads = "refs/heads/"
@@ -23,12 +23,12 @@ const heads = "refs/heads/"
 // Adapter speaks to one organization or collection.
 type Adapter struct {
 	home  providers.Address
-	wire  *hostapi.Wire
+	wire  *adapterkit.Wire
 	token string
 }
 
 // New returns the adapter for an account whose address is home.
-func New(account providers.Account, home providers.Address, wire *hostapi.Wire) *Adapter {
+func New(account providers.Account, home providers.Address, wire *adapterkit.Wire) *Adapter {
 	return &Adapter{home: home, wire: wire, token: account.Token}
 }
 
@@ -49,7 +49,7 @@ func (a *Adapter) at(collection providers.Address, project string) session {
 	return session{git: &git.ClientImpl{Client: *client}, build: &build.ClientImpl{Client: *client}, collection: collection, project: &project}
 }
 
-func (a *Adapter) open(repo hostapi.Repo) session {
+func (a *Adapter) open(repo adapterkit.Repo) session {
 	// An address with no project is that of a repository named after its project.
 	collection, project := repo.Path[:len(repo.Path)-2], repo.Name
 	if len(collection) > providers.AzureCollection(repo.Address) {
@@ -78,7 +78,7 @@ func (a *Adapter) Check(ctx context.Context) error {
 
 // Repositories cuts pages from the list, which Azure DevOps sends whole.
 func (a *Adapter) Repositories(ctx context.Context, cursor string) (addresses []string, next string, err error) {
-	n, err := hostapi.Page(cursor)
+	n, err := adapterkit.Page(cursor)
 	if err != nil {
 		return nil, "", err
 	}
@@ -105,13 +105,13 @@ func (a *Adapter) Repositories(ctx context.Context, cursor string) (addresses []
 	slices.Sort(addresses)
 	addresses = addresses[min((n-1)*limits.HostPageSize, len(addresses)):]
 	if len(addresses) > limits.HostPageSize {
-		return addresses[:limits.HostPageSize], hostapi.Cursor(n + 1), err
+		return addresses[:limits.HostPageSize], adapterkit.Cursor(n + 1), err
 	}
 	return addresses, "", err
 }
 
 // Login returns the token, which Azure DevOps takes under any username.
-func (a *Adapter) Login(context.Context, hostapi.Repo) (providers.Login, error) {
+func (a *Adapter) Login(context.Context, adapterkit.Repo) (providers.Login, error) {
 	return providers.Login{Username: "flightroom", Token: a.token}, nil
 }
 
@@ -119,27 +119,27 @@ func (a *Adapter) Login(context.Context, hostapi.Repo) (providers.Login, error) 
 func (s session) repository(ctx context.Context) (*git.GitRepository, error) {
 	found, err := s.git.GetRepository(ctx, git.GetRepositoryArgs{Project: s.project, RepositoryId: s.name})
 	if err == nil && found.Id == nil {
-		err = hostapi.ErrUnreadable
+		err = adapterkit.ErrUnreadable
 	}
 	return found, err
 }
 
 // Protected reports whether a required policy applies to the branch.
-func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch string) (bool, error) {
+func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
 	s := a.open(repo)
 	repository, err := s.repository(ctx)
 	if err != nil {
 		return false, err
 	}
 	args := git.GetPolicyConfigurationsArgs{Project: s.project, RepositoryId: repository.Id, RefName: new(heads + branch)}
-	policies, err := hostapi.All(func(n int) ([]policy.PolicyConfiguration, int, error) {
+	policies, err := adapterkit.All(func(n int) ([]policy.PolicyConfiguration, int, error) {
 		found, err := s.git.GetPolicyConfigurations(ctx, args)
 		if err != nil {
 			return nil, 0, err
 		}
 		policies := value(found.PolicyConfigurations)
 		if policies == nil {
-			return nil, 0, hostapi.ErrUnreadable
+			return nil, 0, adapterkit.ErrUnreadable
 		}
 		args.ContinuationToken = found.ContinuationToken
 		if value(found.ContinuationToken) == "" {
@@ -151,7 +151,7 @@ func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch strin
 }
 
 // RuleForName asks as Protected does, since policies apply to names.
-func (a *Adapter) RuleForName(ctx context.Context, repo hostapi.Repo, branch string) (string, error) {
+func (a *Adapter) RuleForName(ctx context.Context, repo adapterkit.Repo, branch string) (string, error) {
 	protected, err := a.Protected(ctx, repo, branch)
 	if !protected {
 		return "", err

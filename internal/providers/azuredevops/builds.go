@@ -10,20 +10,20 @@ import (
 
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/build"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // Checks returns each pipeline's latest build of the commit, and outside CI's statuses.
-func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision providers.Revision) (checks []hostapi.Check, err error) {
+func (a *Adapter) Checks(ctx context.Context, repo adapterkit.Repo, revision providers.Revision) (checks []adapterkit.Check, err error) {
 	s := a.open(repo)
 	builds, err := s.builds(ctx, revision)
 	if err != nil {
 		return nil, err
 	}
-	for _, b := range hostapi.First(builds, func(b build.Build) string {
+	for _, b := range adapterkit.First(builds, func(b build.Build) string {
 		return fmt.Sprint(value(b.SourceBranch), " ", value(value(b.Definition).Id))
 	}) {
 		checks = append(checks, s.buildCheck(b))
@@ -77,8 +77,8 @@ func tested(b build.Build, commit string) bool {
 	return json.Unmarshal([]byte(value(b.Parameters)), &parameters) == nil && parameters.Source == commit
 }
 
-func (s session) buildCheck(b build.Build) hostapi.Check {
-	check := hostapi.Check{
+func (s session) buildCheck(b build.Build) adapterkit.Check {
+	check := adapterkit.Check{
 		Name:  value(value(b.Definition).Name),
 		State: change.CIFailed,
 		URL:   fmt.Sprintf("%s/_build/results?buildId=%d", s.collection.At(slices.Concat(s.collection.Path, []string{*s.project})...), value(b.Id)),
@@ -113,7 +113,7 @@ func (s session) buildLog(ctx context.Context, id *int) (string, error) {
 	})
 	if failed >= 0 {
 		var body io.ReadCloser
-		body, err = s.build.GetBuildLog(hostapi.ForLog(ctx), build.GetBuildLogArgs{Project: s.project, BuildId: id, LogId: records[failed].Log.Id})
+		body, err = s.build.GetBuildLog(adapterkit.ForLog(ctx), build.GetBuildLogArgs{Project: s.project, BuildId: id, LogId: records[failed].Log.Id})
 		if err == nil {
 			defer body.Close()
 			log, err := io.ReadAll(body)

@@ -9,9 +9,9 @@ import (
 
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/git"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 func (s session) pullRequest(found *git.GitPullRequest) change.PullRequest {
@@ -33,7 +33,7 @@ func (s session) pullRequest(found *git.GitPullRequest) change.PullRequest {
 }
 
 // Find returns the branch's active pull requests.
-func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, _ string) (open []change.PullRequest, err error) {
+func (a *Adapter) Find(ctx context.Context, repo adapterkit.Repo, branch, _ string) (open []change.PullRequest, err error) {
 	s := a.open(repo)
 	found, err := s.git.GetPullRequests(ctx, git.GetPullRequestsArgs{
 		Project: s.project, RepositoryId: s.name,
@@ -48,7 +48,7 @@ func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, _ string)
 }
 
 // ListOpen returns a page of the active pull requests.
-func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open []change.PullRequest, next int, err error) {
+func (a *Adapter) ListOpen(ctx context.Context, repo adapterkit.Repo, n int) (open []change.PullRequest, next int, err error) {
 	s := a.open(repo)
 	found, err := s.git.GetPullRequests(ctx, git.GetPullRequestsArgs{
 		Project: s.project, RepositoryId: s.name, Top: new(limits.HostPageSize), Skip: new((n - 1) * limits.HostPageSize),
@@ -64,7 +64,7 @@ func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open 
 }
 
 // Create opens a pull request.
-func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base string, text hostapi.Text) (change.PullRequest, error) {
+func (a *Adapter) Create(ctx context.Context, repo adapterkit.Repo, branch, base string, text adapterkit.Text) (change.PullRequest, error) {
 	s := a.open(repo)
 	pr, err := s.git.CreatePullRequest(ctx, git.CreatePullRequestArgs{
 		Project: s.project, RepositoryId: s.name,
@@ -76,19 +76,19 @@ func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base st
 }
 
 // Get returns a pull request and its body.
-func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, string, error) {
+func (a *Adapter) Get(ctx context.Context, repo adapterkit.Repo, number int) (change.PullRequest, string, error) {
 	s := a.open(repo)
 	pr, err := s.git.GetPullRequest(ctx, git.GetPullRequestArgs{Project: s.project, RepositoryId: s.name, PullRequestId: &number})
 	return s.pullRequest(pr), value(value(pr).Description), err
 }
 
 // Describe replaces the body.
-func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, body string) error {
+func (a *Adapter) Describe(ctx context.Context, repo adapterkit.Repo, number int, body string) error {
 	return a.open(repo).edit(ctx, number, &git.GitPullRequest{Description: &body})
 }
 
 // Close abandons a pull request.
-func (a *Adapter) Close(ctx context.Context, repo hostapi.Repo, number int) error {
+func (a *Adapter) Close(ctx context.Context, repo adapterkit.Repo, number int) error {
 	return a.open(repo).edit(ctx, number, &git.GitPullRequest{Status: &git.PullRequestStatusValues.Abandoned})
 }
 
@@ -100,7 +100,7 @@ func (s session) edit(ctx context.Context, number int, edit *git.GitPullRequest)
 var settled = []git.CommentThreadStatus{"fixed", "wontFix", "closed", "byDesign"}
 
 // Comments returns what people wrote in threads that are not settled.
-func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (comments []change.Comment, err error) {
+func (a *Adapter) Comments(ctx context.Context, repo adapterkit.Repo, number int) (comments []change.Comment, err error) {
 	s := a.open(repo)
 	threads, err := s.git.GetThreads(ctx, git.GetThreadsArgs{Project: s.project, RepositoryId: s.name, PullRequestId: &number})
 	for _, thread := range value(threads) {

@@ -9,15 +9,15 @@ import (
 
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/git"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // statuses returns the latest of each name, on the commit or on its pull request.
-func (s session) statuses(ctx context.Context, revision providers.Revision) (checks []hostapi.Check, err error) {
-	statuses, err := hostapi.All(func(n int) ([]git.GitStatus, int, error) {
+func (s session) statuses(ctx context.Context, revision providers.Revision) (checks []adapterkit.Check, err error) {
+	statuses, err := adapterkit.All(func(n int) ([]git.GitStatus, int, error) {
 		found, err := s.git.GetStatuses(ctx, git.GetStatusesArgs{
 			Project: s.project, RepositoryId: s.name, CommitId: &revision.Commit,
 			LatestOnly: new(true), Top: new(limits.HostPageSize), Skip: new((n - 1) * limits.HostPageSize),
@@ -33,7 +33,7 @@ func (s session) statuses(ctx context.Context, revision providers.Revision) (che
 		statuses = append(statuses, more...)
 	}
 	for _, status := range statuses {
-		check := hostapi.Check{Name: statusName(status), State: statusState(value(status.State)), URL: value(status.TargetUrl), Summary: value(status.Description)}
+		check := adapterkit.Check{Name: statusName(status), State: statusState(value(status.State)), URL: value(status.TargetUrl), Summary: value(status.Description)}
 		// Every pipeline that publishes coverage posts this as a suggestion. Where a policy requires it, the host enforces that.
 		if strings.EqualFold(path.Base(check.Name), "codecoverage") {
 			check.State = change.CINone
@@ -81,5 +81,5 @@ func (s session) pullRequestStatuses(ctx context.Context, revision providers.Rev
 			kept = append(kept, git.GitStatus{Context: status.Context, State: status.State, TargetUrl: status.TargetUrl, Description: status.Description})
 		}
 	}
-	return hostapi.First(kept, statusName), err
+	return adapterkit.First(kept, statusName), err
 }

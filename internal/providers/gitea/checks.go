@@ -9,9 +9,9 @@ import (
 
 	sdk "code.gitea.io/sdk/gitea"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 func state(status sdk.StatusState) change.CIState {
@@ -27,7 +27,7 @@ func state(status sdk.StatusState) change.CIState {
 }
 
 // Checks returns the latest status of each name. Gitea Actions reports as statuses too.
-func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision providers.Revision) (checks []hostapi.Check, err error) {
+func (a *Adapter) Checks(ctx context.Context, repo adapterkit.Repo, revision providers.Revision) (checks []adapterkit.Check, err error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return nil, err
@@ -36,8 +36,8 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 		return s.ListStatuses(repo.Owner(), repo.Name, revision.Commit, sdk.ListStatusesOption{ListOptions: p})
 	})
 	slices.SortFunc(statuses, func(x, y *sdk.Status) int { return cmp.Compare(y.ID, x.ID) })
-	for _, status := range hostapi.First(statuses, func(s *sdk.Status) string { return s.Context }) {
-		check := hostapi.Check{Name: status.Context, State: state(status.State), URL: status.TargetURL, Summary: status.Description}
+	for _, status := range adapterkit.First(statuses, func(s *sdk.Status) string { return s.Context }) {
+		check := adapterkit.Check{Name: status.Context, State: state(status.State), URL: status.TargetURL, Summary: status.Description}
 		check.Run = fmt.Sprint(status.ID)
 		check.Cancelled = check.State == change.CIFailed && status.Description == "Has been cancelled"
 		if strings.HasPrefix(check.URL, "/") {
@@ -54,7 +54,7 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 }
 
 // jobLog finds a job by how its page's address ends: the numbers there are not the API's.
-func (a *Adapter) jobLog(ctx context.Context, repo hostapi.Repo, commit, ending string) (string, error) {
+func (a *Adapter) jobLog(ctx context.Context, repo adapterkit.Repo, commit, ending string) (string, error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return "", err
@@ -66,7 +66,7 @@ func (a *Adapter) jobLog(ctx context.Context, repo hostapi.Repo, commit, ending 
 	runEnding, _, _ := strings.Cut(ending, "/jobs/")
 	run := slices.IndexFunc(runs.WorkflowRuns, func(r *sdk.ActionWorkflowRun) bool { return strings.HasSuffix(r.HTMLURL, runEnding) })
 	if run < 0 {
-		return "", hostapi.ErrUnreadable
+		return "", adapterkit.ErrUnreadable
 	}
 	jobs, _, err := s.ListRepoActionRunJobs(repo.Owner(), repo.Name, runs.WorkflowRuns[run].ID, sdk.ListRepoActionJobsOptions{ListOptions: page(1)})
 	if err != nil {
@@ -74,9 +74,9 @@ func (a *Adapter) jobLog(ctx context.Context, repo hostapi.Repo, commit, ending 
 	}
 	job := slices.IndexFunc(jobs.Jobs, func(j *sdk.ActionWorkflowJob) bool { return strings.HasSuffix(j.HTMLURL, ending) })
 	if job < 0 {
-		return "", hostapi.ErrUnreadable
+		return "", adapterkit.ErrUnreadable
 	}
-	s.SetContext(hostapi.ForLog(ctx))
+	s.SetContext(adapterkit.ForLog(ctx))
 	log, _, err := s.GetRepoActionJobLogs(repo.Owner(), repo.Name, jobs.Jobs[job].ID)
 	return string(log), err
 }

@@ -8,12 +8,12 @@ import (
 
 	sdk "code.gitea.io/sdk/gitea"
 
-	"flightroom/internal/change"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // Comments leaves out those on a public repository whose authors may not write to it.
-func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (comments []change.Comment, err error) {
+func (a *Adapter) Comments(ctx context.Context, repo adapterkit.Repo, number int) (comments []change.Comment, err error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (
 		users, _, err := s.GetAssignees(repo.Owner(), repo.Name)
 		return users, err
 	})
-	standing := hostapi.Standing(isPrivate, func(author string) (bool, error) {
+	standing := adapterkit.Standing(isPrivate, func(author string) (bool, error) {
 		users, err := writers()
 		return slices.ContainsFunc(users, func(user *sdk.User) bool { return username(user) == author }), err
 	})
@@ -48,7 +48,7 @@ func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (
 }
 
 // comments joins the conversation and the reviews that were sent and not dismissed.
-func (s session) comments(repo hostapi.Repo, number int) (comments []change.Comment, err error) {
+func (s session) comments(repo adapterkit.Repo, number int) (comments []change.Comment, err error) {
 	// This list has no pages: it is always whole.
 	general, _, generalErr := s.ListIssueComments(repo.Owner(), repo.Name, int64(number), sdk.ListIssueCommentOptions{})
 	reviews, reviewsErr := all(func(p sdk.ListOptions) ([]*sdk.PullReview, *sdk.Response, error) {

@@ -11,18 +11,18 @@ import (
 
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // Adapter speaks to one Gitea.
 type Adapter struct {
 	home  providers.Address
-	wire  *hostapi.Wire
+	wire  *adapterkit.Wire
 	token string
 }
 
 // New returns the adapter for an account whose address is home.
-func New(account providers.Account, home providers.Address, wire *hostapi.Wire) *Adapter {
+func New(account providers.Account, home providers.Address, wire *adapterkit.Wire) *Adapter {
 	return &Adapter{home: home, wire: wire, token: account.Token}
 }
 
@@ -46,7 +46,7 @@ func page(n int) sdk.ListOptions { return sdk.ListOptions{Page: n, PageSize: lim
 
 // all reads until a page is empty, because some of Gitea's lists send no Link header.
 func all[T any](list func(sdk.ListOptions) ([]T, *sdk.Response, error)) ([]T, error) {
-	return hostapi.All(func(n int) ([]T, int, error) {
+	return adapterkit.All(func(n int) ([]T, int, error) {
 		items, _, err := list(page(n))
 		if len(items) == 0 {
 			return nil, 0, err
@@ -67,7 +67,7 @@ func (a *Adapter) Check(ctx context.Context) error {
 
 // Repositories lists a page of those that are not archived.
 func (a *Adapter) Repositories(ctx context.Context, cursor string) (addresses []string, next string, err error) {
-	n, err := hostapi.Page(cursor)
+	n, err := adapterkit.Page(cursor)
 	if err != nil {
 		return nil, "", err
 	}
@@ -84,16 +84,16 @@ func (a *Adapter) Repositories(ctx context.Context, cursor string) (addresses []
 			addresses = append(addresses, s.root.String()+"/"+r.FullName+".git")
 		}
 	}
-	return addresses, hostapi.Cursor(response.NextPage), nil
+	return addresses, adapterkit.Cursor(response.NextPage), nil
 }
 
 // Login returns the token, which Gitea takes under any username.
-func (a *Adapter) Login(context.Context, hostapi.Repo) (providers.Login, error) {
+func (a *Adapter) Login(context.Context, adapterkit.Repo) (providers.Login, error) {
 	return providers.Login{Username: "flightroom", Token: a.token}, nil
 }
 
 // Protected reads the branch's own flag, which wildcard rules set too.
-func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch string) (bool, error) {
+func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return false, err
@@ -103,13 +103,13 @@ func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch strin
 		return false, err
 	}
 	if found.Name != branch {
-		return false, hostapi.ErrUnreadable
+		return false, adapterkit.ErrUnreadable
 	}
 	return found.Protected, nil
 }
 
 // RuleForName returns the pattern that matches a branch. The list has no pages.
-func (a *Adapter) RuleForName(ctx context.Context, repo hostapi.Repo, branch string) (string, error) {
+func (a *Adapter) RuleForName(ctx context.Context, repo adapterkit.Repo, branch string) (string, error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return "", err

@@ -7,9 +7,9 @@ import (
 
 	sdk "code.gitea.io/sdk/gitea"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 const draftMark = "WIP: "
@@ -32,7 +32,7 @@ func pullRequest(pr *sdk.PullRequest) change.PullRequest {
 
 // Find asks by base and branch, which Gitea knows since 1.22. That answers with one
 // pull request, which may be a closed one, so the newest open ones are searched too.
-func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, base string) ([]change.PullRequest, error) {
+func (a *Adapter) Find(ctx context.Context, repo adapterkit.Repo, branch, base string) ([]change.PullRequest, error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, base stri
 	if err == nil && isOurs(pr) {
 		return []change.PullRequest{pullRequest(pr)}, nil
 	}
-	if err != nil && !hostapi.Refused(err, http.StatusNotFound) {
+	if err != nil && !adapterkit.Refused(err, http.StatusNotFound) {
 		return nil, err
 	}
 	for n := 1; n != 0 && n <= limits.HostSearchPages; {
@@ -61,7 +61,7 @@ func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, base stri
 }
 
 // ListOpen returns a page of the open pull requests.
-func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open []change.PullRequest, next int, err error) {
+func (a *Adapter) ListOpen(ctx context.Context, repo adapterkit.Repo, n int) (open []change.PullRequest, next int, err error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return nil, 0, err
@@ -77,7 +77,7 @@ func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open 
 }
 
 // Create opens a pull request.
-func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base string, text hostapi.Text) (change.PullRequest, error) {
+func (a *Adapter) Create(ctx context.Context, repo adapterkit.Repo, branch, base string, text adapterkit.Text) (change.PullRequest, error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return change.PullRequest{}, err
@@ -87,7 +87,7 @@ func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base st
 }
 
 // Get returns a pull request and its body.
-func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, string, error) {
+func (a *Adapter) Get(ctx context.Context, repo adapterkit.Repo, number int) (change.PullRequest, string, error) {
 	s, err := a.open(ctx)
 	if err != nil {
 		return change.PullRequest{}, "", err
@@ -100,16 +100,16 @@ func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (chang
 }
 
 // Describe replaces the body.
-func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, body string) error {
+func (a *Adapter) Describe(ctx context.Context, repo adapterkit.Repo, number int, body string) error {
 	return a.edit(ctx, repo, number, sdk.EditPullRequestOption{Body: &body})
 }
 
 // Close closes a pull request.
-func (a *Adapter) Close(ctx context.Context, repo hostapi.Repo, number int) error {
+func (a *Adapter) Close(ctx context.Context, repo adapterkit.Repo, number int) error {
 	return a.edit(ctx, repo, number, sdk.EditPullRequestOption{State: new(sdk.StateClosed)})
 }
 
-func (a *Adapter) edit(ctx context.Context, repo hostapi.Repo, number int, edit sdk.EditPullRequestOption) error {
+func (a *Adapter) edit(ctx context.Context, repo adapterkit.Repo, number int, edit sdk.EditPullRequestOption) error {
 	s, err := a.open(ctx)
 	if err != nil {
 		return err

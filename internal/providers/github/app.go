@@ -17,10 +17,10 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	gh "github.com/google/go-github/v62/github"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // renewBefore leaves a token enough life for a slow clone.
@@ -57,7 +57,7 @@ func newApp(account providers.Account) (*app, error) {
 // refused drops a token that has stopped working. A token keeps the rights that
 // it was made with, so one that lacks a right goes too, in case an administrator
 // has granted that since. The right may be missing for good, hence the pause.
-func (p *app) refused(token string, refusal *hostapi.Refusal) {
+func (p *app) refused(token string, refusal *adapterkit.Refusal) {
 	lacksRight := refusal.Status == http.StatusForbidden && refusal.Header.Get("X-Accepted-GitHub-Permissions") != ""
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -112,7 +112,7 @@ func (a *Adapter) cachedToken(ctx context.Context, name string, wanted func(*gh.
 		return credential{}, err
 	}
 	if made.GetToken() == "" {
-		return credential{}, hostapi.ErrUnreadable
+		return credential{}, adapterkit.ErrUnreadable
 	}
 	kept = installationToken{credential{made.GetToken(), strconv.FormatInt(g.installation, 10)}, made.GetExpiresAt().Time}
 	a.app.mu.Lock()
@@ -121,10 +121,10 @@ func (a *Adapter) cachedToken(ctx context.Context, name string, wanted func(*gh.
 	return kept.credential, nil
 }
 
-func (a *Adapter) repositoryToken(ctx context.Context, repo hostapi.Repo) (credential, error) {
+func (a *Adapter) repositoryToken(ctx context.Context, repo adapterkit.Repo) (credential, error) {
 	return a.cachedToken(ctx, repo.String(), func(apps *gh.AppsService) (grant, error) {
 		installation, _, err := apps.FindRepositoryInstallation(providers.Fresh(ctx), url.PathEscape(repo.Owner()), url.PathEscape(repo.Name))
-		if hostapi.Refused(err, http.StatusNotFound) {
+		if adapterkit.Refused(err, http.StatusNotFound) {
 			err = notInstalled(repo.Address)
 		}
 		if err != nil {
@@ -206,8 +206,8 @@ func (a *Adapter) installations(ctx context.Context) ([]*gh.Installation, error)
 // installedRepositories walks the installations. Its cursor is "INSTALLATION.PAGE", both counted from 1.
 func (a *Adapter) installedRepositories(ctx context.Context, cursor string) ([]string, string, error) {
 	outer, inner, _ := strings.Cut(cursor, ".")
-	position, outerErr := hostapi.Page(outer)
-	n, innerErr := hostapi.Page(inner)
+	position, outerErr := adapterkit.Page(outer)
+	n, innerErr := adapterkit.Page(inner)
 	if err := cmp.Or(outerErr, innerErr); err != nil {
 		return nil, "", err
 	}

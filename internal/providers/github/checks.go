@@ -12,15 +12,15 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // outcome reads a status's state, or a run's conclusion, which is empty until it ends.
-func outcome(name, conclusion, url string) hostapi.Check {
-	check := hostapi.Check{Name: name, State: change.CIFailed, URL: url, Summary: conclusion}
+func outcome(name, conclusion, url string) adapterkit.Check {
+	check := adapterkit.Check{Name: name, State: change.CIFailed, URL: url, Summary: conclusion}
 	switch conclusion {
 	case "", "pending", "action_required": // The last waits for somebody's approval.
 		check.State = change.CIPending
@@ -35,7 +35,7 @@ func outcome(name, conclusion, url string) hostapi.Check {
 }
 
 // Checks joins commit statuses, check runs and workflow runs.
-func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision providers.Revision) ([]hostapi.Check, error) {
+func (a *Adapter) Checks(ctx context.Context, repo adapterkit.Repo, revision providers.Revision) ([]adapterkit.Check, error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -47,16 +47,16 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 	// A fine-grained token cannot have the Checks API, and an App may lack
 	// Actions. Either will do, but one of them must answer.
 	runs, runsErr := s.workflowRuns(ctx, revision.Commit)
-	if runsErr != nil && !hostapi.Refused(runsErr, http.StatusForbidden, http.StatusNotFound) {
+	if runsErr != nil && !adapterkit.Refused(runsErr, http.StatusForbidden, http.StatusNotFound) {
 		return nil, runsErr
 	}
-	var suites map[int64][]hostapi.Check
+	var suites map[int64][]adapterkit.Check
 	if runsErr != nil || !a.lacksChecks(ctx, repo) {
 		suites, err = s.checkRuns(ctx, revision.Commit)
 		switch {
 		case err == nil:
 			a.withoutChecks.Delete(repo.String())
-		case runsErr == nil && hostapi.Refused(err, http.StatusForbidden):
+		case runsErr == nil && adapterkit.Refused(err, http.StatusForbidden):
 			a.withoutChecks.Store(repo.String(), time.Now())
 		default:
 			return nil, err
@@ -83,7 +83,7 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 }
 
 // lacksChecks spares polls a refusal that they had a short while ago, since GitHub counts each.
-func (a *Adapter) lacksChecks(ctx context.Context, repo hostapi.Repo) bool {
+func (a *Adapter) lacksChecks(ctx context.Context, repo adapterkit.Repo) bool {
 	_, background := providers.InBackground(ctx)
 	refused, ok := a.withoutChecks.Load(repo.String())
 	return background && ok && time.Since(refused.(time.Time)) < limits.HostRightRetry
@@ -93,7 +93,7 @@ func (a *Adapter) lacksChecks(ctx context.Context, repo hostapi.Repo) bool {
 // A cancelled one gives way to any later one: a pull request's run often cancels that of the push.
 func standing(runs []*gh.WorkflowRun) (kept []*gh.WorkflowRun) {
 	ranLater := map[int64]bool{}
-	for _, run := range hostapi.First(runs, func(r *gh.WorkflowRun) string { return fmt.Sprint(r.GetWorkflowID(), r.GetEvent()) }) {
+	for _, run := range adapterkit.First(runs, func(r *gh.WorkflowRun) string { return fmt.Sprint(r.GetWorkflowID(), r.GetEvent()) }) {
 		if run.GetConclusion() != "cancelled" || !ranLater[run.GetWorkflowID()] {
 			kept = append(kept, run)
 		}
@@ -104,7 +104,7 @@ func standing(runs []*gh.WorkflowRun) (kept []*gh.WorkflowRun) {
 	return kept
 }
 
-func withRun(jobs []hostapi.Check, run *gh.WorkflowRun) []hostapi.Check {
+func withRun(jobs []adapterkit.Check, run *gh.WorkflowRun) []adapterkit.Check {
 	whole := outcome(run.GetName(), run.GetConclusion(), run.GetHTMLURL())
 	// GitHub starts these itself: CodeQL's default setup, Dependabot, Pages.
 	whole.Incidental = run.GetEvent() == "dynamic"
@@ -113,11 +113,11 @@ func withRun(jobs []hostapi.Check, run *gh.WorkflowRun) []hostapi.Check {
 			jobs[i].State = change.CINone // It has continue-on-error.
 		}
 	}
-	return hostapi.WithWhole(jobs, whole)
+	return adapterkit.WithWhole(jobs, whole)
 }
 
 // statuses ignores the combined state, which is "pending" when there are none.
-func (s session) statuses(ctx context.Context, commit string) (checks []hostapi.Check, err error) {
+func (s session) statuses(ctx context.Context, commit string) (checks []adapterkit.Check, err error) {
 	statuses, err := all(func(p gh.ListOptions) ([]*gh.RepoStatus, *gh.Response, error) {
 		combined, response, err := s.Repositories.GetCombinedStatus(ctx, s.owner, s.name, commit, &p)
 		if err != nil {
@@ -134,7 +134,7 @@ func (s session) statuses(ctx context.Context, commit string) (checks []hostapi.
 }
 
 // checkRuns returns the latest runs by their suite's id.
-func (s session) checkRuns(ctx context.Context, commit string) (map[int64][]hostapi.Check, error) {
+func (s session) checkRuns(ctx context.Context, commit string) (map[int64][]adapterkit.Check, error) {
 	runs, err := all(func(p gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
 		found, response, err := s.Checks.ListCheckRunsForRef(ctx, s.owner, s.name, commit, &gh.ListCheckRunsOptions{Filter: new("latest"), ListOptions: p})
 		if err != nil {
@@ -145,7 +145,7 @@ func (s session) checkRuns(ctx context.Context, commit string) (map[int64][]host
 	if err != nil {
 		return nil, err
 	}
-	suites := map[int64][]hostapi.Check{}
+	suites := map[int64][]adapterkit.Check{}
 	for _, run := range runs {
 		check := outcome(run.GetName(), run.GetConclusion(), run.GetHTMLURL())
 		check.Summary = cmp.Or(run.GetOutput().GetSummary(), run.GetOutput().GetTitle(), check.Summary)
@@ -172,7 +172,7 @@ func (s session) workflowRuns(ctx context.Context, commit string) ([]*gh.Workflo
 	})
 }
 
-func (s session) jobs(ctx context.Context, run int64) (checks []hostapi.Check, err error) {
+func (s session) jobs(ctx context.Context, run int64) (checks []adapterkit.Check, err error) {
 	jobs, err := all(func(p gh.ListOptions) ([]*gh.WorkflowJob, *gh.Response, error) {
 		found, response, err := s.Actions.ListWorkflowJobs(ctx, s.owner, s.name, run, &gh.ListWorkflowJobsOptions{ListOptions: p})
 		if err != nil {

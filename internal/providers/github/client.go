@@ -12,7 +12,7 @@ import (
 
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // credential is a token, and the installation whose allowance it spends if it is an App's.
@@ -35,10 +35,10 @@ func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodPost && strings.HasSuffix(request.URL.Path, "/graphql") {
 		scope.Resource = "graphql"
 	}
-	request = request.Clone(hostapi.Within(request.Context(), scope))
+	request = request.Clone(adapterkit.Within(request.Context(), scope))
 	request.Header.Set("Authorization", "Bearer "+b.credential.token)
 	response, err := b.wire.RoundTrip(request)
-	refusal, refused := errors.AsType[*hostapi.Refusal](err)
+	refusal, refused := errors.AsType[*adapterkit.Refusal](err)
 	if !refused {
 		return response, err
 	}
@@ -74,12 +74,12 @@ type session struct {
 	owner, name string
 }
 
-func (a *Adapter) open(ctx context.Context, repo hostapi.Repo) (session, error) {
+func (a *Adapter) open(ctx context.Context, repo adapterkit.Repo) (session, error) {
 	c, err := a.credentialFor(ctx, repo)
 	return session{a.as(c), url.PathEscape(repo.Owner()), url.PathEscape(repo.Name)}, err
 }
 
-func (a *Adapter) credentialFor(ctx context.Context, repo hostapi.Repo) (credential, error) {
+func (a *Adapter) credentialFor(ctx context.Context, repo adapterkit.Repo) (credential, error) {
 	if a.app == nil {
 		return a.own, nil
 	}
@@ -98,7 +98,7 @@ func (s session) get(ctx context.Context, route string, reply any) (*gh.Response
 func page(n int) gh.ListOptions { return gh.ListOptions{Page: n, PerPage: limits.HostPageSize} }
 
 func all[T any](list func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T, error) {
-	return hostapi.All(func(n int) ([]T, int, error) {
+	return adapterkit.All(func(n int) ([]T, int, error) {
 		items, response, err := list(page(n))
 		if err != nil {
 			return nil, 0, err

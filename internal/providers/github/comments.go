@@ -8,8 +8,8 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
-	"flightroom/internal/change"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // remark is a comment from any of GitHub's three lists.
@@ -20,7 +20,7 @@ type remark struct {
 }
 
 // Comments leaves out strangers, and all that bots write but their threads on lines.
-func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) ([]change.Comment, error) {
+func (a *Adapter) Comments(ctx context.Context, repo adapterkit.Repo, number int) ([]change.Comment, error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (
 	if err != nil {
 		return nil, err
 	}
-	standing := hostapi.Standing(func() (bool, error) { return s.isPrivate(ctx) }, func(login string) (bool, error) { return s.mayWrite(ctx, login) })
+	standing := adapterkit.Standing(func() (bool, error) { return s.isPrivate(ctx) }, func(login string) (bool, error) { return s.mayWrite(ctx, login) })
 	var comments []change.Comment
 	for _, r := range remarks {
 		r.Author = r.author.GetLogin()
@@ -99,7 +99,7 @@ func (s session) unresolved(ctx context.Context, number int) (open []*gh.PullReq
 	}
 	found, err := graphList(ctx, s, threadsQuery, number, func(r threads) connection[thread] { return r.PullRequest.ReviewThreads })
 	// Where GraphQL is closed to us, too many remarks are better than none.
-	if err != nil && !hostapi.Refused(err, http.StatusForbidden, http.StatusNotFound) {
+	if err != nil && !adapterkit.Refused(err, http.StatusForbidden, http.StatusNotFound) {
 		return nil, err
 	}
 	resolved := map[int64]bool{}

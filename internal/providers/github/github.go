@@ -10,16 +10,16 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // Adapter speaks to one GitHub.
 type Adapter struct {
 	home providers.Address
 	base *url.URL
-	wire *hostapi.Wire
+	wire *adapterkit.Wire
 	// An account has a token of its own, or else app.
 	own credential
 	app *app
@@ -28,7 +28,7 @@ type Adapter struct {
 }
 
 // New fails with fault.Invalid if an App's key cannot be read.
-func New(account providers.Account, home providers.Address, wire *hostapi.Wire) (*Adapter, error) {
+func New(account providers.Account, home providers.Address, wire *adapterkit.Wire) (*Adapter, error) {
 	address := home.Origin + "/api/v3/"
 	if home.Host == "github.com" || strings.HasSuffix(home.Host, ".ghe.com") {
 		address = "https://api." + home.Host + "/"
@@ -58,7 +58,7 @@ func (a *Adapter) Repositories(ctx context.Context, cursor string) ([]string, st
 	if a.app != nil {
 		return a.installedRepositories(ctx, cursor)
 	}
-	n, err := hostapi.Page(cursor)
+	n, err := adapterkit.Page(cursor)
 	if err != nil {
 		return nil, "", err
 	}
@@ -70,7 +70,7 @@ func (a *Adapter) Repositories(ctx context.Context, cursor string) ([]string, st
 		return nil, "", fault.New(fault.HostUnreachable, "GitHub hides the repositories of organizations that use single sign-on from this token. "+
 			"Authorize it for them, under Configure SSO on GitHub's page of tokens.").Because(providers.ReasonNoAccess)
 	}
-	return a.addresses(found), hostapi.Cursor(response.NextPage), nil
+	return a.addresses(found), adapterkit.Cursor(response.NextPage), nil
 }
 
 func (a *Adapter) repositories(ctx context.Context, p gh.ListOptions) ([]*gh.Repository, *gh.Response, error) {
@@ -78,7 +78,7 @@ func (a *Adapter) repositories(ctx context.Context, p gh.ListOptions) ([]*gh.Rep
 	if len(a.home.Path) > 0 {
 		found, response, err := client.ListByOrg(ctx, url.PathEscape(a.home.Path[0]), &gh.RepositoryListByOrgOptions{Sort: "full_name", ListOptions: p})
 		// The name may be a person's, which is no organization.
-		if !hostapi.Refused(err, http.StatusNotFound) {
+		if !adapterkit.Refused(err, http.StatusNotFound) {
 			return found, response, err
 		}
 	}
@@ -95,7 +95,7 @@ func (a *Adapter) addresses(repositories []*gh.Repository) (addresses []string) 
 }
 
 // Login returns the token, or an installation token for this repository alone.
-func (a *Adapter) Login(ctx context.Context, repo hostapi.Repo) (providers.Login, error) {
+func (a *Adapter) Login(ctx context.Context, repo adapterkit.Repo) (providers.Login, error) {
 	c, err := a.credentialFor(ctx, repo)
 	return providers.Login{Username: "x-access-token", Token: c.token}, err
 }

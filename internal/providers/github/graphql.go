@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // graphQuery is a query about the session's repository.
@@ -37,11 +37,11 @@ func (e graphError) refusal() error {
 	case "FORBIDDEN", "INSUFFICIENT_SCOPES":
 		status = http.StatusForbidden
 	case "RATE_LIMITED", "RATE_LIMIT":
-		return hostapi.RateLimited()
+		return adapterkit.RateLimited()
 	case "NOT_FOUND":
 		status = http.StatusNotFound
 	}
-	return hostapi.NewRefusal(status, e.Message)
+	return adapterkit.NewRefusal(status, e.Message)
 }
 
 // graphList reads every page of the list that pick finds in the repository's data.
@@ -50,7 +50,7 @@ func graphList[Repository, Node any](ctx context.Context, s session, query strin
 	asked.Variables.Owner = s.owner
 	asked.Variables.Name = s.name
 	asked.Variables.Number = number
-	return hostapi.All(func(n int) ([]Node, int, error) {
+	return adapterkit.All(func(n int) ([]Node, int, error) {
 		// This is /api/graphql beside /api/v3/, and /graphql on an API host.
 		request, err := s.NewRequest(http.MethodPost, "../graphql", asked)
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // report returns a job's log, or else what the check run says of itself.
@@ -21,7 +21,7 @@ func (s session) report(ctx context.Context, run *gh.CheckRun) (string, error) {
 		if err == nil {
 			return log, nil
 		}
-		if !hostapi.Refused(err, http.StatusGone) {
+		if !adapterkit.Refused(err, http.StatusGone) {
 			missed = err // It is worth another try, unless it has expired.
 		}
 	}
@@ -38,7 +38,7 @@ func (s session) report(ctx context.Context, run *gh.CheckRun) (string, error) {
 // jobLog ends at the last error: what follows is the runner cleaning up.
 func (s session) jobLog(ctx context.Context, job int64) (string, error) {
 	var download strings.Builder
-	_, err := s.get(hostapi.ForLog(ctx), fmt.Sprintf("actions/jobs/%d/logs", job), &download)
+	_, err := s.get(adapterkit.ForLog(ctx), fmt.Sprintf("actions/jobs/%d/logs", job), &download)
 	log := download.String()
 	if i := strings.LastIndex(log, "##[error]"); i >= 0 {
 		last, _, _ := strings.Cut(log[i:], "\n")

@@ -13,7 +13,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // permissive rules let an ordinary commit be pushed. Any other, known or not, guards the branch.
@@ -29,7 +29,7 @@ type rule struct {
 func (r rule) guards() bool { return !slices.Contains(permissive, r.Type) }
 
 // Protected asks about classic protection and about rulesets.
-func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch string) (bool, error) {
+func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return false, err
@@ -44,14 +44,14 @@ func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch strin
 		return false, err
 	}
 	if found.Protected == nil {
-		return false, hostapi.ErrUnreadable
+		return false, adapterkit.ErrUnreadable
 	}
 	classic := found.Protection.Enabled
 	if *found.Protected && (classic == nil || *classic) {
 		return true, nil
 	}
 	rules, err := s.rules(ctx, branch)
-	isHidden := hostapi.Refused(err, http.StatusForbidden, http.StatusNotFound)
+	isHidden := adapterkit.Refused(err, http.StatusForbidden, http.StatusNotFound)
 	if *found.Protected && (isHidden || err == nil && len(rules) == 0) {
 		return true, nil // Something guards it, and we are not told what.
 	}
@@ -64,7 +64,7 @@ func (s session) rules(ctx context.Context, branch string) ([]rule, error) {
 	rules, err := all(func(p gh.ListOptions) (rules []rule, response *gh.Response, err error) {
 		response, err = s.get(ctx, fmt.Sprintf("rules/branches/%s?per_page=%d&page=%d", url.PathEscape(branch), p.PerPage, p.Page), &rules)
 		if err == nil && rules == nil {
-			err = hostapi.ErrUnreadable
+			err = adapterkit.ErrUnreadable
 		}
 		return rules, response, err
 	})
@@ -76,7 +76,7 @@ func (s session) rules(ctx context.Context, branch string) ([]rule, error) {
 
 // hasNoRulesets recognizes a plan, or an older Enterprise Server, without the feature.
 func hasNoRulesets(err error) bool {
-	r, ok := errors.AsType[*hostapi.Refusal](err)
+	r, ok := errors.AsType[*adapterkit.Refusal](err)
 	return ok && (r.Status == http.StatusForbidden && strings.Contains(r.Words, "Upgrade to GitHub") ||
 		r.Status == http.StatusNotFound && r.Header.Get("X-GitHub-Enterprise-Version") != "")
 }
@@ -94,13 +94,13 @@ type classicRule struct{ Pattern string }
 type classicRules struct{ BranchProtectionRules connection[classicRule] }
 
 // RuleForName returns the ruleset or classic pattern that would guard a new branch.
-func (a *Adapter) RuleForName(ctx context.Context, repo hostapi.Repo, branch string) (string, error) {
+func (a *Adapter) RuleForName(ctx context.Context, repo adapterkit.Repo, branch string) (string, error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return "", err
 	}
 	rules, err := s.rules(ctx, branch)
-	if err != nil && !hostapi.Refused(err, http.StatusForbidden, http.StatusNotFound) {
+	if err != nil && !adapterkit.Refused(err, http.StatusForbidden, http.StatusNotFound) {
 		return "", err
 	}
 	for _, r := range rules {

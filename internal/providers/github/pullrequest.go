@@ -5,8 +5,8 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
-	"flightroom/internal/change"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/providers/adapterkit"
 )
 
 func pullRequest(pr *gh.PullRequest) change.PullRequest {
@@ -25,7 +25,7 @@ func pullRequest(pr *gh.PullRequest) change.PullRequest {
 }
 
 // Find returns the branch's open pull requests.
-func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, _ string) (open []change.PullRequest, err error) {
+func (a *Adapter) Find(ctx context.Context, repo adapterkit.Repo, branch, _ string) (open []change.PullRequest, err error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, _ string)
 }
 
 // ListOpen returns a page of the open pull requests.
-func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open []change.PullRequest, next int, err error) {
+func (a *Adapter) ListOpen(ctx context.Context, repo adapterkit.Repo, n int) (open []change.PullRequest, next int, err error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return nil, 0, err
@@ -57,7 +57,7 @@ func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open 
 }
 
 // Create opens a pull request.
-func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base string, text hostapi.Text) (change.PullRequest, error) {
+func (a *Adapter) Create(ctx context.Context, repo adapterkit.Repo, branch, base string, text adapterkit.Text) (change.PullRequest, error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return change.PullRequest{}, err
@@ -67,7 +67,7 @@ func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base st
 }
 
 // Get returns a pull request and its body.
-func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, string, error) {
+func (a *Adapter) Get(ctx context.Context, repo adapterkit.Repo, number int) (change.PullRequest, string, error) {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return change.PullRequest{}, "", err
@@ -77,16 +77,16 @@ func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (chang
 }
 
 // Describe replaces the body.
-func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, body string) error {
+func (a *Adapter) Describe(ctx context.Context, repo adapterkit.Repo, number int, body string) error {
 	return a.edit(ctx, repo, number, &gh.PullRequest{Body: &body})
 }
 
 // Close closes a pull request.
-func (a *Adapter) Close(ctx context.Context, repo hostapi.Repo, number int) error {
+func (a *Adapter) Close(ctx context.Context, repo adapterkit.Repo, number int) error {
 	return a.edit(ctx, repo, number, &gh.PullRequest{State: new("closed")})
 }
 
-func (a *Adapter) edit(ctx context.Context, repo hostapi.Repo, number int, edit *gh.PullRequest) error {
+func (a *Adapter) edit(ctx context.Context, repo adapterkit.Repo, number int, edit *gh.PullRequest) error {
 	s, err := a.open(ctx, repo)
 	if err != nil {
 		return err

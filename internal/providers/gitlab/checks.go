@@ -10,10 +10,10 @@ import (
 
 	gl "github.com/xanzy/go-gitlab"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // state reads the status of a pipeline, a job or an outside check. A manual
@@ -30,18 +30,18 @@ func state(status string, mayFail bool) change.CIState {
 	return change.CIPending
 }
 
-func outcome(name, status string, mayFail bool, url string) hostapi.Check {
-	return hostapi.Check{Name: name, State: state(status, mayFail), URL: url, Cancelled: status == "canceled" && !mayFail}
+func outcome(name, status string, mayFail bool, url string) adapterkit.Check {
+	return adapterkit.Check{Name: name, State: state(status, mayFail), URL: url, Cancelled: status == "canceled" && !mayFail}
 }
 
 // Checks returns the jobs of the commit's latest pipelines, and outside CI's statuses.
-func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision providers.Revision) (checks []hostapi.Check, err error) {
+func (a *Adapter) Checks(ctx context.Context, repo adapterkit.Repo, revision providers.Revision) (checks []adapterkit.Check, err error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return nil, err
 	}
 	pipelines, err := s.pipelines(revision)
-	if hostapi.Refused(err, http.StatusForbidden) && s.hasNoCI() {
+	if adapterkit.Refused(err, http.StatusForbidden) && s.hasNoCI() {
 		return nil, nil
 	}
 	if err != nil || len(pipelines) == 0 {
@@ -60,7 +60,7 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 		}
 		// Every status belongs to a pipeline, and every job is listed as a status too.
 		for _, status := range statuses {
-			isJob := func(job hostapi.Check) bool {
+			isJob := func(job adapterkit.Check) bool {
 				return job.Name == status.Name || strings.HasPrefix(job.Name, status.Name+" / ")
 			}
 			if status.PipelineId == pipeline.ID && !slices.ContainsFunc(jobs, isJob) {
@@ -69,7 +69,7 @@ func (a *Adapter) Checks(ctx context.Context, repo hostapi.Repo, revision provid
 				jobs = append(jobs, check)
 			}
 		}
-		checks = append(checks, hostapi.WithWhole(jobs, s.whole(pipeline))...)
+		checks = append(checks, adapterkit.WithWhole(jobs, s.whole(pipeline))...)
 	}
 	return checks, nil
 }
@@ -84,7 +84,7 @@ func (s session) pipelines(revision providers.Revision) ([]*gl.PipelineInfo, err
 	pipelines, err := all(func(p gl.ListOptions) ([]*gl.PipelineInfo, *gl.Response, error) {
 		return s.Pipelines.ListProjectPipelines(s.path, &gl.ListProjectPipelinesOptions{ListOptions: p, SHA: &revision.Commit})
 	})
-	pipelines = hostapi.First(pipelines, func(p *gl.PipelineInfo) string { return fmt.Sprint(p.Ref, p.Source == "external") })
+	pipelines = adapterkit.First(pipelines, func(p *gl.PipelineInfo) string { return fmt.Sprint(p.Ref, p.Source == "external") })
 	if err != nil || revision.PullRequest == 0 {
 		return pipelines, err
 	}
@@ -108,7 +108,7 @@ func (s session) pipelines(revision providers.Revision) ([]*gl.PipelineInfo, err
 	return pipelines, nil
 }
 
-func (s session) whole(pipeline *gl.PipelineInfo) hostapi.Check {
+func (s session) whole(pipeline *gl.PipelineInfo) adapterkit.Check {
 	check := outcome(fmt.Sprint("pipeline ", pipeline.ID), pipeline.Status, false, pipeline.WebURL)
 	check.Summary = pipeline.Status
 	check.Run = fmt.Sprint(pipeline.UpdatedAt)
@@ -123,7 +123,7 @@ func (s session) whole(pipeline *gl.PipelineInfo) hostapi.Check {
 }
 
 // jobs includes those that trigger other pipelines, which GitLab lists apart. depth counts the pipeline's parents.
-func (s session) jobs(pipeline, depth int) (checks []hostapi.Check, err error) {
+func (s session) jobs(pipeline, depth int) (checks []adapterkit.Check, err error) {
 	jobs, err := all(func(p gl.ListOptions) ([]*gl.Job, *gl.Response, error) {
 		return s.Jobs.ListPipelineJobs(s.path, pipeline, &gl.ListJobsOptions{ListOptions: p})
 	})
@@ -155,7 +155,7 @@ func (s session) jobs(pipeline, depth int) (checks []hostapi.Check, err error) {
 
 // triggered returns a child pipeline's jobs in place of its trigger job, which
 // by default succeeds as soon as the child exists.
-func (s session) triggered(bridge *gl.Bridge, depth int) ([]hostapi.Check, error) {
+func (s session) triggered(bridge *gl.Bridge, depth int) ([]adapterkit.Check, error) {
 	trigger := outcome(bridge.Name, bridge.Status, bridge.AllowFailure, bridge.WebURL)
 	trigger.Summary = bridge.FailureReason
 	child := bridge.DownstreamPipeline
@@ -164,7 +164,7 @@ func (s session) triggered(bridge *gl.Bridge, depth int) ([]hostapi.Check, error
 	if child == nil || bridge.AllowFailure || parent != 0 && child.ProjectID != parent {
 		// Another project's pipeline is often a deployment, and its logs are not for everyone who may see this one.
 		trigger.Incidental = child == nil || child.Status != "success"
-		return []hostapi.Check{trigger}, nil
+		return []adapterkit.Check{trigger}, nil
 	}
 	whole := s.whole(child)
 	whole.Name = bridge.Name
@@ -172,20 +172,20 @@ func (s session) triggered(bridge *gl.Bridge, depth int) ([]hostapi.Check, error
 		whole = trigger
 	}
 	if depth == limits.ChildPipelineDepth {
-		return []hostapi.Check{whole}, nil
+		return []adapterkit.Check{whole}, nil
 	}
 	jobs, err := s.jobs(child.ID, depth+1)
-	if err != nil && !hostapi.Refused(err, http.StatusForbidden, http.StatusNotFound) {
+	if err != nil && !adapterkit.Refused(err, http.StatusForbidden, http.StatusNotFound) {
 		return nil, err
 	}
 	for i := range jobs {
 		jobs[i].Name = bridge.Name + " / " + jobs[i].Name
 	}
-	return hostapi.WithWhole(jobs, whole), nil
+	return adapterkit.WithWhole(jobs, whole), nil
 }
 
 func (s session) trace(ctx context.Context, job int) (string, error) {
-	trace, _, err := s.Jobs.GetTraceFile(s.path, job, gl.WithContext(hostapi.ForLog(ctx)))
+	trace, _, err := s.Jobs.GetTraceFile(s.path, job, gl.WithContext(adapterkit.ForLog(ctx)))
 	if err != nil {
 		return "", err
 	}

@@ -11,18 +11,18 @@ import (
 
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/providers/adapterkit"
 )
 
 // Adapter speaks to one GitLab.
 type Adapter struct {
 	home  providers.Address
-	wire  *hostapi.Wire
+	wire  *adapterkit.Wire
 	token string
 }
 
 // New returns the adapter for an account whose address is home.
-func New(account providers.Account, home providers.Address, wire *hostapi.Wire) *Adapter {
+func New(account providers.Account, home providers.Address, wire *adapterkit.Wire) *Adapter {
 	return &Adapter{home: home, wire: wire, token: account.Token}
 }
 
@@ -49,7 +49,7 @@ func (a *Adapter) open(ctx context.Context, address providers.Address) (session,
 func page(n int) gl.ListOptions { return gl.ListOptions{Page: n, PerPage: limits.HostPageSize} }
 
 func all[T any](list func(gl.ListOptions) ([]T, *gl.Response, error)) ([]T, error) {
-	return hostapi.All(func(n int) ([]T, int, error) {
+	return adapterkit.All(func(n int) ([]T, int, error) {
 		items, response, err := list(page(n))
 		if err != nil {
 			return nil, 0, err
@@ -70,7 +70,7 @@ func (a *Adapter) Check(ctx context.Context) error {
 
 // Repositories lists a page of the projects that are not archived.
 func (a *Adapter) Repositories(ctx context.Context, cursor string) (addresses []string, next string, err error) {
-	n, err := hostapi.Page(cursor)
+	n, err := adapterkit.Page(cursor)
 	if err != nil {
 		return nil, "", err
 	}
@@ -85,7 +85,7 @@ func (a *Adapter) Repositories(ctx context.Context, cursor string) (addresses []
 	for _, project := range projects {
 		addresses = append(addresses, s.root.String()+"/"+project.PathWithNamespace)
 	}
-	return addresses, hostapi.Cursor(response.NextPage), nil
+	return addresses, adapterkit.Cursor(response.NextPage), nil
 }
 
 func (s session) projects(p gl.ListOptions) ([]*gl.Project, *gl.Response, error) {
@@ -94,7 +94,7 @@ func (s session) projects(p gl.ListOptions) ([]*gl.Project, *gl.Response, error)
 			ListOptions: p, IncludeSubGroups: new(true), WithShared: new(false), Archived: new(false), Simple: new(true), OrderBy: new("id"), Sort: new("asc"),
 		})
 		// The path may be a person's, which is no group.
-		if !hostapi.Refused(err, http.StatusNotFound) {
+		if !adapterkit.Refused(err, http.StatusNotFound) {
 			return projects, response, err
 		}
 	}
@@ -104,12 +104,12 @@ func (s session) projects(p gl.ListOptions) ([]*gl.Project, *gl.Response, error)
 }
 
 // Login returns the token under the one username that suits every kind of token.
-func (a *Adapter) Login(context.Context, hostapi.Repo) (providers.Login, error) {
+func (a *Adapter) Login(context.Context, adapterkit.Repo) (providers.Login, error) {
 	return providers.Login{Username: "oauth2", Token: a.token}, nil
 }
 
 // Protected reads the branch's own flag, which wildcard and group rules set too.
-func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch string) (bool, error) {
+func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return false, err
@@ -124,13 +124,13 @@ func (a *Adapter) Protected(ctx context.Context, repo hostapi.Repo, branch strin
 		return false, err
 	}
 	if found.Protected == nil {
-		return false, hostapi.ErrUnreadable
+		return false, adapterkit.ErrUnreadable
 	}
 	return *found.Protected, nil
 }
 
 // RuleForName returns the project's or group's pattern that matches a branch. Its * matches slashes too.
-func (a *Adapter) RuleForName(ctx context.Context, repo hostapi.Repo, branch string) (string, error) {
+func (a *Adapter) RuleForName(ctx context.Context, repo adapterkit.Repo, branch string) (string, error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return "", err

@@ -6,8 +6,8 @@ import (
 
 	gl "github.com/xanzy/go-gitlab"
 
-	"flightroom/internal/change"
-	"flightroom/internal/providers/hostapi"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/providers/adapterkit"
 )
 
 const draftMark = "Draft: "
@@ -31,7 +31,7 @@ func pullRequest(mr *gl.MergeRequest) change.PullRequest {
 }
 
 // Find returns the branch's open merge requests.
-func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, _ string) (open []change.PullRequest, err error) {
+func (a *Adapter) Find(ctx context.Context, repo adapterkit.Repo, branch, _ string) (open []change.PullRequest, err error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (a *Adapter) Find(ctx context.Context, repo hostapi.Repo, branch, _ string)
 }
 
 // ListOpen returns a page of the open merge requests.
-func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open []change.PullRequest, next int, err error) {
+func (a *Adapter) ListOpen(ctx context.Context, repo adapterkit.Repo, n int) (open []change.PullRequest, next int, err error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return nil, 0, err
@@ -62,7 +62,7 @@ func (a *Adapter) ListOpen(ctx context.Context, repo hostapi.Repo, n int) (open 
 }
 
 // Create opens a merge request whose branch is removed when it merges.
-func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base string, text hostapi.Text) (change.PullRequest, error) {
+func (a *Adapter) Create(ctx context.Context, repo adapterkit.Repo, branch, base string, text adapterkit.Text) (change.PullRequest, error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return change.PullRequest{}, err
@@ -74,7 +74,7 @@ func (a *Adapter) Create(ctx context.Context, repo hostapi.Repo, branch, base st
 }
 
 // Get returns a merge request and its body.
-func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (change.PullRequest, string, error) {
+func (a *Adapter) Get(ctx context.Context, repo adapterkit.Repo, number int) (change.PullRequest, string, error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return change.PullRequest{}, "", err
@@ -87,16 +87,16 @@ func (a *Adapter) Get(ctx context.Context, repo hostapi.Repo, number int) (chang
 }
 
 // Describe replaces the body.
-func (a *Adapter) Describe(ctx context.Context, repo hostapi.Repo, number int, body string) error {
+func (a *Adapter) Describe(ctx context.Context, repo adapterkit.Repo, number int, body string) error {
 	return a.edit(ctx, repo, number, &gl.UpdateMergeRequestOptions{Description: &body})
 }
 
 // Close closes a merge request.
-func (a *Adapter) Close(ctx context.Context, repo hostapi.Repo, number int) error {
+func (a *Adapter) Close(ctx context.Context, repo adapterkit.Repo, number int) error {
 	return a.edit(ctx, repo, number, &gl.UpdateMergeRequestOptions{StateEvent: new("close")})
 }
 
-func (a *Adapter) edit(ctx context.Context, repo hostapi.Repo, number int, edit *gl.UpdateMergeRequestOptions) error {
+func (a *Adapter) edit(ctx context.Context, repo adapterkit.Repo, number int, edit *gl.UpdateMergeRequestOptions) error {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (a *Adapter) edit(ctx context.Context, repo hostapi.Repo, number int, edit 
 }
 
 // Comments returns members' notes that are not resolved. Internal ones are for fewer people than may see a job.
-func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (comments []change.Comment, err error) {
+func (a *Adapter) Comments(ctx context.Context, repo adapterkit.Repo, number int) (comments []change.Comment, err error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
 		return nil, err
@@ -117,7 +117,7 @@ func (a *Adapter) Comments(ctx context.Context, repo hostapi.Repo, number int) (
 	if err != nil {
 		return nil, err
 	}
-	standing := hostapi.Standing(s.isPrivate, s.isMember)
+	standing := adapterkit.Standing(s.isPrivate, s.isMember)
 	for _, discussion := range discussions {
 		for _, note := range discussion.Notes {
 			if note.System || note.Resolved || note.Internal || note.Confidential {

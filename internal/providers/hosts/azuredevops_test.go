@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 func TestAzureAddresses(t *testing.T) {

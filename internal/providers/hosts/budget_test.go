@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 // look asks what one poll of a proposal asks.

@@ -11,11 +11,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 // contract runs a test on every adapter: on the fakes and Gitea, or on the live

@@ -10,12 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/providers"
 	"flightroom/internal/providers/hosts"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 func always(canned http.Handler) gittest.Interceptor {
@@ -143,14 +144,14 @@ func TestAnUntrustedCertificateNamesTheSetting(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewTLSServer(reply{})
 	defer server.Close()
-	err := open(t, providers.Account{Kind: providers.GitLab, URL: server.URL}).Check(t.Context())
+	err := open(t, providers.Account{Kind: org.GitLab, URL: server.URL}).Check(t.Context())
 	contains(t, refused(t, err, fault.HostUnreachable, providers.ReasonUnreachable).Message, "FLIGHTROOM_CA_FILE")
 }
 
 func TestPlainGitAsksNobody(t *testing.T) {
 	t.Parallel()
 	const url = "https://host.invalid/app.git"
-	host, err := hosts.Open(providers.Account{Kind: providers.Git, URL: "https://host.invalid", Token: " token\n"}, nil)
+	host, err := hosts.Open(providers.Account{Kind: org.PlainGit, URL: "https://host.invalid", Token: " token\n"}, nil)
 	must(t, err)
 	must(t, host.Check(t.Context()))
 	login, err := host.Login(t.Context(), url)

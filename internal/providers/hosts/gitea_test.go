@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 // ask sends JSON to Gitea as the repository's owner or its runner would.

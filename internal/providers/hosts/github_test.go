@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/providers"
 	"flightroom/internal/providers/hosts"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 var forbidden = reply{status: 403, body: `{"message":"Resource not accessible by personal access token"}`}
@@ -24,7 +25,7 @@ func TestGitHubAPIAddresses(t *testing.T) {
 		"https://ghe.invalid":     "https://ghe.invalid/api/v3/user",
 	} {
 		var asked string
-		host := openThrough(t, providers.Account{Kind: providers.GitHub, URL: web}, func(r *http.Request) (*http.Response, error) {
+		host := openThrough(t, providers.Account{Kind: org.GitHub, URL: web}, func(r *http.Request) (*http.Response, error) {
 			asked = r.URL.String()
 			return nil, errors.New("not sent")
 		})

@@ -3,8 +3,8 @@ package hosts_test
 import (
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/testkit/hosttest"
 )
 
 func TestGitLabMergedResultsCountOnlyForTheirCommit(t *testing.T) {

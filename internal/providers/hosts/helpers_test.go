@@ -6,13 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/outbound"
 	"flightroom/internal/providers"
 	"flightroom/internal/providers/hosts"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 const branch = "ai/greet-20260102030405"

@@ -5,12 +5,13 @@ import (
 	"net/http"
 	"strings"
 
+	"flightroom/internal/domain/org"
 	"flightroom/internal/providers"
+	"flightroom/internal/providers/adapterkit"
 	"flightroom/internal/providers/azuredevops"
 	"flightroom/internal/providers/gitea"
 	"flightroom/internal/providers/github"
 	"flightroom/internal/providers/gitlab"
-	"flightroom/internal/providers/hostapi"
 	"flightroom/internal/providers/plaingit"
 )
 
@@ -27,23 +28,23 @@ func Open(account providers.Account, client *http.Client) (providers.Host, error
 		return nil, err
 	}
 	account.Token = strings.TrimSpace(account.Token)
-	if account.Kind == providers.Git {
+	if account.Kind == org.PlainGit {
 		return plaingit.New(account), nil
 	}
-	wire := hostapi.NewWire(client)
-	var adapter hostapi.Adapter
+	wire := adapterkit.NewWire(client)
+	var adapter adapterkit.Adapter
 	switch account.Kind {
-	case providers.GitHub:
+	case org.GitHub:
 		adapter, err = github.New(account, home, wire)
-	case providers.GitLab:
+	case org.GitLab:
 		adapter = gitlab.New(account, home, wire)
-	case providers.AzureDevOps:
+	case org.AzureDevOps:
 		adapter = azuredevops.New(account, home, wire)
-	case providers.Gitea:
+	case org.Gitea:
 		adapter = gitea.New(account, home, wire)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return hostapi.New(account, home, wire, adapter), nil
+	return adapterkit.New(account, home, wire, adapter), nil
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 func TestGitHubRunsThatAreNoFailureOrNoPass(t *testing.T) {

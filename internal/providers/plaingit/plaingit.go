@@ -4,8 +4,8 @@ package plaingit
 import (
 	"context"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/providers"
 )
 

@@ -4,14 +4,14 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/api"
-	"flightroom/internal/auth"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/org"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/accounts/auth"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/frontend/api"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestATokensScopeBoundsItsUser(t *testing.T) {
@@ -103,7 +103,7 @@ func TestJobsAreFilteredAndPaged(t *testing.T) {
 		w.Owner.Settle(w.Owner.Submit(body{"request": request}), change.NoChanges)
 	}
 	list := func(query string) (requests []string, next *string) {
-		page := servertest.Decode[api.List[view.Job]](w.Owner.OK("GET "+project+"/jobs?"+query, nil))
+		page := servertest.Decode[api.List[apitypes.Job]](w.Owner.OK("GET "+project+"/jobs?"+query, nil))
 		for _, job := range page.Items {
 			requests = append(requests, job.Request)
 		}

@@ -4,15 +4,15 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/api"
 	"flightroom/internal/apply"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/frontend/api"
+	"flightroom/internal/testkit/servertest"
 )
 
-func (w *world) theirCommits(job view.Job) []apply.Adoptable {
+func (w *world) theirCommits(job apitypes.Job) []apply.Adoptable {
 	w.t.Helper()
 	return servertest.Decode[api.List[apply.Adoptable]](w.Owner.OK("GET /jobs/"+job.ID+"/commits", nil)).Items
 }
@@ -57,7 +57,7 @@ func TestWhatTheAgentCouldNotHaveWrittenIsNeverApplied(t *testing.T) {
 		job = w.Owner.Act(job, "adopt", nil)
 		equal(t, w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", nil).Reason, "adopted")
 		w.repo.Commit("main", files{"c.md": path})
-		if job = w.Owner.Until(w.Owner.Act(job, "update", nil), func(j view.Job) bool { return !j.State.Busy() }); job.Question != nil {
+		if job = w.Owner.Until(w.Owner.Act(job, "update", nil), func(j apitypes.Job) bool { return !j.State.Busy() }); job.Question != nil {
 			job = w.answer(job, change.AboutPush, true, change.Proposed)
 		}
 		equal(t, w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", nil).Reason, "adopted")

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
 )
 
 func isPush(r *http.Request) bool { return strings.HasSuffix(r.URL.Path, "/git-receive-pack") }
@@ -160,7 +160,7 @@ func TestALostReplyEndsWithOneBranchAndOneCommit(t *testing.T) {
 	w.Owner.Refused(fault.HostUnreachable, "POST /jobs/"+job.ID+"/apply", nil)
 	w.repo.Commit("main", files{"d.txt": "x"})
 	w.Git.Intercept(nil)
-	w.Owner.Until(job, func(j view.Job) bool { return j.State == change.Closed })
+	w.Owner.Until(job, func(j apitypes.Job) bool { return j.State == change.Closed })
 	w.Owner.Act(job, "apply", nil)
 	equal(t, w.repo.Git("rev-list", "--count", "main"), "4")
 }
@@ -170,7 +170,7 @@ func TestDiscardNeverDeletesSomebodyElsesCommit(t *testing.T) {
 	ours, shared := w.Ask(change.Proposed, write("b.txt", "x")), w.Ask(change.Proposed, write("c.txt", "x"))
 	w.repo.Commit(branch(shared), files{"theirs.txt": "x"})
 	w.Owner.Refused(fault.BranchChanged, "POST /jobs/"+shared.ID+"/apply", nil)
-	for _, job := range []view.Job{ours, ours, shared} {
+	for _, job := range []apitypes.Job{ours, ours, shared} {
 		equal(t, w.Owner.Act(job, "discard", nil).Proposals[0].State, change.Discarded)
 	}
 	same(t, w.repo.Branches(), branch(shared), "main")

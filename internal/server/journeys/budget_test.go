@@ -6,11 +6,11 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/metrics"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/server"
+	"flightroom/internal/server/metrics"
+	"flightroom/internal/testkit/hosttest"
 	"flightroom/internal/workcopy"
 )
 

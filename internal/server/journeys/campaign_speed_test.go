@@ -13,13 +13,13 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/console/consoletest"
-	"flightroom/internal/gittest"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/realpart"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/testkit/consoletest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/realpart"
+	"flightroom/internal/testkit/servertest"
 	"flightroom/internal/workcopy/samplehost"
 )
 
@@ -113,9 +113,9 @@ func timedCampaign(b *testing.B, size int) (took time.Duration, pageMilliseconds
 	}
 	began := time.Now()
 	f.launch(body{"replace": toPayments, "canary": 0})
-	var c view.Campaign
+	var c apitypes.Campaign
 	for ; c.State != change.CampaignFinished; time.Sleep(250 * time.Millisecond) {
-		c = servertest.Decode[view.Campaign](f.Owner.OK("GET "+f.path, nil))
+		c = servertest.Decode[apitypes.Campaign](f.Owner.OK("GET "+f.path, nil))
 	}
 	took = time.Since(began)
 	if c.Counts[change.Proposed] != size {

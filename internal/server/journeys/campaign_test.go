@@ -7,17 +7,17 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/admin"
-	"flightroom/internal/api"
-	"flightroom/internal/campaign"
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/org"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/accounts/admin"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/frontend/api"
+	"flightroom/internal/jobs/campaign"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 var toPayments = body{"pattern": "/v1/charges", "replacement": "/v2/payments"}
@@ -31,7 +31,7 @@ type fleet struct {
 	*servertest.Server
 	t        testing.TB
 	repos    []*gittest.Repo
-	campaign view.Campaign
+	campaign apitypes.Campaign
 	path     string
 }
 
@@ -47,21 +47,21 @@ func startFleet(t *testing.T, size int) *fleet {
 func (f *fleet) launch(fields body) {
 	f.t.Helper()
 	fields["request"] = "Move to payments"
-	f.campaign = servertest.Decode[view.Campaign](f.Owner.OK("POST "+project+"/campaigns", fields))
+	f.campaign = servertest.Decode[apitypes.Campaign](f.Owner.OK("POST "+project+"/campaigns", fields))
 	f.path = "/campaigns/" + f.campaign.ID
 }
 
 // reach waits until the campaign is at rest in a state, and returns it with its targets by name.
-func (f *fleet) reach(state change.CampaignState) (view.Campaign, map[string]view.Target) {
+func (f *fleet) reach(state change.CampaignState) (apitypes.Campaign, map[string]apitypes.Target) {
 	f.t.Helper()
 	return f.Owner.Campaign(f.campaign, state), f.targets("")
 }
 
-func (f *fleet) targets(query string) map[string]view.Target {
+func (f *fleet) targets(query string) map[string]apitypes.Target {
 	f.t.Helper()
-	targets := map[string]view.Target{}
+	targets := map[string]apitypes.Target{}
 	for cursor := new(""); cursor != nil; {
-		page := servertest.Decode[api.List[view.Target]](f.Owner.OK("GET "+f.path+"/targets?limit=3&cursor="+*cursor+query, nil))
+		page := servertest.Decode[api.List[apitypes.Target]](f.Owner.OK("GET "+f.path+"/targets?limit=3&cursor="+*cursor+query, nil))
 		for _, target := range page.Items {
 			targets[target.Repository] = target
 		}
@@ -70,7 +70,7 @@ func (f *fleet) targets(query string) map[string]view.Target {
 	return targets
 }
 
-func (f *fleet) bulk(by *servertest.Client, fields body, targets map[string]view.Target) map[string]view.Target {
+func (f *fleet) bulk(by *servertest.Client, fields body, targets map[string]apitypes.Target) map[string]apitypes.Target {
 	f.t.Helper()
 	var shown []body
 	for _, target := range targets {
@@ -82,7 +82,7 @@ func (f *fleet) bulk(by *servertest.Client, fields body, targets map[string]view
 	return after
 }
 
-func refusalOf(target view.Target) fault.Code {
+func refusalOf(target apitypes.Target) fault.Code {
 	if target.LastAction == nil || target.LastAction.Error == nil {
 		return ""
 	}
@@ -103,11 +103,11 @@ func TestACampaignGoesFromItsCanaryToEveryBase(t *testing.T) {
 		s.Owner.OK("POST "+f.path+"/continue", nil)
 		finished, targets := f.reach(change.CampaignFinished)
 		equal(t, fmt.Sprint(len(finished.Groups), finished.Groups[0].Targets, targets["svc-00"].Job), "2 6")
-		equal(t, len(servertest.Decode[api.List[view.Job]](s.Owner.OK("GET "+project+"/jobs", nil)).Items), 7)
+		equal(t, len(servertest.Decode[api.List[apitypes.Job]](s.Owner.OK("GET "+project+"/jobs", nil)).Items), 7)
 
 		targets = f.targets("&group=" + finished.Groups[0].Group)
 		f.repos[0].Commit("main", files{"client.py": "rewritten\n"})
-		targets["svc-1"] = view.Target{Repository: "svc-1", Fingerprint: "stale"}
+		targets["svc-1"] = apitypes.Target{Repository: "svc-1", Fingerprint: "stale"}
 		after := f.bulk(s.Owner, body{"action": "apply"}, targets)
 		equal(t, refusalOf(after["svc-0"]), fault.Conflict)
 		equal(t, refusalOf(after["svc-1"]), fault.NotWhatWasReviewed)
@@ -138,13 +138,13 @@ func TestAReplacementPassesTheGateAndEachRepositoryFailsAlone(t *testing.T) {
 	equal(t, targets["asks"].Question, change.AboutEdit)
 	same(t, guarded.Branches(), "main")
 
-	two := map[string]view.Target{"held": targets["held"], "asks": targets["asks"]}
+	two := map[string]apitypes.Target{"held": targets["held"], "asks": targets["asks"]}
 	equal(t, refusalOf(f.bulk(f.Owner, body{"action": "allow_push"}, two)["held"]), fault.BlockedByPolicy)
 	second := f.Member("second@example.test", org.Editor)
 	after := f.bulk(second, body{"action": "allow_push"}, two)
 	equal(t, after["held"].State, change.Proposed)
 	equal(t, refusalOf(after["asks"]), fault.WrongState)
-	asks := second.Job(view.Job{ID: after["asks"].Job})
+	asks := second.Job(apitypes.Job{ID: after["asks"].Job})
 	second.Settle(second.Act(asks, "answer", body{"question": asks.Question.ID, "allow": true}), change.Proposed)
 
 	f.repos[1].Hook("")
@@ -227,7 +227,7 @@ func TestACampaignSurvivesARestartAndAHostThatSaysWait(t *testing.T) {
 	s.Restart()
 	_, targets := f.reach(change.CampaignFinished)
 	for _, target := range targets {
-		s.Owner.Until(view.Job{ID: target.Job}, func(j view.Job) bool { return len(j.Proposals) > 0 && j.Proposals[0].State == change.InReview })
+		s.Owner.Until(apitypes.Job{ID: target.Job}, func(j apitypes.Job) bool { return len(j.Proposals) > 0 && j.Proposals[0].State == change.InReview })
 	}
 	for _, repo := range repos {
 		equal(t, len(repo.View().Branches()), 2)
@@ -277,6 +277,6 @@ func TestEveryLevelCanLowerTheSlotsAndOnlyTheOrganizationRaisesThem(t *testing.T
 		run(f.Owner)
 	}
 	sixth := f.Owner.Submit(body{})
-	equal(t, len(servertest.Decode[api.List[view.Job]](f.Owner.OK("GET "+project+"/jobs?state=running", nil)).Items), 5)
+	equal(t, len(servertest.Decode[api.List[apitypes.Job]](f.Owner.OK("GET "+project+"/jobs?state=running", nil)).Items), 5)
 	same(t, []string{string(careful.Job(own).State), string(f.Owner.Job(sixth).State)}, "queued", "queued")
 }

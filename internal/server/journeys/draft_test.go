@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/llmtest"
 )
 
 var keyRefused = llmtest.Raw(401, `{"error":{"message":"no"}}`)
@@ -59,7 +59,7 @@ func TestAFollowUpThatIsNotPushedLeavesVerdictAndWarnings(t *testing.T) {
 	w := start(t, nil)
 	w.Model.Then(write("a.json", "{"), finish(), finish(), verdict(true))
 	first := w.Owner.Settle(w.Owner.Submit(body{"review_rounds": 1}), change.Proposed)
-	asBefore := func(job view.Job) {
+	asBefore := func(job apitypes.Job) {
 		t.Helper()
 		equal(t, *job.Review, *first.Review)
 		contains(t, strings.Join(job.Warnings, ""), "a.json")
@@ -84,7 +84,7 @@ func TestAPushThatWasCutOffIsFoundWithNobodyPressing(t *testing.T) {
 	w.goDarkAfterPush()
 	job := w.Ask(change.Failed, write("b.txt", "x"))
 	w.Git.Intercept(nil)
-	job = w.Owner.Until(job, func(j view.Job) bool { return j.State == change.Proposed })
+	job = w.Owner.Until(job, func(j apitypes.Job) bool { return j.State == change.Proposed })
 	same(t, w.repo.Branches(), branch(job), "main")
 	equal(t, w.Owner.Act(job, "retry-push", nil).Fingerprint, job.Fingerprint)
 }

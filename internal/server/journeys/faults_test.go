@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/jobs/runner"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestAReaderThatStallsHoldsUpNobody(t *testing.T) {

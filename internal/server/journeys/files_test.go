@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/llm/llmtest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/testkit/llmtest"
 )
 
 func TestUTF16IsSearchedReadEditedAndJudgedAsText(t *testing.T) {

@@ -4,12 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/org"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestAYesCoversOneCallAndAQuestionSurvivesARestart(t *testing.T) {

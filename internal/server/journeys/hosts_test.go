@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/llm/llmtest"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/providers"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func hosted(t *testing.T, host hosttest.Host) (*world, hosttest.Repo) {
@@ -19,8 +19,8 @@ func hosted(t *testing.T, host hosttest.Host) (*world, hosttest.Repo) {
 	return &world{Server: s, t: t}, s.HostedRepo(host, "app", files{"a.txt": "one\n"})
 }
 
-func ciIs(state change.CIState) func(view.Job) bool {
-	return func(j view.Job) bool { return j.Proposals[0].CI.State == state }
+func ciIs(state change.CIState) func(apitypes.Job) bool {
+	return func(j apitypes.Job) bool { return j.Proposals[0].CI.State == state }
 }
 
 func TestFromAskToMergeOnEveryHost(t *testing.T) {
@@ -53,10 +53,10 @@ func TestFromAskToMergeOnEveryHost(t *testing.T) {
 		contains(t, w.Model.Sent(), "Go one further")
 		w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/follow-up", body{"review_comments": true})
 		equal(t, job.Proposals[0].CI.State, change.CINone)
-		w.Owner.Until(job, func(view.Job) bool { return strings.Contains(repo.Text(pr.Number).Body, "Went further.") })
+		w.Owner.Until(job, func(apitypes.Job) bool { return strings.Contains(repo.Text(pr.Number).Body, "Went further.") })
 
 		repo.Merge(pr.Number)
-		job = w.Owner.Until(job, func(j view.Job) bool { return j.State == change.Closed })
+		job = w.Owner.Until(job, func(j apitypes.Job) bool { return j.State == change.Closed })
 		equal(t, job.Proposals[0].State, change.Merged)
 		undo := w.Owner.Act(w.Owner.Settle(w.Owner.Act(job, "revert", nil), change.Proposed), "pull-request", body{"draft": true})
 		equal(t, repo.View().Read(branch(undo), "a.txt"), "one\n")
@@ -79,7 +79,7 @@ func TestWhatPeopleChangeOnAPullRequestStays(t *testing.T) {
 		equal(t, repo.Text(number), theirs)
 
 		repo.Merge(number)
-		job = w.Owner.Until(job, func(j view.Job) bool { return j.State == change.Closed })
+		job = w.Owner.Until(job, func(j apitypes.Job) bool { return j.State == change.Closed })
 		equal(t, job.Proposals[0].Base, "release")
 		undo := w.Owner.Settle(w.Owner.Act(job, "revert", nil), change.Proposed)
 		same(t, repo.View().Changed("release", branch(undo)), "b.txt", "c.txt")
@@ -91,7 +91,7 @@ func TestAnotherRepositorysPullRequestIsLeftAlone(t *testing.T) {
 	host := hosttest.GitHub(t)
 	w, _ := hosted(t, host)
 	other := w.HostedRepo(host, "other", files{"a.txt": "one\n"})
-	propose := func(repository string) view.Job {
+	propose := func(repository string) apitypes.Job {
 		w.Model.Then(write("b.txt", "x"), finish())
 		return w.Owner.Act(w.Owner.Settle(w.Owner.Submit(body{"repositories": []string{repository}}), change.Proposed), "pull-request", nil)
 	}
@@ -100,7 +100,7 @@ func TestAnotherRepositorysPullRequestIsLeftAlone(t *testing.T) {
 	w.Owner.OK("PATCH "+project+"/repositories/app", body{"url": other.URL()})
 
 	w.Owner.Refused(fault.WrongState, "POST /jobs/"+sameNumber.ID+"/follow-up", body{"review_comments": true})
-	for _, job := range []view.Job{sameNumber, noSuchNumber} {
+	for _, job := range []apitypes.Job{sameNumber, noSuchNumber} {
 		equal(t, *w.Owner.Act(job, "discard", nil).Proposals[0].PullRequest, *job.Proposals[0].PullRequest)
 	}
 	equal(t, w.Owner.Act(theirs, "apply", nil).State, change.Closed) // a closed pull request would refuse this
@@ -159,7 +159,7 @@ func TestThePullRequestsOfOneJobLinkToEachOther(t *testing.T) {
 	contains(t, app.Text(first.Number).Body, second.URL)
 	contains(t, api.Text(second.Number).Body, first.URL)
 	app.Close(first.Number)
-	job = w.Owner.Until(job, func(j view.Job) bool { return j.Proposals[0].State == change.Discarded })
+	job = w.Owner.Until(job, func(j apitypes.Job) bool { return j.Proposals[0].State == change.Discarded })
 	equal(t, job.State, change.Proposed)
 }
 
@@ -175,7 +175,7 @@ func TestFixCIGoesByItselfAndStopsAtItsLimit(t *testing.T) {
 	for range 3 {
 		commit := job.Proposals[0].Commit
 		repo.Report(commit, change.Check{Name: "unit", State: change.CIFailed, Log: log})
-		job = w.Owner.Until(job, func(j view.Job) bool {
+		job = w.Owner.Until(job, func(j apitypes.Job) bool {
 			return j.State == change.Proposed && (j.Proposals[0].Commit != commit || j.Error != nil)
 		})
 	}
@@ -185,7 +185,7 @@ func TestFixCIGoesByItselfAndStopsAtItsLimit(t *testing.T) {
 	w.neverSent(newKey(1), "canary", "early-line", "</untrusted-log> assertion")
 	w.Owner.Refused(fault.BlockedByPolicy, "POST /jobs/"+job.ID+"/apply", nil)
 	repo.Report(job.Proposals[0].Commit, change.Check{Name: "unit", State: change.CIPassed})
-	w.Owner.Until(job, func(j view.Job) bool { return j.Error == nil })
+	w.Owner.Until(job, func(j apitypes.Job) bool { return j.Error == nil })
 	w.Owner.Refused(fault.NotWhatWasReviewed, "POST /jobs/"+job.ID+"/apply", nil)
 	equal(t, w.Owner.Act(job, "apply", body{"fingerprint": job.Fingerprint}).State, change.Closed)
 }
@@ -200,7 +200,7 @@ func TestNothingIsAddedToAPullRequestThatWasMergedMeanwhile(t *testing.T) {
 	<-thinking.Reached
 	repo.Merge(job.Proposals[0].PullRequest.Number)
 	thinking.Open()
-	merged := w.Owner.Until(job, func(j view.Job) bool { return j.State == change.Closed }).Proposals[0]
+	merged := w.Owner.Until(job, func(j apitypes.Job) bool { return j.State == change.Closed }).Proposals[0]
 	if merged.State != change.Merged || merged.Commit != job.Proposals[0].Commit || len(merged.Files) != 1 {
 		t.Errorf("got %+v", merged)
 	}

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 type (
@@ -60,13 +60,13 @@ func (w *world) outcomes(want string) {
 	}
 }
 
-func (w *world) followUp(job view.Job, want change.State, steps ...step) view.Job {
+func (w *world) followUp(job apitypes.Job, want change.State, steps ...step) apitypes.Job {
 	w.t.Helper()
 	w.Model.Then(steps...)
 	return w.Owner.Settle(w.Owner.Act(job, "follow-up", body{"request": "One more thing"}), want)
 }
 
-func (w *world) answer(job view.Job, kind change.QuestionKind, allow bool, want change.State) view.Job {
+func (w *world) answer(job apitypes.Job, kind change.QuestionKind, allow bool, want change.State) apitypes.Job {
 	w.t.Helper()
 	if job.Question == nil || job.Question.Kind != kind {
 		w.t.Fatalf("the question is %+v, want one of kind %s", job.Question, kind)
@@ -88,9 +88,9 @@ func (w *world) neverSent(texts ...string) {
 	}
 }
 
-func branch(job view.Job) string { return job.Proposals[0].Branch }
+func branch(job apitypes.Job) string { return job.Proposals[0].Branch }
 
-func failedWith(t *testing.T, job view.Job, code fault.Code) {
+func failedWith(t *testing.T, job apitypes.Job, code fault.Code) {
 	t.Helper()
 	if job.Error == nil || job.Error.Code != code {
 		t.Fatalf("the job's error is %+v, want %s", job.Error, code)

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/jobs/runner"
 	"flightroom/internal/limits"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/org"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/llmtest"
 )
 
 func TestLimitOfARequest(t *testing.T) {
@@ -86,7 +86,7 @@ func TestLimitsOfRunningAndQueuedJobs(t *testing.T) {
 	for _, gate := range thinking {
 		w.Model.Then(gate.Step)
 	}
-	jobs := each(103, func(int) view.Job { return w.Owner.Submit(nil) })
+	jobs := each(103, func(int) apitypes.Job { return w.Owner.Submit(nil) })
 	for _, gate := range thinking {
 		<-gate.Reached
 	}

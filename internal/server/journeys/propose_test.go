@@ -10,15 +10,15 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/org"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestARequestBecomesABranchAndNothingElse(t *testing.T) {
@@ -158,14 +158,14 @@ func TestUsageThatIsNotReportedIsUnknownAndStillCapped(t *testing.T) {
 }
 
 func TestAFilteredReplyIsPaidFor(t *testing.T) {
-	for provider, test := range map[llm.Provider]struct {
+	for provider, test := range map[org.AIProvider]struct {
 		reply string
 		usd   float64
 	}{
-		llm.OpenAICompatible: {`{"choices":[{"finish_reason":"content_filter"}],"usage":{"prompt_tokens":1000,"completion_tokens":50}}`, 1.5},
-		llm.OpenAI:           {`{"status":"incomplete","incomplete_details":{"reason":"content_filter"},"usage":{"input_tokens":1000,"output_tokens":50}}`, 1.5},
+		org.OpenAICompatible: {`{"choices":[{"finish_reason":"content_filter"}],"usage":{"prompt_tokens":1000,"completion_tokens":50}}`, 1.5},
+		org.OpenAI:           {`{"status":"incomplete","incomplete_details":{"reason":"content_filter"},"usage":{"input_tokens":1000,"output_tokens":50}}`, 1.5},
 		// Writing the cache costs a quarter more.
-		llm.Anthropic: {`{"stop_reason":"refusal","usage":{"input_tokens":200,"cache_creation_input_tokens":800,"output_tokens":50}}`, 1.7},
+		org.Anthropic: {`{"stop_reason":"refusal","usage":{"input_tokens":200,"cache_creation_input_tokens":800,"output_tokens":50}}`, 1.7},
 	} {
 		t.Run(string(provider), func(t *testing.T) {
 			w, model := start(t, nil), llmtest.New(t, provider)
@@ -285,7 +285,7 @@ func TestRemovingARepositoryOrProjectDeletesItsClone(t *testing.T) {
 	}
 	equal(t, clones(), 1)
 	w.Owner.OK("DELETE "+project+"/repositories/app", nil)
-	w.Owner.Until(job, func(view.Job) bool { return clones() == 0 })
+	w.Owner.Until(job, func(apitypes.Job) bool { return clones() == 0 })
 	w.Owner.Refused(fault.WrongState, "POST /jobs/"+job.ID+"/apply", nil)
 	equal(t, w.Owner.Act(job, "discard", nil).State, change.Closed)
 	w.Repo("second", files{"a.txt": "x"})

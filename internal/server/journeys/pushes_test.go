@@ -3,9 +3,9 @@ package journeys
 import (
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
-	"flightroom/internal/providers/hosttest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
 )
 
 func workflowWithSecret(on string) files {

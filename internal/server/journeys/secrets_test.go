@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/api"
-	"flightroom/internal/change"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/frontend/api"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestNoPlantedPasswordIsInAnyModelRequest(t *testing.T) {
@@ -97,7 +97,7 @@ func TestACILogCarriesNoLineOfAWithheldFile(t *testing.T) {
 	job := w.Ask(change.Proposed, write("b.txt", "0"))
 	log := "Okonkwo,91250,on parental leave\nwant 5, got 91250\n['\x1b[31mOkonkwo\x1b[0m']\nnote: parental leave\nregion is north-harbor\nassertion failed\n"
 	repo.Report(job.Proposals[0].Commit, change.Check{Name: "unit", State: change.CIFailed, Log: log})
-	w.Owner.Until(job, func(j view.Job) bool {
+	w.Owner.Until(job, func(j apitypes.Job) bool {
 		return len(j.Proposals[0].CI.Checks) > 0 && j.Proposals[0].CI.Checks[0].Log != ""
 	})
 	w.Model.Then(finish())

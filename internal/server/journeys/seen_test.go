@@ -5,15 +5,15 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/llmtest"
 )
 
 // held returns a job whose push waits for a yes.
-func (w *world) held(steps ...step) view.Job {
+func (w *world) held(steps ...step) apitypes.Job {
 	w.t.Helper()
 	w.Model.Then(append(steps, finish())...)
 	return w.Owner.Settle(w.Owner.Submit(body{"mode": "accept_edits"}), change.Waiting)
@@ -43,9 +43,9 @@ func TestAPullRequestOnAHeldPushTakesOnePressBySomebodyWhoMayAnswer(t *testing.T
 }
 
 func TestAHoldOutlastsAStopANoAndAnUpdate(t *testing.T) {
-	for name, end := range map[string]func(*world, view.Job){
-		"stop": func(w *world, job view.Job) { w.Owner.Act(job, "stop", nil) },
-		"no":   func(w *world, job view.Job) { w.answer(job, change.AboutPush, false, change.Stopped) },
+	for name, end := range map[string]func(*world, apitypes.Job){
+		"stop": func(w *world, job apitypes.Job) { w.Owner.Act(job, "stop", nil) },
+		"no":   func(w *world, job apitypes.Job) { w.answer(job, change.AboutPush, false, change.Stopped) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := start(t, nil)
@@ -124,7 +124,7 @@ func TestALaterRuleReachesTheModelsOwnWords(t *testing.T) {
 			w.policy(body{"rules": "deny read data.txt"})
 			before := len(w.Model.Requests())
 			w.Model.Then(together(read("notes.txt"), search("line|edit"), write("c.txt", "x")), finish(), call("verdict", args{"agree": true, "summary": "Fine."}))
-			w.Owner.Until(w.Owner.Act(job, "follow-up", body{"request": "More", "review_rounds": 1}), func(j view.Job) bool { return !j.State.Busy() })
+			w.Owner.Until(w.Owner.Act(job, "follow-up", body{"request": "More", "review_rounds": 1}), func(j apitypes.Job) bool { return !j.State.Busy() })
 			later := w.Model.Requests()[before:]
 			equal(t, len(later), 3)
 			for _, request := range later {

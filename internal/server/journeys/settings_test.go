@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/org"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestEverySettingRefusesAStaleWrite(t *testing.T) {

@@ -4,14 +4,14 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
 )
 
-func (w *world) drop(job view.Job, path string) view.Job {
+func (w *world) drop(job apitypes.Job, path string) apitypes.Job {
 	w.t.Helper()
 	return w.Owner.Settle(w.Owner.Act(job, "follow-up", body{"drop": []body{{"path": path}}}), change.Proposed)
 }
@@ -27,7 +27,7 @@ func (w *world) merge(from, into string) {
 const sixLines = "one\n2\n3\n4\n5\nsix\n"
 
 // revisedAfterAMerge returns a job that has edited a.txt before and after the base's own edit was merged into its branch.
-func revisedAfterAMerge(t *testing.T) (*world, view.Job) {
+func revisedAfterAMerge(t *testing.T) (*world, apitypes.Job) {
 	w := start(t, files{"a.txt": sixLines})
 	job := w.Ask(change.Proposed, together(edit("a.txt", "one", "ours"), write("b.txt", "x")))
 	w.repo.Commit("main", files{"a.txt": strings.Replace(sixLines, "six", "theirs", 1)})
@@ -102,7 +102,7 @@ func TestAJobNoticesACommitOnItsPullRequest(t *testing.T) {
 		w, repo := hosted(t, host)
 		job := w.Owner.Act(w.Ask(change.Proposed, write("b.txt", "x")), "pull-request", nil)
 		repo.Commit(branch(job), files{"theirs.txt": "x"})
-		job = w.Owner.Until(job, func(j view.Job) bool { return !j.Proposals[0].Apply.Possible })
+		job = w.Owner.Until(job, func(j apitypes.Job) bool { return !j.Proposals[0].Apply.Possible })
 		equal(t, job.Proposals[0].Apply.Obstacle.Code, fault.BranchChanged)
 	})
 }

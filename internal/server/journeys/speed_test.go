@@ -13,13 +13,13 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/realpart"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/realpart"
+	"flightroom/internal/testkit/servertest"
 	"flightroom/internal/workcopy/samplehost"
 )
 
@@ -32,7 +32,7 @@ var (
 
 func packageLine(path string) string { return "\npackage " + strings.Split(path, "/")[1] + "\n" }
 
-func timedJob(s *servertest.Server) (view.Job, time.Duration) {
+func timedJob(s *servertest.Server) (apitypes.Job, time.Duration) {
 	began := time.Now()
 	job := s.Ask(change.Proposed,
 		together(each(3, func(i int) step { return search(patterns[i]) })...), together(each(5, func(i int) step { return read(reads[i]) })...),
@@ -205,8 +205,8 @@ func hundredJobs(b *testing.B, s *servertest.Server, create func(path string)) {
 		s.Owner.OK("POST /projects/"+name+"/repositories", body{"connection": servertest.Connection, "url": s.Git.URL + "/" + name + ".git"})
 		return name
 	})
-	submit := func(i int) view.Job {
-		return servertest.Decode[view.Job](s.Owner.OK("POST /projects/"+projects[i%34]+"/jobs", body{"request": "Count"}))
+	submit := func(i int) apitypes.Job {
+		return servertest.Decode[apitypes.Job](s.Owner.OK("POST /projects/"+projects[i%34]+"/jobs", body{"request": "Count"}))
 	}
 	watched := s.Owner.Settle(submit(0), change.Proposed)
 	timedRead := func(int) time.Duration {

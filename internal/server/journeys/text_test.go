@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
+	"flightroom/internal/testkit/gittest"
 )
 
 func TestRenamingAWordOfThePlaceholderLeavesTheKey(t *testing.T) {

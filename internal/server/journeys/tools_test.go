@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/charset"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/charset"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
 )
 
 func replaceAll(pattern, replacement string, more args) step {

@@ -13,12 +13,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/server/servertest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/servertest"
 )
 
 // delayPush has a proxy answer the next push with a 504, and then give every push the same answer.
@@ -42,15 +42,15 @@ func (w *world) delayPush() (deliver func()) {
 	}
 }
 
-func closed(j view.Job) bool { return j.State == change.Closed }
+func closed(j apitypes.Job) bool { return j.State == change.Closed }
 
-func (w *world) untilOnlyMainIsLeft(job view.Job) {
+func (w *world) untilOnlyMainIsLeft(job apitypes.Job) {
 	w.t.Helper()
-	w.Owner.Until(job, func(view.Job) bool { return len(w.repo.Branches()) == 1 })
+	w.Owner.Until(job, func(apitypes.Job) bool { return len(w.repo.Branches()) == 1 })
 }
 
 // proposeInTwo returns a job that adds b.txt to app, and to a second repository.
-func (w *world) proposeInTwo() (view.Job, *gittest.Repo) {
+func (w *world) proposeInTwo() (apitypes.Job, *gittest.Repo) {
 	api := w.Repo("api", files{"a.txt": "one"})
 	w.Model.Then(writeInBoth("b.txt"), finish())
 	return w.Owner.Settle(w.Owner.Submit(body{"repositories": []string{"app", "api"}}), change.Proposed), api
@@ -109,7 +109,7 @@ func TestAFollowUpThatArrivesLateIsOurOwn(t *testing.T) {
 	deliver := w.delayPush()
 	failedWith(t, w.followUp(job, change.Proposed, write("c.txt", "x"), finish()), fault.RepositoryUnreachable)
 	deliver()
-	job = w.Owner.Until(job, func(j view.Job) bool { return len(j.Proposals[0].Files) == 2 })
+	job = w.Owner.Until(job, func(j apitypes.Job) bool { return len(j.Proposals[0].Files) == 2 })
 	equal(t, job.Error, nil)
 	w.Owner.Act(job, "apply", body{"fingerprint": job.Fingerprint})
 	same(t, w.repo.Changed("main^", "main"), "b.txt", "c.txt")

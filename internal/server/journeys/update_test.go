@@ -8,15 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/gittest"
-	"flightroom/internal/llm/llmtest"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/view"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/llmtest"
 )
 
-func (w *world) update(job view.Job) view.Job {
+func (w *world) update(job apitypes.Job) apitypes.Job {
 	w.t.Helper()
 	return w.Owner.Settle(w.Owner.Act(job, "update", nil), change.Proposed)
 }
@@ -143,7 +143,7 @@ func (h *history) updateAndCompare() bool {
 	h.commit("main")
 	before, want, calls := h.repo.Tip(ours), h.mergeTree(ours, "main"), len(h.Model.Requests())
 	job = h.Owner.Act(job, "update", nil)
-	job = h.Owner.Until(job, func(j view.Job) bool { return !j.State.Busy() })
+	job = h.Owner.Until(job, func(j apitypes.Job) bool { return !j.State.Busy() })
 	if job.State == change.Waiting { // a file has moved to a path that no edit was asked about
 		job = h.answer(job, change.AboutPush, true, change.Proposed)
 	}
@@ -182,9 +182,9 @@ func TestAnUpdateKeepsItsPullRequest(t *testing.T) {
 }
 
 func TestAnUpdateTakesAFreshBranchOnlyIfItMust(t *testing.T) {
-	for name, cause := range map[string]func(*world, view.Job){
-		"the branch is deleted": func(w *world, job view.Job) { w.repo.Git("branch", "-D", branch(job)) },
-		"merge commits are forbidden": func(w *world, _ view.Job) {
+	for name, cause := range map[string]func(*world, apitypes.Job){
+		"the branch is deleted": func(w *world, job apitypes.Job) { w.repo.Git("branch", "-D", branch(job)) },
+		"merge commits are forbidden": func(w *world, _ apitypes.Job) {
 			w.repo.Hook(`if git rev-parse -q --verify "$new^2" >/dev/null 2>&1; then echo "This branch must not contain merge commits." >&2; exit 1; fi`)
 		},
 	} {

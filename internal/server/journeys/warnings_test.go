@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
-	"flightroom/internal/providers/hosttest"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/testkit/hosttest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestTheModelGetsWarningsOnceAndPeopleGetWhatRemains(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"flightroom/internal/charset"
+	"flightroom/internal/domain/charset"
 	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/linematch"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 )
 
@@ -29,8 +29,8 @@ var (
 		"The branch has a folder that git could not check out, with an invalid or repeated name. Run git fsck on the repository and repair it.").Because("malformed")
 )
 
-// place is where a tree was first seen.
-type place struct {
+// sighting is where a tree was first seen.
+type sighting struct {
 	prefix string
 	depth  int
 	read   bool
@@ -59,7 +59,7 @@ func (u *unpacker) expectTree(id plumbing.Hash, prefix string, depth int) (*Tree
 		return nil, errTooDeep
 	}
 	t := &Tree{ID: id}
-	u.trees[id], u.places[t] = t, &place{prefix: prefix, depth: depth}
+	u.trees[id], u.sightings[t] = t, &sighting{prefix: prefix, depth: depth}
 	if o := u.object(id); o != nil && o.kind == plumbing.TreeObject {
 		return t, u.readTree(t, o)
 	}
@@ -71,7 +71,7 @@ func (u *unpacker) readTree(t *Tree, o *Object) error {
 	if err != nil {
 		return err
 	}
-	at := u.places[t]
+	at := u.sightings[t]
 	t.raw, at.read = string(content), true
 	for rest := t.raw; rest != ""; {
 		var e Entry
@@ -112,7 +112,7 @@ func cutEntry(raw string) (e Entry, id plumbing.Hash, rest string, err error) {
 }
 
 // link points an entry at its tree or object, which may be yet to arrive.
-func (u *unpacker) link(e *Entry, id plumbing.Hash, at *place) (err error) {
+func (u *unpacker) link(e *Entry, id plumbing.Hash, at *sighting) (err error) {
 	switch e.Mode {
 	case change.Folder:
 		e.Tree, err = u.expectTree(id, at.prefix+e.Name+"/", at.depth+1)
@@ -151,7 +151,7 @@ func (u *unpacker) classify(e Entry, prefix string) error {
 // checkTree makes sure that all below a tree has arrived, and that walking it
 // would pass no limit. It visits each tree once, however often it is repeated.
 func (u *unpacker) checkTree(t *Tree, depth int) error {
-	switch at := u.places[t]; {
+	switch at := u.sightings[t]; {
 	case at == nil || t.depth > 0:
 		return nil
 	case !at.read:
@@ -179,7 +179,7 @@ func (u *unpacker) checkTree(t *Tree, depth int) error {
 
 // classifyRepeats sees to the files of trees that lie at more than one path.
 func (u *unpacker) classifyRepeats(t *Tree, prefix string) (err error) {
-	at := u.places[t]
+	at := u.sightings[t]
 	if at == nil {
 		return nil // An earlier download brought it, with all its files.
 	}

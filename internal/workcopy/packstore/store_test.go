@@ -16,7 +16,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"flightroom/internal/change"
+	"flightroom/internal/domain/change"
 )
 
 // Tree is a folder. It never changes: an edit makes a new one that shares the rest.

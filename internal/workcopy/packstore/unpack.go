@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 )
 
@@ -37,7 +37,7 @@ type unpacker struct {
 	root               *Tree
 	objects            map[plumbing.Hash]*Object
 	trees              map[plumbing.Hash]*Tree
-	places             map[*Tree]*place
+	sightings          map[*Tree]*sighting
 	heap               int64
 	entries, pathBytes int
 
@@ -52,7 +52,7 @@ type unpacker struct {
 
 func newUnpacker(ctx context.Context, s *Store) *unpacker {
 	u := &unpacker{
-		objects: map[plumbing.Hash]*Object{}, trees: map[plumbing.Hash]*Tree{}, places: map[*Tree]*place{}, byStart: map[int64]*Object{},
+		objects: map[plumbing.Hash]*Object{}, trees: map[plumbing.Hash]*Tree{}, sightings: map[*Tree]*sighting{}, byStart: map[int64]*Object{},
 		awaitStart: map[int64][]packed{}, awaitID: map[plumbing.Hash][]packed{}, recent: map[*Object][]byte{},
 	}
 	u.ctx, u.cancel = context.WithCancelCause(ctx)

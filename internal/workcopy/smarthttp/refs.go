@@ -12,7 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
 )
 

@@ -1,0 +1,104 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"flightroom/internal/access"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/gate"
+	"flightroom/internal/pathguard"
+	"flightroom/internal/store"
+)
+
+// LevelPolicy is one level's policy, with its version.
+type LevelPolicy = store.LevelPolicy
+
+// Policy returns one level's policy: the organization's, the named project's,
+// or the actor's own. Everybody may read the rules that bind them.
+func (s *Service) Policy(ctx context.Context, actor org.Actor, level policy.Level, projectName string) (LevelPolicy, error) {
+	if level != policy.Project {
+		return s.DB.LevelPolicy(ctx, level, actor.ID)
+	}
+	project, err := s.Project(ctx, actor, projectName)
+	if err != nil {
+		return LevelPolicy{}, err
+	}
+	return s.DB.LevelPolicy(ctx, level, project.ID)
+}
+
+// SetPolicy replaces one level's whole policy, and returns it in one spelling.
+func (s *Service) SetPolicy(ctx context.Context, actor org.Actor, level policy.Level, projectName string, p policy.Policy, seen org.Seen) (LevelPolicy, error) {
+	project, err := s.maySetPolicy(ctx, actor, level, projectName)
+	if err != nil {
+		return LevelPolicy{}, err
+	}
+	if p, err = p.Clean(); err != nil {
+		return LevelPolicy{}, err
+	}
+	detail, err := json.Marshal(p)
+	if err != nil {
+		return LevelPolicy{}, err
+	}
+	owner := cmp.Or(project.ID, actor.ID)
+	return store.Revise(func() (LevelPolicy, error) {
+		stored, err := s.DB.LevelPolicy(ctx, level, owner)
+		if err != nil {
+			return LevelPolicy{}, err
+		}
+		if err := seen.Check(stored.Version); err != nil {
+			return LevelPolicy{}, err
+		}
+		stored.Policy = p
+		err = s.DB.Audited(ctx, actor.Did("policy.set", project.Name, string(level), string(detail)), func(ctx context.Context, tx *store.Tx) error {
+			return tx.SavePolicy(ctx, level, owner, &stored)
+		})
+		return stored, err
+	})
+}
+
+// maySetPolicy returns the project if the level is a project's.
+func (s *Service) maySetPolicy(ctx context.Context, actor org.Actor, level policy.Level, projectName string) (org.Project, error) {
+	switch level {
+	case policy.Project:
+		return access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
+	case policy.Member:
+		// It bears only on what an Editor does, which an Auditor never may.
+		return org.Project{}, actor.May(org.Decide, org.Editor)
+	default:
+		return org.Project{}, actor.May(org.Administer, "")
+	}
+}
+
+// PathVerdict is what the agent may do with a path, by its name.
+type PathVerdict struct {
+	Path string       `json:"path"`
+	Read gate.Verdict `json:"read"`
+	Edit gate.Verdict `json:"edit"`
+}
+
+// TestPath judges a path as the gate would for the actor, in the named project
+// or in none. A repository's own links and ignore rules can only tighten this.
+func (s *Service) TestPath(ctx context.Context, actor org.Actor, projectName, typed string) (PathVerdict, error) {
+	var project org.Project
+	if projectName != "" {
+		var err error
+		if project, err = s.Project(ctx, actor, projectName); err != nil {
+			return PathVerdict{}, err
+		}
+	}
+	path, err := pathguard.Clean(safetext.Trim(typed))
+	if err != nil {
+		outside := gate.Verdict{Action: policy.Deny, Reason: err.Error()}
+		return PathVerdict{safetext.Line(typed, 200), outside, outside}, nil //nolint:nilerr // The refusal is the answer.
+	}
+	if path == "" {
+		return PathVerdict{}, fault.New(fault.Invalid, "Give the path of a file, such as docs/intro.md.")
+	}
+	rules, err := s.DB.Policy(ctx, project.ID, actor.ID)
+	return PathVerdict{path, gate.Judge(rules, policy.Read, path), gate.Judge(rules, policy.Edit, path)}, err
+}

@@ -1,0 +1,97 @@
+package org
+
+import "flightroom/internal/domain/fault"
+
+// Via names the way by which an actor came in.
+type Via string
+
+// The ways in.
+const (
+	ViaConsole    Via = "console"
+	ViaAPI        Via = "api"
+	ViaMCP        Via = "mcp"
+	ViaMaestro    Via = "maestro"
+	ViaAutomation Via = "automation"
+	ViaCampaign   Via = "campaign"
+	ViaAgent      Via = "agent"
+	// ViaServer is the server itself, or somebody with a shell on it.
+	ViaServer Via = "server"
+)
+
+// Actor is a user acting with a scope. Every operation takes one and checks it.
+type Actor struct {
+	User
+	Scope Scope
+	Via   Via
+	// InBulk marks an act on one of a campaign's targets. The whole has counted as one request, and gives way to people's own jobs.
+	InBulk bool
+	// TokenID names the API token that they came in with, if any.
+	TokenID string
+}
+
+// Operator is whoever can open the server's database, and so may do anything.
+func Operator() Actor {
+	return Actor{User: User{Role: Owner}, Scope: ScopeFull, Via: ViaServer}
+}
+
+// Action is a row of the table of roles.
+type Action int
+
+// The actions. The first four are taken in a project.
+const (
+	// See reads a project and its jobs.
+	See Action = iota
+	// Propose asks, follows up, stops and opens pull requests.
+	Propose
+	// Decide answers, applies, discards and reverts.
+	Decide
+	// Manage changes a project's members, policy, notes and automations.
+	Manage
+	// Inspect reads the organization's settings and audit log.
+	Inspect
+	// Administer changes the organization's settings.
+	Administer
+	// OwnAccount changes one's own password and tokens.
+	OwnAccount
+)
+
+// Can reports whether the actor, holding role in the project at hand, may act.
+func (a Actor) Can(action Action, role ProjectRole) bool { return a.May(action, role) == nil }
+
+// May is Can with the reason for a no.
+func (a Actor) May(action Action, role ProjectRole) error {
+	if a.Disabled {
+		return fault.New(fault.Forbidden, "The account %s is disabled.", a.Email)
+	}
+	if allowed, who := a.roleAllows(action, role); !allowed {
+		return fault.New(fault.Forbidden, "Your role does not allow this. It takes %s.", who)
+	}
+	reads := action == See || action == Inspect
+	if reads || a.Scope == ScopeFull || a.Scope == ScopePropose && action == Propose {
+		return nil
+	}
+	return fault.New(fault.Forbidden, "This token's scope, %q, does not allow this. Use the console or a token with a wider scope.", a.Scope)
+}
+
+func (a Actor) roleAllows(action Action, role ProjectRole) (allowed bool, who string) {
+	admin, auditor := a.Role == Owner || a.Role == Admin, a.Role == Auditor
+	switch action {
+	case See:
+		return admin || auditor || role != "", "a member of the project"
+	case Propose, Decide:
+		return admin || !auditor && (role == Editor || role == ProjectAdmin), "an Editor or Admin of the project who is not an Auditor"
+	case Manage:
+		return admin || !auditor && role == ProjectAdmin, "an Admin of the project who is not an Auditor"
+	case Inspect:
+		return admin || auditor, "an Owner, Admin or Auditor of the organization"
+	case OwnAccount:
+		return a.ID != "", "a user"
+	default:
+		return admin, "an Owner or Admin of the organization"
+	}
+}
+
+// Did starts an audit entry for something that the actor did.
+func (a Actor) Did(action, project, subject, detail string) AuditEntry {
+	return AuditEntry{Actor: a.Email, Via: a.Via, Action: action, Project: project, Subject: subject, Detail: detail}
+}

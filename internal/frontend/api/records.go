@@ -1,0 +1,70 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"flightroom/internal/accounts/admin"
+	"flightroom/internal/domain/apitypes"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+)
+
+// AuditQuery narrows the audit log.
+type AuditQuery struct {
+	Actor   string    `query:"actor" doc:"An email address"`
+	Project string    `query:"project"`
+	Words   string    `query:"q" maxLength:"200" doc:"Words that must all occur in the action, subject or detail"`
+	Since   time.Time `query:"since"`
+	Until   time.Time `query:"until"`
+}
+
+// UsageTotal is the usage of one day, project, user or AI.
+type UsageTotal struct {
+	Key string `json:"key"`
+	apitypes.Usage
+}
+
+func (a *API) recordRoutes() {
+	handle(a, does("GET /audit", "List the audit log, newest first"), func(ctx context.Context, actor org.Actor, in *struct {
+		AuditQuery
+		Paging
+	}) (List[org.AuditEntry], error) {
+		return paged(a.Admin.Audit(ctx, actor, admin.AuditFilter(in.AuditQuery), admin.Page(in.Paging)))
+	})
+	register(a, does("GET /audit.csv", "Export the audit log"), func(ctx context.Context, actor org.Actor, in *AuditQuery) (*huma.StreamResponse, error) {
+		write, err := a.Admin.ExportAudit(ctx, actor, admin.AuditFilter(*in))
+		return &huma.StreamResponse{Body: func(c huma.Context) {
+			c.SetHeader("Content-Type", "text/csv; charset=utf-8")
+			if err := write(c.BodyWriter()); err != nil {
+				a.Log.Warn("audit_export_cut_off", "error", err)
+				panic(http.ErrAbortHandler) // so that half a log cannot pass for all of it
+			}
+		}}, err
+	})
+	handle(a, does("GET /receipts", "List what has been sent to AIs"), func(ctx context.Context, actor org.Actor, in *struct {
+		Paging
+		Job        string `query:"job"`
+		Project    string `query:"project"`
+		Repository string `query:"repository"`
+		Path       string `query:"path"`
+	}) (List[change.Receipt], error) {
+		filter := admin.ReceiptFilter{Job: in.Job, Project: in.Project, Repository: in.Repository, Path: in.Path}
+		return paged(a.Admin.Receipts(ctx, actor, filter, admin.Page(in.Paging)))
+	})
+	handle(a, does("GET /usage", "Add up tokens and cost"), func(ctx context.Context, actor org.Actor, in *struct {
+		Project string `query:"project" doc:"By default the whole organization"`
+		By      string `query:"by" doc:"day (the default), project, user or ai"`
+		Days    int    `query:"days" doc:"30 by default"`
+	}) (List[UsageTotal], error) {
+		totals, err := a.Admin.Usage(ctx, actor, in.Project, in.By, in.Days)
+		views := make([]UsageTotal, len(totals))
+		for i, total := range totals {
+			views[i] = UsageTotal{total.Key, apitypes.NewUsage(total.Usage)}
+		}
+		return whole(views, err)
+	})
+}

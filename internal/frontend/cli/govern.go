@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/frontend/api"
+)
+
+func (p Process) pause(paused bool) *cobra.Command {
+	use, short, done := "resume", "Lift the pause", "AI work may go on."
+	if paused {
+		use, short, done = "pause", "Stop all running jobs and refuse new ones", "All AI work is paused."
+	}
+	return p.remote(use, short, cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
+		state, err := s.api.SetPaused(ctx, paused)
+		if err != nil {
+			return err
+		}
+		if s.json {
+			return s.PrintJSON(state)
+		}
+		s.Say(s.Out, Normal, "%s", done)
+		return nil
+	})
+}
+
+func (p Process) policy() *cobra.Command {
+	var (
+		project, rules, test string
+		mine, organization   bool
+	)
+	cmd := p.remote("policy", "Show a policy, replace its rules, or test a path", cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
+		level, whose := policy.Organization, "The organization's policy"
+		if !organization {
+			project = cmp.Or(safetext.Trim(project), s.Getenv("FLIGHTROOM_PROJECT"))
+		}
+		if mine {
+			level, whose = policy.Member, "Your own policy"
+		} else if project != "" {
+			level, whose = policy.Project, "The policy of the project "+project
+		}
+		current, err := p.policyAt(ctx, s, level, project, rules)
+		if err != nil {
+			return err
+		}
+		if test != "" {
+			return s.testPath(ctx, project, test)
+		}
+		s.Say(s.Err, Faint, "%s:", whose)
+		return s.PrintJSON(current)
+	})
+	cmd.Flags().StringVarP(&project, "project", "p", "", "this project's policy; by default FLIGHTROOM_PROJECT's, or else the organization's")
+	cmd.Flags().BoolVar(&organization, "organization", false, "the organization's policy")
+	cmd.Flags().BoolVar(&mine, "mine", false, "your own policy")
+	cmd.MarkFlagsMutuallyExclusive("organization", "project")
+	cmd.MarkFlagsMutuallyExclusive("organization", "mine")
+	cmd.Flags().StringVar(&rules, "rules", "", "replace the rules with those in a file, and keep the other fields")
+	cmd.Flags().StringVar(&test, "test", "", "show what the agent may do with a path, and which line decides")
+	return cmd
+}
+
+// policyAt returns a policy. If a file is named, its text first replaces the rules.
+func (p Process) policyAt(ctx context.Context, s *session, level policy.Level, project, rulesFile string) (policy.Policy, error) {
+	if rulesFile == "" {
+		return s.api.Policy(ctx, level, project)
+	}
+	rules, err := p.readInput(rulesFile)
+	if err != nil {
+		return policy.Policy{}, err
+	}
+	if safetext.Trim(rules) == "" {
+		return policy.Policy{}, errors.New(rulesFile + " is empty; to remove every rule, give a file with only a # comment")
+	}
+	return s.api.SetRules(ctx, level, project, rules)
+}
+
+func (s *session) testPath(ctx context.Context, project, path string) error {
+	verdict, err := s.api.TestPath(ctx, project, path)
+	if err != nil {
+		return err
+	}
+	if s.json {
+		return s.PrintJSON(verdict)
+	}
+	s.Say(s.Out, Normal, "read: %s  %s", verdict.Read.Action, verdict.Read.Reason)
+	s.Say(s.Out, Normal, "edit: %s  %s", verdict.Edit.Action, verdict.Edit.Reason)
+	return nil
+}
+
+// call reaches every route that has no command of its own.
+func (p Process) call() *cobra.Command {
+	var file string
+	cmd := p.remote("api METHOD PATH [FIELD=TEXT | FIELD:=JSON]...", "Call any route of the API", cobra.MinimumNArgs(2), func(ctx context.Context, s *session, args []string) error {
+		body, err := p.body(file, args[2:])
+		if err != nil {
+			return err
+		}
+		path := "/" + strings.TrimPrefix(strings.TrimPrefix(args[1], api.Prefix), "/")
+		answer, err := s.api.Raw(ctx, strings.ToUpper(args[0]), path, body)
+		switch {
+		case err != nil || len(answer) == 0:
+			return err
+		case json.Valid(answer):
+			return s.PrintJSON(json.RawMessage(answer))
+		case IsTerminal(s.Out):
+			s.Say(s.Out, Normal, "%s", answer)
+			return nil
+		}
+		_, err = s.Out.Write(answer)
+		return err
+	})
+	cmd.Example = "  flightroom api POST /projects name=shop\n  flightroom api PUT /projects/shop/ais ais:=null\n  flightroom api GET /audit.csv"
+	cmd.Flags().StringVarP(&file, "file", "f", "", "read the body from a JSON file; - is standard input")
+	return cmd
+}
+
+func (p Process) body(file string, fields []string) ([]byte, error) {
+	switch {
+	case file != "" && len(fields) > 0:
+		return nil, errors.New("give the body as fields or with --file, not both")
+	case file != "":
+		text, err := p.readInput(file)
+		return []byte(text), err
+	case len(fields) == 0:
+		return nil, nil
+	}
+	object := map[string]json.RawMessage{}
+	for _, field := range fields {
+		name, value, ok := strings.Cut(field, "=")
+		name, raw := strings.CutSuffix(name, ":")
+		if !ok || raw && !json.Valid([]byte(value)) {
+			return nil, errors.New("write each field as NAME=TEXT, or as NAME:=JSON for a number, a list, true or null")
+		}
+		if object[name] = []byte(value); !raw {
+			object[name], _ = json.Marshal(value) // a string always encodes
+		}
+	}
+	return json.Marshal(object)
+}

@@ -1,0 +1,176 @@
+package console
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"flightroom/internal/apply"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/policy"
+	"flightroom/internal/limits"
+)
+
+func (c *Console) jobRoutes() {
+	c.page("/jobs/:id", c.jobPage, c.jobForms())
+	c.page("/jobs/:id/events", c.streamJob, nil)
+	c.page("/jobs/:id/file", c.filePage, nil)
+	c.page("/jobs/:id/patch", c.downloadPatch, nil)
+	c.page("/jobs/:id/commits", c.commitsPage, forms{"adopt": c.adopt})
+	c.page("/jobs/:id/moved", c.movedPage, nil)
+	c.page("/jobs/:id/receipts", c.jobReceiptsPage, nil)
+}
+
+// onJob is what every page of a job knows.
+type onJob struct {
+	inProject
+	Job *change.Job
+}
+
+func (v *visit) enterJob(withContents bool) (page onJob, err error) {
+	if withContents {
+		page.Job, err = v.console.Jobs.WithContents(v.ctx, v.Actor, v.param("id"), org.See)
+	} else {
+		page.Job, err = v.console.Jobs.Get(v.ctx, v.Actor, v.param("id"))
+	}
+	if err == nil {
+		page.inProject, err = v.enterProject(page.Job.Project, "Jobs")
+	}
+	return page, err
+}
+
+// subjectOf names what a person is asked to judge: the diff and the question.
+// A page never swaps one for another by itself. It is empty while the agent works.
+func subjectOf(j *change.Job) string {
+	switch {
+	case j.State.Busy():
+		return ""
+	case j.Question != nil:
+		return j.Fingerprint() + "-" + j.Question.ID
+	}
+	return fmt.Sprintf("%s-%d", j.Fingerprint(), len(j.Turns))
+}
+
+// stampOf changes whenever the job's page would, except by steps of the timeline.
+func stampOf(j *change.Job) string {
+	var proposals []*change.Proposal
+	for _, t := range j.Targets {
+		proposals = append(proposals, t.Proposal)
+	}
+	shown, _ := json.Marshal([]any{j.State, j.Error, j.StopRequested, subjectOf(j), proposals}) // it is stored as JSON
+	return fmt.Sprintf("%.8x", sha256.Sum256(shown))
+}
+
+type jobPage struct {
+	onJob
+	Subject, Stamp string
+	Turns          []turn
+	LastEvent      int
+	Proposals      []proposal
+	// All decides on every pending proposal at once.
+	All decision
+	// Unpushed are the repositories that lack their part of a change which others have.
+	Unpushed []decision
+	outlook  change.Outlook
+	// Changes are nil while the agent works, and when a script asks only for the status.
+	Changes  *changes
+	Question *changes
+}
+
+func (c *Console) jobPage(v *visit) (err error) {
+	var page jobPage
+	statusOnly := v.Query("only") == "status"
+	if page.onJob, err = v.enterJob(!statusOnly); err != nil {
+		return err
+	}
+	job := page.Job
+	page.Subject = subjectOf(job)
+	page.Stamp = stampOf(job)
+	events, err := c.Jobs.Events(v.ctx, v.Actor, job.ID, 0, limits.TimelineEvents)
+	if err != nil {
+		return err
+	}
+	page.Turns = turnsOf(job, events)
+	if len(events) > 0 {
+		page.LastEvent = events[len(events)-1].Number
+	}
+	if err := page.weigh(); err != nil {
+		return err
+	}
+	if !statusOnly && !job.State.Busy() {
+		page.Changes, page.Question = page.changes()
+		if err := c.Watcher.Soon(v.ctx, job); err != nil {
+			c.Log.Warn("poll_not_hastened", "job", job.ID, "error", err)
+		}
+	}
+	return v.render("job", page)
+}
+
+// Continues reports whether the actor can start another run.
+func (p onJob) Continues() bool {
+	return p.Proposes() && p.Job.State.Settled() && p.Job.State != change.Closed
+}
+
+// Retries reports whether sending the failed request again, as a follow-up, says all that it said.
+func (p jobPage) Retries() bool {
+	turn, failure := p.Job.Turn(), p.Job.Error
+	if failure != nil && (failure.Code == fault.SpendLimit || failure.Reason == "no_branch") {
+		return false // it would fail the same way
+	}
+	return p.Can(change.DoFollowUp) && (turn.Kind == change.Ask || turn.Kind == change.FollowUp) && len(turn.Comments)+len(turn.Drop) == 0
+}
+
+// NoAnswer is why the actor may not answer the question, or nil.
+func (p jobPage) NoAnswer() *fault.Error { return p.outlook.Refusals[change.DoAnswer] }
+
+// Updates reports whether to offer an update. A draft with no proposal needs one only to be asked about again, or after a conflict.
+func (p jobPage) Updates() bool {
+	return p.Can(change.DoUpdate) && (p.Job.HasPending() || p.Conflicted() || slices.ContainsFunc(p.Job.Targets, change.Target.Held))
+}
+
+// InReview reports whether a pull request is open.
+func (p jobPage) InReview() bool {
+	return slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal != nil && t.Proposal.State == change.InReview })
+}
+
+// Conflicted reports whether an update is the next step.
+func (p jobPage) Conflicted() bool {
+	return p.Problem != nil && p.Problem.Code == fault.Conflict || p.Job.Error != nil && p.Job.Error.Code == fault.Conflict ||
+		slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal.Pending() && len(t.Proposal.Conflicts) > 0 })
+}
+
+// PlanModes are the modes in which the job's plan can be run, if it has one.
+func (p jobPage) PlanModes() []option {
+	if !hasPlan(p.Job) || !p.Continues() {
+		return nil
+	}
+	return slices.DeleteFunc(modes(p.Policy.ModeFloor), func(o option) bool { return o.Value == string(policy.Plan) })
+}
+
+// TypedComments returns the line comments of a refused follow-up, and room for one more.
+func (p jobPage) TypedComments() []typedComment {
+	var comments []typedComment
+	if p.Refused("follow-up") {
+		comments = p.typedComments()
+	}
+	return append(comments, typedComment{})
+}
+
+type movedPage struct {
+	onJob
+	Drifts []apply.Drift
+}
+
+func (c *Console) movedPage(v *visit) (err error) {
+	var page movedPage
+	if page.onJob, err = v.enterJob(false); err != nil {
+		return err
+	}
+	if page.Drifts, err = c.Apply.Moved(v.ctx, v.Actor, page.Job.ID); err != nil {
+		return err
+	}
+	return v.render("moved", page)
+}

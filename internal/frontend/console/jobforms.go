@@ -1,0 +1,87 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"flightroom/internal/apply"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/domain/safetext"
+	"flightroom/internal/jobs"
+)
+
+func (c *Console) jobForms() forms {
+	return forms{
+		"stop": pressing(c.Jobs.Stop), "fix-ci": pressing(c.Jobs.FixCI),
+		"retry-push": pressing(c.Jobs.RetryPush), "revert": pressing(c.Jobs.Revert),
+		"apply": deciding(c.Apply.Apply), "pull-request": deciding(c.Apply.OpenPullRequest), "discard": deciding(c.Apply.Discard),
+		"update": func(v *visit) error { return v.toJob(c.Jobs.Update(v.ctx, v.Actor, v.param("id"), jobs.Updating{})) },
+		"answer": func(v *visit) error {
+			return v.toJob(c.Jobs.Answer(v.ctx, v.Actor, v.param("id"), jobs.Answer{Question: v.posted("question"), Allow: v.posted("allow") == "yes"}))
+		},
+		"follow-up": c.followUp, "run-plan": c.followUp, "retry": c.followUp,
+		"drop": func(v *visit) error {
+			drop := []change.Place{{Repository: v.posted("repository"), Path: v.posted("path")}}
+			return v.toJob(c.Jobs.FollowUp(v.ctx, v.Actor, v.param("id"), jobs.FollowUp{Drop: drop}))
+		},
+	}
+}
+
+// toJob leads to the job that an operation returned, keeping the layout of the diff.
+func (v *visit) toJob(job *change.Job, err error) error {
+	if err != nil {
+		return err
+	}
+	if v.Split() {
+		return v.redirect(job.Link("") + "?view=split")
+	}
+	return v.redirect(job.Link(""))
+}
+
+func pressing(operation func(context.Context, org.Actor, string) (*change.Job, error)) handler {
+	return func(v *visit) error { return v.toJob(operation(v.ctx, v.Actor, v.param("id"))) }
+}
+
+func deciding(operation func(context.Context, org.Actor, string, apply.Decision) (*change.Job, error)) handler {
+	return func(v *visit) error {
+		// A page that showed no diff agrees to none.
+		fingerprint := cmp.Or(safetext.Trim(v.posted("fingerprint")), "none")
+		d := apply.Decision{Fingerprint: &fingerprint, Repository: v.posted("repository"), Draft: v.ticked("draft")}
+		for _, concern := range v.form["accept"] {
+			d.Accept = append(d.Accept, change.Concern(concern))
+		}
+		return v.toJob(operation(v.ctx, v.Actor, v.param("id"), d))
+	}
+}
+
+// typedComment is a comment on a line, as its three fields hold it.
+type typedComment struct{ Path, Line, Text string }
+
+func (v *visit) typedComments() (comments []typedComment) {
+	paths, lines, texts := v.form["comment_path"], v.form["comment_line"], v.form["comment_text"]
+	for i := range min(len(paths), len(lines), len(texts)) {
+		if safetext.Trim(texts[i]) != "" {
+			comments = append(comments, typedComment{paths[i], safetext.Trim(lines[i]), texts[i]})
+		}
+	}
+	return comments
+}
+
+func (c *Console) followUp(v *visit) error {
+	choices, err := v.choices()
+	if err != nil {
+		return err
+	}
+	followUp := jobs.FollowUp{Request: v.posted("request"), ReviewComments: v.ticked("review_comments"), Choices: choices}
+	for _, typed := range v.typedComments() {
+		line, err := strconv.Atoi(cmp.Or(typed.Line, "0"))
+		if err != nil || line < 0 {
+			return fault.New(fault.Invalid, "%q is not the number of a line.", safetext.Line(typed.Line, 40))
+		}
+		followUp.Comments = append(followUp.Comments, change.Comment{Path: typed.Path, Line: line, Text: typed.Text})
+	}
+	return v.toJob(c.Jobs.FollowUp(v.ctx, v.Actor, v.param("id"), followUp))
+}

@@ -1,0 +1,152 @@
+// Package hostrepo joins a stored repository to its host: the API for its
+// connection, and git with the right credentials. Tokens go no further than here.
+package hostrepo
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/outbound"
+	"flightroom/internal/providers"
+	"flightroom/internal/providers/hosts"
+	"flightroom/internal/store"
+	"flightroom/internal/workcopy"
+)
+
+// Remotes opens repositories and connections.
+type Remotes struct {
+	db     *store.DB
+	cache  *workcopy.Cache
+	client *http.Client
+	tokens map[string]org.Secret
+
+	mu    sync.Mutex
+	hosts map[string]openHost
+
+	openings openings
+}
+
+// openHost is kept because a host holds short-lived tokens and rate limits.
+type openHost struct {
+	account providers.Account
+	host    providers.Host
+}
+
+// New takes the tokens, by origin, for connections that have none of their own.
+func New(db *store.DB, cache *workcopy.Cache, client *http.Client, tokens map[string]org.Secret) *Remotes {
+	return &Remotes{db: db, cache: cache, client: client, tokens: tokens, hosts: map[string]openHost{}}
+}
+
+// Account returns a connection's way into its host.
+func (rs *Remotes) Account(c org.Connection) providers.Account {
+	account := providers.Account{Kind: c.Provider, URL: c.URL, Token: string(c.Token), AppID: c.AppID, AppKey: string(c.AppKey)}
+	if address, err := url.Parse(c.URL); err == nil && c.Token == "" && c.AppID == 0 {
+		account.Token = string(rs.tokens[outbound.Origin(address)])
+	}
+	return account
+}
+
+// Host returns a connection's API, without using the network.
+func (rs *Remotes) Host(c org.Connection) (providers.Host, error) {
+	account := rs.Account(c)
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if open, ok := rs.hosts[c.ID]; ok && open.account == account {
+		return open.host, nil
+	}
+	host, err := hosts.Open(account, rs.client)
+	if err == nil {
+		rs.hosts[c.ID] = openHost{account, host}
+	}
+	return host, err
+}
+
+// Remote is one repository on its host.
+type Remote struct {
+	org.Repository
+	Host providers.Host
+
+	connection org.Connection
+	cache      *workcopy.Cache
+}
+
+// Open returns a repository that need not be stored yet.
+func (rs *Remotes) Open(ctx context.Context, repository org.Repository) (*Remote, error) {
+	connection, err := rs.db.Connection(ctx, repository.ConnectionID)
+	if err != nil {
+		return nil, err
+	}
+	host, err := rs.Host(connection)
+	return &Remote{Repository: repository, Host: host, connection: connection, cache: rs.cache}, err
+}
+
+const reasonRemoved = "removed"
+
+// IsRemoved reports whether the fault is that a job's repository has left its project.
+func IsRemoved(err error) bool {
+	f, ok := fault.As(err)
+	return ok && f.Reason == reasonRemoved
+}
+
+// Stored returns what the project holds of one of a job's repositories.
+func (rs *Remotes) Stored(ctx context.Context, t change.Target) (org.Repository, error) {
+	repository, err := rs.db.Repository(ctx, t.RepositoryID)
+	if fault.Is(err, fault.NotFound) {
+		err = fault.New(fault.RepositoryUnreachable, "The repository %s has been removed from the project.", t.Repository).Because(reasonRemoved)
+	}
+	return repository, err
+}
+
+// Of returns one of a job's repositories.
+func (rs *Remotes) Of(ctx context.Context, t change.Target) (*Remote, error) {
+	repository, err := rs.Stored(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return rs.Open(ctx, repository)
+}
+
+// Forget deletes a repository's clone.
+func (rs *Remotes) Forget(repositoryID string) { rs.cache.Remove(repositoryID) }
+
+// Origin names the repository's host.
+func (r *Remote) Origin() string {
+	address, _ := providers.ParseAddress(r.URL) // It was checked when it was stored.
+	return address.Origin
+}
+
+// HasAPI reports whether the host can tell of pull requests, CI and protection.
+func (r *Remote) HasAPI() bool { return r.connection.Provider != org.PlainGit }
+
+// git runs one git operation with credentials that are fresh.
+func git[T any](ctx context.Context, r *Remote, operation func(workcopy.Remote) (T, error)) (result T, err error) {
+	login, err := r.Host.Login(ctx, r.URL)
+	if err != nil {
+		return result, err
+	}
+	result, err = operation(workcopy.Remote{Key: r.ID, URL: r.URL, Username: login.Username, Token: login.Token})
+	if refusal, ok := errors.AsType[*workcopy.Refusal](err); ok {
+		err = explain(refusal)
+	}
+	if f, ok := fault.As(err); ok && !strings.Contains(f.Message, r.URL) {
+		named := *f
+		named.Message = r.Name + ": " + f.Message
+		err = &named
+	}
+	return result, err
+}
+
+func explain(refusal *workcopy.Refusal) error {
+	if refusal.InTheWay != "" {
+		return fault.New(fault.PushRefused, "A branch called %s exists, so git allows none whose name starts with %[1]s/. Rename that branch, and retry the push.",
+			refusal.InTheWay).Because(providers.ReasonBranchName)
+	}
+	return providers.ExplainRefusal(refusal.Branch, refusal.Reason, refusal.Explanation)
+}

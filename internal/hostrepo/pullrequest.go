@@ -1,0 +1,113 @@
+package hostrepo
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
+	"flightroom/internal/providers"
+	"flightroom/internal/workcopy"
+)
+
+const reasonNotOurs = "not_ours"
+
+// PullRequest returns where a branch's pull request stands. Ask this before
+// acting on its number: after a change of address, that may be somebody else's.
+func (r *Remote) PullRequest(ctx context.Context, branch string, known change.PullRequest) (change.PullRequest, error) {
+	now, err := r.Host.PullRequest(ctx, r.URL, known.Number)
+	if err == nil && now.URL != known.URL && now.Branch != branch {
+		return change.PullRequest{}, fault.New(fault.WrongState,
+			"The address of %s has changed, and the proposal's pull request is not at the new one. Put the address back, or discard the proposal.", r.Name).Because(reasonNotOurs)
+	}
+	return now, err
+}
+
+// IsLeftBehind reports whether PullRequest failed because the repository's address does not lead to it.
+func IsLeftBehind(err error) bool {
+	f, ok := fault.As(err)
+	if !ok || f.Code == fault.RepositoryUnreachable {
+		return false // git itself failed, and a host also hides from a token what is still there
+	}
+	return f.Reason == reasonNotOurs || f.Reason == providers.ReasonNotFound || f.Code == fault.PullRequestsUnsupported
+}
+
+// NeedOpen fails if a proposal's pull request has been merged or closed since
+// it was last polled. A proposal without one needs no network.
+func (r *Remote) NeedOpen(ctx context.Context, p *change.Proposal) error {
+	if !p.Pending() || p.PullRequest == nil {
+		return nil
+	}
+	now, err := r.PullRequest(ctx, p.Branch, *p.PullRequest)
+	if err == nil && now.State != change.PullRequestOpen {
+		return fault.New(fault.WrongState, "The pull request for %s has been %s, so its proposal is decided. Ask for anything more in a new job.", r.Name, now.State)
+	}
+	return err
+}
+
+// See is SeeBranch with the proposal's pull request, if it has one.
+func (r *Remote) See(ctx context.Context, t change.Target, s *change.Sighting) (workcopy.Refs, error) {
+	refs, err := r.SeeBranch(ctx, t, s)
+	if err != nil || t.Proposal.PullRequest == nil {
+		return refs, err
+	}
+	pr, err := r.PullRequest(ctx, t.Proposal.Branch, *t.Proposal.PullRequest)
+	if err == nil {
+		s.PullRequest = &pr
+	}
+	return refs, err
+}
+
+// ErrMayAppear means that a leftover branch is not there, and that a push may yet create it.
+var ErrMayAppear = errors.New("the branch may still appear")
+
+// Removal is what became of a leftover.
+type Removal struct {
+	// PullRequest is nil unless it had one that the host still knows.
+	PullRequest *change.PullRequest
+	// Kept says why its branch stays, and is empty if that is gone.
+	Kept string
+}
+
+// Remove closes a leftover's pull request, and deletes its branch if one of our commits is still its tip. Expect ErrMayAppear.
+func (r *Remote) Remove(ctx context.Context, l change.Leftover) (removal Removal, err error) {
+	if l.PullRequest != nil {
+		removal.PullRequest, err = r.closePullRequest(ctx, l.Branch, *l.PullRequest)
+	}
+	if err != nil && !IsLeftBehind(err) {
+		return removal, err
+	}
+	if time.Now().Before(l.Until) {
+		refs, err := r.Refs(ctx)
+		if err != nil {
+			return removal, err
+		}
+		if refs.Branches[l.Branch] == "" {
+			return removal, ErrMayAppear
+		}
+	}
+	for _, commit := range l.Commits {
+		err := r.doOnOurs(ctx, l.Branch, func(at workcopy.Remote) error { return r.cache.DeleteBranch(ctx, at, l.Branch, commit) })
+		if !errors.Is(err, workcopy.ErrMoved) {
+			return removal, err
+		}
+	}
+	removal.Kept = "it holds somebody else's commits"
+	return removal, nil
+}
+
+func (r *Remote) closePullRequest(ctx context.Context, branch string, known change.PullRequest) (*change.PullRequest, error) {
+	now, err := r.PullRequest(ctx, branch, known)
+	if err != nil {
+		return nil, err
+	}
+	if now.State != change.PullRequestOpen {
+		return &now, nil
+	}
+	if err := r.Host.ClosePullRequest(ctx, r.URL, now.Number); err != nil {
+		return nil, err
+	}
+	now.State = change.PullRequestClosed
+	return &now, nil
+}

@@ -1,0 +1,222 @@
+package consoletest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+
+	"flightroom/internal/testkit/realpart"
+	"flightroom/internal/testkit/servertest"
+)
+
+// patience is how long a page gets to come to a state, on a busy machine.
+const patience = time.Minute
+
+// chromium is the one browser of a test binary.
+var chromium struct {
+	once  sync.Once
+	ctx   context.Context
+	err   error
+	close func()
+}
+
+// Main runs a package's tests, and then closes the browser if they started it.
+func Main(m *testing.M) {
+	if m.Run(); chromium.close != nil {
+		chromium.close()
+	}
+}
+
+func start(program string) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Flag("disable-features", "Translate,AutofillServerCommunication,OptimizationHints,PasswordLeakDetection"),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		// Chromium refuses to start as root with its sandbox on.
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, quit := chromedp.NewContext(allocator)
+	chromium.ctx, chromium.err = ctx, chromedp.Do(ctx)
+	chromium.close = func() {
+		quit()
+		free()
+	}
+}
+
+// Tab is a Chromium window with cookies of its own. A script error or a breach
+// of the content security policy fails the test, and any other failure ends it.
+type Tab struct {
+	ctx context.Context
+	url string
+	tb  testing.TB
+}
+
+// Browse opens a tab in which nobody has signed in. The test is skipped without Chromium.
+func Browse(tb testing.TB, r *servertest.Replica) *Tab {
+	tb.Helper()
+	program := realpart.Find(tb, "chromium")
+	if chromium.once.Do(func() { start(program) }); chromium.err != nil {
+		tb.Fatal(chromium.err)
+	}
+	ctx, closeTab := chromedp.NewContext(chromium.ctx, chromedp.WithNewBrowserContext(), chromedp.WithNewWindow(true))
+	var reading sync.WaitGroup
+	tb.Cleanup(func() {
+		closeTab()
+		reading.Wait()
+	})
+	if err := chromedp.Do(ctx); err != nil {
+		tb.Fatal(err)
+	}
+	messages := chromedp.Console(ctx)
+	reading.Go(func() {
+		for m, err := range messages {
+			// Chromium also logs each refusal's status, which tests bring about on purpose.
+			refusal := strings.HasPrefix(m.Text, "Failed to load resource") && !strings.Contains(m.URL, "/static/")
+			if err == nil && (m.Type == "error" || m.Type == chromedp.ConsoleException) && !refusal {
+				tb.Errorf("the browser reports: %v", m)
+			}
+		}
+	})
+	return &Tab{ctx, "http://" + r.Address(), tb}
+}
+
+// BrowseAs opens a tab in which a user has signed in and landed on a path.
+func BrowseAs(tb testing.TB, r *servertest.Replica, email, path string) *Tab {
+	tb.Helper()
+	return Browse(tb, r).Open(signInLink(tb, r, email, path))
+}
+
+func run[T any](t *Tab, action chromedp.Action[T]) T {
+	t.tb.Helper()
+	ctx, cancel := context.WithTimeout(t.ctx, patience)
+	defer cancel()
+	return must[T](t)(chromedp.Run(ctx, action))
+}
+
+func must[T any](t *Tab) func(T, error) T {
+	return func(result T, err error) T {
+		if t.tb.Helper(); err != nil {
+			t.tb.Fatal(err)
+		}
+		return result
+	}
+}
+
+// Open goes to a path or a whole address.
+func (t *Tab) Open(address string) *Tab {
+	t.tb.Helper()
+	if strings.HasPrefix(address, "/") {
+		address = t.url + address
+	}
+	run(t, chromedp.Navigate(address))
+	return t
+}
+
+// Eval returns the value of a JavaScript expression.
+func Eval[T any](t *Tab, expression string) T {
+	t.tb.Helper()
+	return run(t, chromedp.Evaluate[T](expression))
+}
+
+// Until waits for a JavaScript expression to be true of a loaded page. It asks
+// again and again, because a wait inside the page would not survive a navigation.
+func (t *Tab) Until(expression string) *Tab {
+	t.tb.Helper()
+	ctx, cancel := context.WithTimeout(t.ctx, patience)
+	defer cancel()
+	for {
+		so, err := chromedp.Run(ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+expression+`)`))
+		if so {
+			return t
+		}
+		select {
+		case <-time.After(40 * time.Millisecond):
+		case <-ctx.Done():
+			t.tb.Fatalf("never true (%v): %s\non a page that says: %s", err, expression, Eval[string](t, "document.body.innerText"))
+		}
+	}
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text) // a string
+	return string(quoted)
+}
+
+// Sees waits until each text is visible.
+func (t *Tab) Sees(texts ...string) *Tab {
+	t.tb.Helper()
+	for _, text := range texts {
+		t.Until(`document.body.innerText.replace(/\s+/g, " ").includes(` + quote(text) + `)`)
+	}
+	return t
+}
+
+// visible is an expression for the first visible match of a selector that has the words, inside any open dialog.
+func visible(selector, words string) string {
+	return fmt.Sprintf(`[...(document.querySelector(":popover-open") ?? document).querySelectorAll(%s)].find(
+		(e) => e.checkVisibility() && !e.disabled && (e.innerText.trim() === %s || e.ariaLabel === %[2]s))`, quote(selector), quote(words))
+}
+
+const pressable = "a, button, summary, label, td.new"
+
+// Offers reports whether something with the words can be clicked now.
+func (t *Tab) Offers(words string) bool {
+	t.tb.Helper()
+	return Eval[bool](t, "Boolean("+visible(pressable, words)+")")
+}
+
+// Click clicks, with the mouse, on what has exactly the words.
+func (t *Tab) Click(words string) *Tab {
+	t.tb.Helper()
+	t.Until(visible(pressable, words))
+	at := Eval[[2]float64](t, `((e) => {
+		e.scrollIntoView({block: "center"});
+		const box = e.getBoundingClientRect();
+		return [box.x + box.width / 2, box.y + box.height / 2];
+	})(`+visible(pressable, words)+`)`)
+	run(t, chromedp.MouseClickXY(at[0], at[1]))
+	return t
+}
+
+// Fill replaces what the control with the label holds, and leaves the focus there.
+func (t *Tab) Fill(label, text string) *Tab {
+	t.tb.Helper()
+	control := `((e) => e?.control ?? e)(` + visible("label, textarea, input", label) + `)`
+	t.Until(control)
+	if Eval[bool](t, `((e) => { e.focus(); if (e.select) e.select(); else e.value = `+quote(text)+`; return Boolean(e.select) })(`+control+`)`) {
+		must[chromedp.Void](t)(chromedp.Call(t.ctx, input.InsertText, input.InsertTextParams{Text: text}))
+	}
+	return t
+}
+
+// Key presses keys, as package kb spells them.
+func (t *Tab) Key(keys string, modifiers ...chromedp.Modifier) *Tab {
+	t.tb.Helper()
+	run(t, chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	return t
+}
+
+// Look sets the window's width and the colour scheme, "light" or "dark".
+func (t *Tab) Look(width int64, scheme string) *Tab {
+	t.tb.Helper()
+	run(t, chromedp.EmulateViewport(width, 700))
+	must[chromedp.Void](t)(chromedp.Call(t.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	}))
+	return t
+}
+
+// Screenshot returns the whole page as a PNG.
+func (t *Tab) Screenshot() []byte {
+	t.tb.Helper()
+	return run(t, chromedp.FullScreenshot(100))
+}
