@@ -46,7 +46,8 @@ func Standing(ctx context.Context, q store.Queries, person change.Person, projec
 		return org.Actor{}, err
 	}
 	actor := org.Actor{User: user, Scope: org.ScopeFull, Via: org.ViaAutomation}
-	if err = check(ctx, q, actor, projectID, action, lost); fault.Is(err, fault.Forbidden) {
+	err = check(ctx, q, actor, projectID, action, lost)
+	if fault.Is(err, fault.Forbidden) {
 		err = lost
 	}
 	return actor, err

@@ -26,7 +26,8 @@ func (db *DB) Record(ctx context.Context, entry org.AuditEntry) error {
 // Audit records entries in the transaction of what they describe.
 func (tx *Tx) Audit(ctx context.Context, entries ...org.AuditEntry) error {
 	tx.tally(func(t Tally) { t.Audited(entries) })
-	now, rows := Now(), make([][]any, len(entries))
+	now := Now()
+	rows := make([][]any, len(entries))
 	for i, e := range entries {
 		rows[i] = []any{now.Add(time.Duration(i) * time.Microsecond), org.NewID(), e.Actor, e.Via, e.Action, e.Project, e.Subject, e.Detail}
 	}

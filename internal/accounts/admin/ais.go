@@ -41,7 +41,9 @@ func (f AIFields) onto(was org.AI) (org.AI, error) {
 	set(&ai.ContextTokens, f.ContextTokens)
 	set(&ai.MaxEffort, f.MaxEffort)
 	if f.ClearPrices {
-		ai.InputPrice, ai.CachedPrice, ai.OutputPrice = nil, nil, nil
+		ai.InputPrice = nil
+		ai.CachedPrice = nil
+		ai.OutputPrice = nil
 	}
 	ai.InputPrice = cmp.Or(f.InputPrice, ai.InputPrice)
 	ai.CachedPrice = cmp.Or(f.CachedPrice, ai.CachedPrice)

@@ -33,7 +33,8 @@ func (s *Service) Audit(ctx context.Context, actor org.Actor, filter AuditFilter
 	if err := actor.May(org.Inspect, ""); err != nil {
 		return nil, "", err
 	}
-	filter.Actor, filter.Project = safetext.Trim(filter.Actor), safetext.Trim(filter.Project)
+	filter.Actor = safetext.Trim(filter.Actor)
+	filter.Project = safetext.Trim(filter.Project)
 	return s.DB.AuditLog(ctx, filter, page)
 }
 
@@ -69,7 +70,9 @@ func (s *Service) Receipts(ctx context.Context, actor org.Actor, filter ReceiptF
 	if filter.Path, err = pathguard.Clean(strings.TrimLeft(safetext.Trim(filter.Path), "/")); err != nil {
 		return nil, "", fault.New(fault.Invalid, "That cannot be a file of a repository: %v.", err)
 	}
-	filter.Job, filter.Project, filter.Repository = safetext.Word(filter.Job), safetext.Trim(filter.Project), safetext.Trim(filter.Repository)
+	filter.Job = safetext.Word(filter.Job)
+	filter.Project = safetext.Trim(filter.Project)
+	filter.Repository = safetext.Trim(filter.Repository)
 	return s.DB.Receipts(ctx, filter, page)
 }
 

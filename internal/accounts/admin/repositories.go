@@ -45,9 +45,10 @@ func (s *Service) Repository(ctx context.Context, actor org.Actor, projectName, 
 }
 
 func (s *Service) repository(ctx context.Context, actor org.Actor, projectName, name string, action org.Action) (p org.Project, r org.Repository, err error) {
-	if p, err = access.Project(ctx, s.DB.Queries, actor, projectName, action); err == nil {
-		r, err = s.DB.RepositoryByName(ctx, p.ID, safetext.Trim(name))
+	if p, err = access.Project(ctx, s.DB.Queries, actor, projectName, action); err != nil {
+		return p, r, err
 	}
+	r, err = s.DB.RepositoryByName(ctx, p.ID, safetext.Trim(name))
 	return p, r, err
 }
 

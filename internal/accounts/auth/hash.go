@@ -75,7 +75,8 @@ func (h hasher) hash(ctx context.Context, password string) (string, error) {
 
 // matches takes as long with no stored hash as with one, so that time does not tell who has an account.
 func (h hasher) matches(ctx context.Context, password, stored string) (bool, error) {
-	c, salt := currentCost, []byte("nobody has this salt")
+	c := currentCost
+	salt := []byte("nobody has this salt")
 	if parts := strings.Split(stored, "$"); len(parts) == 6 {
 		_, err := fmt.Sscanf(parts[3], costFormat, &c.memory, &c.passes)
 		if err == nil {

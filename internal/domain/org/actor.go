@@ -74,7 +74,8 @@ func (a Actor) May(action Action, role ProjectRole) error {
 }
 
 func (a Actor) roleAllows(action Action, role ProjectRole) (allowed bool, who string) {
-	admin, auditor := a.Role == Owner || a.Role == Admin, a.Role == Auditor
+	admin := a.Role == Owner || a.Role == Admin
+	auditor := a.Role == Auditor
 	switch action {
 	case See:
 		return admin || auditor || role != "", "a member of the project"

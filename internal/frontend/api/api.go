@@ -53,7 +53,9 @@ type API struct {
 func (a *API) Mount(e *echo.Echo) {
 	useProblems()
 	config := huma.DefaultConfig("Flightroom", version.String())
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil
 	config.Servers = []*huma.Server{{URL: Prefix}}
 	config.Formats = map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat}
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)

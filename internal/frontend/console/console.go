@@ -54,7 +54,8 @@ type forms map[string]handler
 
 // Mount adds the pages.
 func (c *Console) Mount(e *echo.Echo) {
-	c.echo, c.origins = e, http.NewCrossOriginProtection()
+	c.echo = e
+	c.origins = http.NewCrossOriginProtection()
 	// A proxy may rewrite Host, which older browsers' requests are checked against.
 	_ = c.origins.AddTrustedOrigin(c.PublicURL) // the settings have checked its form
 	mountAssets(e)

@@ -203,7 +203,8 @@ func complete(what string, f field) field    { f.Complete = what; return f }
 func required(f field) field                 { f.Required = true; return f }
 func stored(secret org.Secret, f field) field {
 	if f.dropped { // or the next save would quietly keep the old one
-		f.Placeholder, f.Required = "Not saved. Enter it again.", true
+		f.Placeholder = "Not saved. Enter it again."
+		f.Required = true
 	} else if secret != "" {
 		f.Placeholder = "Stored. Leave this empty to keep it."
 	}

@@ -34,7 +34,8 @@ type mcpPage struct {
 }
 
 func (c *Console) mcpPage(v *visit, issued *auth.Issued) error {
-	page, token := mcpPage{visit: v, Issued: issued}, "YOUR_TOKEN"
+	page := mcpPage{visit: v, Issued: issued}
+	token := "YOUR_TOKEN"
 	if issued != nil {
 		token = issued.Secret
 	}

@@ -103,7 +103,8 @@ func (p *pickPage) discover() {
 		for _, r := range found {
 			p.offer(r.CloneURL, false)
 		}
-		p.Next, listed = next, listed+len(found)
+		p.Next = next
+		listed = listed+len(found)
 	}
 }
 

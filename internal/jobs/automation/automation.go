@@ -225,7 +225,9 @@ func request(a Automation) jobs.Request {
 }
 
 func pause(a *Automation, reason string) {
-	a.Paused, a.PausedReason, a.NextAt = true, reason, time.Time{}
+	a.Paused = true
+	a.PausedReason = reason
+	a.NextAt = time.Time{}
 }
 
 // describe spells out all that people can set, for the audit log.

@@ -41,7 +41,8 @@ func (p Protocol) Send(ctx context.Context, exchange *transport.Exchange, reques
 	effort := quirks.Effort(request.Effort)
 	params := openai.ChatCompletionRequest{ReasoningEffort: string(effort)}
 	if quirks.Has(effortNone) && !quirks.Has(transport.NoEffort) {
-		effort, params.ReasoningEffort = "", openai.ReasoningEffortNone
+		effort = ""
+		params.ReasoningEffort = openai.ReasoningEffortNone
 	}
 	for _, tool := range request.Tools {
 		params.Tools = append(params.Tools, openai.Tool{
@@ -64,7 +65,8 @@ func (p Protocol) Send(ctx context.Context, exchange *transport.Exchange, reques
 	exchange.Stream = &stream{}
 
 	config := openai.DefaultConfig(p.Endpoint.Key)
-	config.BaseURL, config.HTTPClient = p.Endpoint.BaseURL, exchange
+	config.BaseURL = p.Endpoint.BaseURL
+	config.HTTPClient = exchange
 	if _, err := openai.NewClientWithConfig(config).CreateChatCompletion(ctx, params); err != nil {
 		return llm.Reply{}, err
 	}

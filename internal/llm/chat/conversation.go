@@ -69,7 +69,10 @@ func assistant(m llm.Message, quirks transport.Quirks) transport.Object {
 // withCall writes a call into a tool call and its function, and leaves their other fields.
 func withCall(toolCall, function transport.Object, call llm.Call) transport.Object {
 	name, arguments := transport.Replayable(call)
-	function["name"], function["arguments"] = transport.JSON(name), transport.JSON(arguments)
-	toolCall["id"], toolCall["type"], toolCall["function"] = transport.JSON(call.ID), transport.JSON(openai.ToolTypeFunction), transport.JSON(function)
+	function["name"] = transport.JSON(name)
+	function["arguments"] = transport.JSON(arguments)
+	toolCall["id"] = transport.JSON(call.ID)
+	toolCall["type"] = transport.JSON(openai.ToolTypeFunction)
+	toolCall["function"] = transport.JSON(function)
 	return toolCall
 }

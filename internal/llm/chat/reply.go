@@ -38,7 +38,8 @@ func (c completion) reply(conversation []llm.Message) (llm.Reply, error) {
 		return llm.Reply{}, errors.New("the reply has no choices")
 	}
 	choice := c.Choices[0]
-	message, reason := choice.Message, strings.ToLower(choice.FinishReason)
+	message := choice.Message
+	reason := strings.ToLower(choice.FinishReason)
 	switch {
 	case reason == "error" || !transport.IsEmpty(choice.Error):
 		return llm.Reply{}, transport.Classify(http.StatusOK, nil, choice.Error)

@@ -38,7 +38,9 @@ func (m message) reply(conversation []llm.Message) (llm.Reply, error) {
 		case "tool_use":
 			call := calls.Add(block.Text("id"), block.Text("name"), block["input"])
 			name, arguments := transport.Replayable(call)
-			block["id"], block["name"], block["input"] = transport.JSON(call.ID), transport.JSON(name), []byte(arguments)
+			block["id"] = transport.JSON(call.ID)
+			block["name"] = transport.JSON(name)
+			block["input"] = []byte(arguments)
 		}
 		kept = append(kept, block)
 	}

@@ -46,7 +46,8 @@ func CleanBaseURL(provider org.AIProvider, pasted string) (string, error) {
 		return "", err
 	}
 
-	origin, path := outbound.Origin(address), callPath.ReplaceAllString(address.EscapedPath(), "")
+	origin := outbound.Origin(address)
+	path := callPath.ReplaceAllString(address.EscapedPath(), "")
 	switch host := strings.ToLower(address.Hostname()); {
 	case host == "portal.azure.com" || host == "ai.azure.com" || host == "oai.azure.com":
 		resource := azureResource.FindStringSubmatch(pasted)

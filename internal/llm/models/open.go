@@ -23,7 +23,8 @@ func Open(endpoint llm.Endpoint, client *http.Client) (llm.Model, error) {
 	if endpoint.BaseURL, err = CleanBaseURL(endpoint.Provider, endpoint.BaseURL); err != nil {
 		return nil, err
 	}
-	endpoint.Key, endpoint.Model = trim(endpoint.Key), trim(endpoint.Model)
+	endpoint.Key = trim(endpoint.Key)
+	endpoint.Model = trim(endpoint.Model)
 	if strings.ContainsFunc(endpoint.Key, unicode.IsControl) {
 		return nil, fault.New(fault.Invalid, "The AI's key has a line break in it. Paste it again, on one line.")
 	}

@@ -48,7 +48,9 @@ func (r response) reply(conversation []llm.Message) (llm.Reply, error) {
 		case "function_call":
 			call := calls.Add(item.Text("call_id"), item.Text("name"), item["arguments"])
 			name, arguments := transport.Replayable(call)
-			item["call_id"], item["name"], item["arguments"] = transport.JSON(call.ID), transport.JSON(name), transport.JSON(arguments)
+			item["call_id"] = transport.JSON(call.ID)
+			item["name"] = transport.JSON(name)
+			item["arguments"] = transport.JSON(arguments)
 		}
 		replayed = i + 1
 	}

@@ -45,7 +45,8 @@ func (p Protocol) Send(ctx context.Context, exchange *transport.Exchange, reques
 
 	exchange.Stream = &stream{}
 	config := openai.DefaultConfig(p.Endpoint.Key)
-	config.BaseURL, config.HTTPClient = p.Endpoint.BaseURL, exchange
+	config.BaseURL = p.Endpoint.BaseURL
+	config.HTTPClient = exchange
 	if _, err := openai.NewClientWithConfig(config).CreateResponse(ctx, params); err != nil {
 		return llm.Reply{}, err
 	}

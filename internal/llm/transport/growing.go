@@ -32,7 +32,7 @@ func (g *Growing) Append(name, text string) {
 	if g.texts[name] == nil {
 		g.texts[name] = &strings.Builder{}
 	}
-	g.texts[name].WriteString(text)
+	_, _ = g.texts[name].WriteString(text) // a builder never fails
 }
 
 // Merge adds a piece: the named fields are appended to if they are text, and the others are set.

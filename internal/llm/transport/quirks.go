@@ -24,7 +24,7 @@ const (
 	NoCacheControl = "no_cache_control"
 	// NoStream says that it cannot stream, at least with tools.
 	NoStream = "no_stream"
-	// MaxTokens, followed by a number, says that it needs an output limit of at most that.
+	// MaxTokens says that it needs an output limit of at most the number that follows.
 	MaxTokens = "max_tokens:"
 	// Affordable is MaxTokens for a limit that the account's credit sets. It is never remembered.
 	Affordable = "affordable:"
@@ -71,7 +71,8 @@ func (q Quirks) OutputLimit() (limit int64, demanded bool) {
 	for _, quirk := range q {
 		number := strings.TrimPrefix(strings.TrimPrefix(quirk, MaxTokens), Affordable)
 		if most, err := strconv.ParseInt(number, 10, 64); err == nil {
-			limit, demanded = min(limit, most), true
+			limit = min(limit, most)
+			demanded = true
 		}
 	}
 	return limit, demanded

@@ -13,9 +13,12 @@ var reasoningMark = regexp.MustCompile(`(?i)(</(?:\w+:)?(?:think|thinking|though
 // Many chat templates write the opening mark into the prompt, so a close alone ends reasoning too.
 func withoutReasoning(text string) string {
 	var said []byte
-	reasoning, from := false, 0
+	reasoning := false
+	from := 0
 	for _, at := range reasoningMark.FindAllStringSubmatchIndex(text, -1) {
-		start, end, closes := at[0], at[1], at[2] >= 0
+		start := at[0]
+		end := at[1]
+		closes := at[2] >= 0
 		if strings.HasSuffix(text[:start], "`") && strings.HasPrefix(text[end:], "`") {
 			continue // the text is about the mark
 		}
@@ -26,7 +29,8 @@ func withoutReasoning(text string) string {
 		default:
 			said = append(said, text[from:start]...)
 		}
-		reasoning, from = !closes, end
+		reasoning = !closes
+		from = end
 	}
 	if from == 0 {
 		return text
