@@ -32,6 +32,7 @@ type Brief struct {
 // the request, which reaches the model word for word apart from masked secrets.
 func (t *Transcript) Start(b Brief) {
 	t.answerAll("error: the run ended before this call was made")
+	t.Earlier = len(t.Entries)
 	var notes []string
 	if b.Changed {
 		notes = append(notes, "The files are not as you left them: other people have committed, or your last edits were not kept. Read a file again before you rely on it, and keep other people's work.")

@@ -31,6 +31,7 @@ type Job struct {
 	Fingerprint  string        `json:"fingerprint" doc:"Names exactly the diff; empty while there is none"`
 	Error        *fault.Error  `json:"error,omitempty"`
 	Question     *Question     `json:"question,omitempty"`
+	Delay        string        `json:"delay,omitempty" doc:"Set while a running job is waiting for its AI"`
 	Proposals    []Proposal    `json:"proposals" doc:"What has been pushed"`
 	Drafts       []Draft       `json:"drafts,omitempty" doc:"What has not"`
 
@@ -138,6 +139,9 @@ func NewJob(j *change.Job, publicURL string, outlook *change.Outlook) Job {
 	}
 	if !j.State.Busy() {
 		job.Error = j.Error
+	}
+	if j.State == change.Running {
+		job.Delay = j.Delay
 	}
 	if q := j.Question; q != nil {
 		job.Question = &Question{ID: q.ID, Kind: q.Kind, Text: q.Text, Repository: q.Repository, Files: newFiles(q.Files)}

@@ -49,6 +49,8 @@ type Job struct {
 
 	Error    *fault.Error `json:"error,omitempty"`
 	Question *Question    `json:"question,omitempty"`
+	// Delay says why a running job is getting nowhere for the moment. Its run clears it with the next save.
+	Delay string `json:"delay,omitempty"`
 	// Answers holds, by key, what people said about the call or push at hand.
 	Answers map[string]bool `json:"answers,omitempty"`
 	// Latest are the findings about the work so far, and Pushed those about the

@@ -60,7 +60,7 @@ func stampOf(j *change.Job) string {
 	for _, t := range j.Targets {
 		proposals = append(proposals, t.Proposal)
 	}
-	shown, _ := json.Marshal([]any{j.State, j.Error, j.StopRequested, subjectOf(j), proposals}) // it is stored as JSON
+	shown, _ := json.Marshal([]any{j.State, j.Error, j.Delay, j.StopRequested, subjectOf(j), proposals}) // it is stored as JSON
 	return fmt.Sprintf("%.8x", sha256.Sum256(shown))
 }
 

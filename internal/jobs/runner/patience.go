@@ -8,6 +8,7 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
+	"flightroom/internal/store"
 )
 
 // Wait implements agent.Supervisor. The next attempt is a model call like any
@@ -41,5 +42,8 @@ func waitingFor(class llm.Class) string {
 // announce shows a delay on the job until the run next saves.
 func (r *run) announce(ctx context.Context, delay string) error {
 	r.tell(change.EventNote, delay)
-	return r.Checkpoint(ctx, nil)
+	return r.save(ctx, func(_ context.Context, _ *store.Tx, j *change.Job) error {
+		j.Delay = delay
+		return nil
+	})
 }

@@ -171,6 +171,7 @@ func (r *run) copyInto(j *change.Job) {
 	j.Turns = r.job.Turns
 	j.Targets = slices.Clone(r.job.Targets)
 	j.Answers = r.job.Answers
+	j.Delay = ""
 	j.Title = r.job.Title
 	j.Summary = r.job.Summary
 	j.Latest = r.job.Latest
