@@ -70,7 +70,7 @@ func (s Situation) guardedFiles(j *change.Job, t change.Target) *fault.Error {
 				t.Repository, s.handOver(t)).Because("adopted")
 		}
 		for _, name := range f.Names() {
-			if verdict := gate.Judge(s.Policy, policy.Edit, name); verdict.Action == policy.Deny && f.Share != change.Guarded {
+			if verdict := gate.Judge(s.Policy.In(t.Repository), policy.Edit, name); verdict.Action == policy.Deny && f.Share != change.Guarded {
 				return fault.New(fault.BlockedByPolicy, "A file that this changes in %s is now denied by line %d of the %s's rules. Discard the change, or have the rule changed.",
 					t.Repository, verdict.Ruling.Line, verdict.Ruling.Level).Because("rules")
 			}

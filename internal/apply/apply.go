@@ -170,7 +170,7 @@ func (l *landing) fetchBase(ctx context.Context, tip string) (conflicts []string
 	if err != nil {
 		return nil, err
 	}
-	return gate.NewlyGuarded(l.Policy, l.base, links, files)
+	return gate.NewlyGuarded(l.Policy.In(l.target.Repository), l.base, links, files)
 }
 
 func (l *landing) land(ctx context.Context) error {

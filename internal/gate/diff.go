@@ -39,7 +39,7 @@ func (d *Diff) add(rules policy.Effective, repository string, files change.Files
 	}
 	joined := files.Joined()
 	for _, f := range joined {
-		if slices.ContainsFunc(f.Names(), func(name string) bool { return Judge(rules, policy.Read, name).Action != policy.Allow }) {
+		if slices.ContainsFunc(f.Names(), func(name string) bool { return Judge(rules.In(repository), policy.Read, name).Action != policy.Allow }) {
 			d.Text += "(Policy withholds the change to one file.)\n"
 			d.Partial = true
 			continue

@@ -68,7 +68,7 @@ func (r *Repository) judgeBehind(link *location) error {
 			return guarded("%s is refused: %v", link.Path, err)
 		}
 		for _, name := range names {
-			link.verdict.raise(Judge(r.gate.Terms.Policy, policy.Edit, name))
+			link.verdict.raise(Judge(r.rules(), policy.Edit, name))
 		}
 		if link.verdict.Action == policy.Deny {
 			return guarded("%s is a link that a guarded path passes through", link.Path)

@@ -43,7 +43,7 @@ func (r *Repository) ScreenLog(log string) string {
 		return WithheldLog
 	}
 	for i, line := range lines {
-		if quoting[i] || namesWithheld(r.gate.Terms.Policy, line) {
+		if quoting[i] || namesWithheld(r.rules(), line) {
 			lines[i] = "(Policy withholds this line.)\n"
 		}
 	}

@@ -19,7 +19,8 @@ func (r *Repository) permit(label string, step change.Files, locations ...locati
 	if err := r.withinLimits(step); err != nil {
 		return err
 	}
-	rules, marker := r.gate.Terms.Policy, r.gate.marker
+	rules := r.rules()
+	marker := r.gate.marker
 	for _, f := range step.Joined() {
 		if err := refuseContent(rules, f); err != nil {
 			return err

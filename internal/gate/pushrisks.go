@@ -142,7 +142,7 @@ func (r *Repository) risksInDiff(ci []risk.CIFile) ([]string, error) {
 }
 
 func (r *Repository) holds(finding risk.Finding) bool {
-	rules := r.gate.Terms.Policy
+	rules := r.rules()
 	ruling := rules.Rule(policy.Edit, finding.Path)
 	lifted := !rules.HoldRiskyPushes || ruling.Action == policy.Allow && ruling.Level != policy.Member
 	return finding.Kind == risk.Exposure || !lifted

@@ -26,6 +26,9 @@ type Repository struct {
 // Name is the repository's name in its project.
 func (r *Repository) Name() string { return r.source.Name }
 
+// rules returns the policy as it holds in this repository.
+func (r *Repository) rules() policy.Effective { return r.gate.Terms.Policy.In(r.Name()) }
+
 // Label names a path, with its repository when the job has several.
 func (r *Repository) Label(name string) string {
 	if len(r.gate.repositories) == 1 {
@@ -115,13 +118,13 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 	}
 	var verdict Verdict
 	for _, name := range every {
-		one := Judge(r.gate.Terms.Policy, access, name)
+		one := Judge(r.rules(), access, name)
 		if name != names[0] && one.Reason != "" {
 			one.Reason = fmt.Sprintf("a link makes %s the same file as %s, and %s", names[0], name, one.Reason)
 		}
 		verdict.raise(one)
 		// A rule may have come since the move.
-		if origin, moved := r.origins[name]; moved && Judge(r.gate.Terms.Policy, policy.Read, origin).Action.Stricter(policy.Ask) {
+		if origin, moved := r.origins[name]; moved && Judge(r.rules(), policy.Read, origin).Action.Stricter(policy.Ask) {
 			verdict.raise(Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s was moved from a path that policy keeps from the AI", name)})
 		}
 	}
@@ -138,7 +141,7 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 			verdict.raise(Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is outside %s/, the folder to which edits in this repository are confined", name, r.source.Folder)})
 		case guard.Guard == pathguard.ReadOnly:
 			verdict.raise(neverChanged(name, guard))
-		case guard.Guard == pathguard.AsksFirst && r.gate.Terms.Policy.Rule(policy.Edit, name).Action == "":
+		case guard.Guard == pathguard.AsksFirst && r.rules().Rule(policy.Edit, name).Action == "":
 			verdict.raise(Verdict{Action: policy.Ask, Reason: fmt.Sprintf("%s is %s", name, guard.What)})
 		}
 	}
@@ -187,7 +190,7 @@ func (r *Repository) allows(most policy.Action, path string) bool {
 func (g *Gate) Withholds(e change.Excerpt) bool {
 	r, err := g.Repository(e.Repository)
 	if err != nil { // it is from another of the project's repositories, which the same rules cover
-		return Judge(g.Terms.Policy, policy.Read, e.Path).Action != policy.Allow
+		return Judge(g.Terms.Policy.In(e.Repository), policy.Read, e.Path).Action != policy.Allow
 	}
 	return !r.allows(policy.Ask, e.Path)
 }

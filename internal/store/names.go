@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"flightroom/internal/domain/policy"
 )
 
 // nameKind says whose name it is.
@@ -28,8 +30,32 @@ func (f *filter) everCalled(column string, kind nameKind, name string) {
 	}
 }
 
-// RenameRepository makes a project's automations follow a repository's new name.
+// renamedRepositories maps the names that a project's repositories have given up to their present ones.
+func (q Queries) renamedRepositories(ctx context.Context, projectID string) (map[string]string, error) {
+	type rename struct{ former, present string }
+	renames, err := all(ctx, q, func(r *rename) []any { return []any{&r.former, &r.present} }, `
+		SELECT names.name, r.name FROM names JOIN repositories r ON r.id = names.id
+		WHERE kind = $1 AND r.project_id = $2 AND names.name NOT IN (SELECT lower(name) FROM repositories WHERE project_id = $2)`,
+		repositoryName, projectID)
+	presentByFormer := map[string]string{}
+	for _, r := range renames {
+		presentByFormer[strings.ToLower(r.former)] = strings.ToLower(r.present)
+	}
+	return presentByFormer, err
+}
+
+// RenameRepository makes a project's rules and automations follow a repository's new name.
 func (tx *Tx) RenameRepository(ctx context.Context, projectID, from, to string) error {
+	stored, err := tx.LevelPolicy(ctx, policy.Project, projectID)
+	if err != nil {
+		return err
+	}
+	if rules := policy.RenameSection(stored.Rules, from, to); rules != stored.Rules {
+		stored.Rules = rules
+		if err := tx.SavePolicy(ctx, policy.Project, projectID, &stored); err != nil {
+			return err
+		}
+	}
 	return tx.editAutomations(ctx, `WHERE project_id = $1`, []any{projectID}, func(a *Automation) {
 		for i, name := range a.Repositories {
 			if name == from {

@@ -62,7 +62,12 @@ func (q Queries) Policy(ctx context.Context, projectID, userID string) (policy.E
 	if err != nil {
 		return policy.Effective{}, err
 	}
-	return levels.Merge()
+	rules, err := levels.Merge()
+	if err != nil || !rules.HasSections() {
+		return rules, err
+	}
+	renamed, err := q.renamedRepositories(ctx, projectID)
+	return rules.Renamed(renamed), err
 }
 
 // LevelPolicy is one level's policy, as a setting.

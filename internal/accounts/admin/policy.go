@@ -37,6 +37,9 @@ func (s *Service) SetPolicy(ctx context.Context, actor org.Actor, level policy.L
 	if err != nil {
 		return LevelPolicy{}, err
 	}
+	if err := s.checkRules(ctx, level, project.ID, p.Rules); err != nil {
+		return LevelPolicy{}, err
+	}
 	if p, err = p.Clean(); err != nil {
 		return LevelPolicy{}, err
 	}
@@ -59,6 +62,19 @@ func (s *Service) SetPolicy(ctx context.Context, actor org.Actor, level policy.L
 		})
 		return stored, err
 	})
+}
+
+// checkRules refuses rules that name a repository wrongly, and so would guard nothing.
+func (s *Service) checkRules(ctx context.Context, level policy.Level, projectID, rules string) error {
+	repositories, err := s.DB.Repositories(ctx, projectID)
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(repositories))
+	for i, repository := range repositories {
+		names[i] = repository.Name
+	}
+	return policy.CheckRules(rules, level, names)
 }
 
 // maySetPolicy returns the project if the level is a project's.

@@ -20,32 +20,34 @@ func (s Screen) Job(ctx context.Context, j *change.Job, outlook *change.Outlook,
 		return apitypes.Job{}, err
 	}
 	// What the agent wrote may quote any file that it read or changed.
-	mayQuote := s.noAI || slices.ContainsFunc(sent, func(e change.Excerpt) bool { return s.hides(e.Path) })
+	mayQuote := s.noAI || slices.ContainsFunc(sent, func(e change.Excerpt) bool { return s.hides(e.Repository, e.Path) })
 	for _, turn := range j.Turns {
-		mayQuote = mayQuote || slices.ContainsFunc(slices.Concat(turn.Drop, turn.LeftOut), func(p change.Place) bool { return s.hides(p.Path) })
+		mayQuote = mayQuote || slices.ContainsFunc(slices.Concat(turn.Drop, turn.LeftOut), func(p change.Place) bool { return s.hides(p.Repository, p.Path) })
 	}
 	linked := map[string]bool{}
 	for _, t := range j.Targets {
 		for _, f := range t.Whole().Joined() {
-			linked[f.Path] = linked[f.Path] || slices.ContainsFunc(f.Aliases, s.hides)
+			linked[f.Path] = linked[f.Path] || slices.ContainsFunc(f.Aliases, func(alias string) bool { return s.hides(t.Repository, alias) })
 		}
 	}
-	visible := func(files []apitypes.File) []apitypes.File {
-		kept := slices.DeleteFunc(files, func(f apitypes.File) bool { return s.hides(f.Path) || s.hides(f.From) || linked[f.Path] })
+	visible := func(repository string, files []apitypes.File) []apitypes.File {
+		kept := slices.DeleteFunc(files, func(f apitypes.File) bool {
+			return s.hides(repository, f.Path) || s.hides(repository, f.From) || linked[f.Path]
+		})
 		mayQuote = mayQuote || len(kept) < len(files)
 		return kept
 	}
 	v, sending := apitypes.NewJob(j, s.PublicURL, outlook), logs{room: logBytes}
 	for i := range v.Proposals {
 		p := &v.Proposals[i]
-		p.Files, p.CI.Checks = visible(p.Files), s.checks(ctx, j, *p, &sending)
+		p.Files, p.CI.Checks = visible(p.Repository, p.Files), s.checks(ctx, j, *p, &sending)
 	}
 	for i := range v.Drafts {
-		v.Drafts[i].Files = visible(v.Drafts[i].Files)
+		v.Drafts[i].Files = visible(v.Drafts[i].Repository, v.Drafts[i].Files)
 	}
 	if q := v.Question; q != nil {
 		// A question about a read names the very file that policy guards.
-		if q.Files = visible(q.Files); q.Kind == change.AboutRead {
+		if q.Files = visible(q.Repository, q.Files); q.Kind == change.AboutRead {
 			q.Text = withheld
 		}
 	}

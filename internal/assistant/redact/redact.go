@@ -85,7 +85,7 @@ func (s Screen) Diff(ctx context.Context, j *change.Job, targets []change.Target
 
 // Refusal returns a refusal without its message if that lists a file which is kept back.
 func (s Screen) Refusal(refusal *fault.Error) *fault.Error {
-	if slices.ContainsFunc(refusal.Files, s.hides) {
+	if slices.ContainsFunc(refusal.Files, func(path string) bool { return s.hides("", path) }) {
 		return codeOnly(refusal)
 	}
 	return refusal
@@ -100,8 +100,13 @@ func (s Screen) receipt(ctx context.Context, excerpts []change.Excerpt) error {
 }
 
 // hides reports whether a path is kept back. A yes to a read question was for one job's AI alone.
-func (s Screen) hides(path string) bool {
-	return s.noAI || path != "" && gate.Judge(s.rules, policy.Read, path).Action != policy.Allow
+// With no repository named, the rules of every one count.
+func (s Screen) hides(repository, path string) bool {
+	rules := s.rules
+	if repository != "" {
+		rules = rules.In(repository)
+	}
+	return s.noAI || path != "" && gate.Judge(rules, policy.Read, path).Action != policy.Allow
 }
 
 func codeOnly(f *fault.Error) *fault.Error {

@@ -55,6 +55,11 @@ type Effective struct {
 
 	memberAllows bool
 	rules        []levelRules
+	// sections are the repositories that have lines of their own.
+	sections []string
+	// only is the repository that In chose, and renamed what Renamed said.
+	only    *string
+	renamed map[string]string
 }
 
 type levelRules struct {
@@ -102,6 +107,11 @@ func (e *Effective) tighten(level Level, p Policy) error {
 		return err
 	}
 	e.rules = append(e.rules, levelRules{level, rules})
+	for _, r := range rules {
+		if r.repository != "" && !slices.Contains(e.sections, r.repository) {
+			e.sections = append(e.sections, r.repository)
+		}
+	}
 	raise(&e.UnreviewedApply, p.UnreviewedApply, UnreviewedOff, UnreviewedAsk, UnreviewedRefuse)
 	raise(&e.ModeFloor, p.ModeFloor, Modes()...)
 	raise(&e.ProductionAction, p.ProductionAction, actions...)
@@ -181,11 +191,26 @@ type Ruling struct {
 
 // Rule returns the strictest of each level's last matching line. Among equals
 // the highest level is named, so an allow from a member means that no team allows.
+// Unless In has named the repository, every section's restrictions count, and none of its allows.
 func (e Effective) Rule(access Access, path string) Ruling {
-	var ruling Ruling
 	folded := safetext.Fold(path)
+	if e.only != nil {
+		return e.ruleIn(*e.only, access, folded)
+	}
+	ruling := e.ruleIn("", access, folded)
+	for _, repository := range e.sections {
+		there := e.ruleIn(repository, access, folded)
+		if there.Action != Allow && there.Action.Stricter(ruling.Action) {
+			ruling = there
+		}
+	}
+	return ruling
+}
+
+func (e Effective) ruleIn(repository string, access Access, folded string) Ruling {
+	var ruling Ruling
 	for _, l := range e.rules {
-		r, ok := lastMatch(l.rules, access, folded)
+		r, ok := lastMatch(l.rules, access, repository, folded)
 		if !ok || r.action == Allow && l.level == Member && !e.memberAllows {
 			continue
 		}

@@ -4,8 +4,12 @@ package policy
 func (e Effective) ReadRules() (lines []string) {
 	for _, level := range e.rules {
 		for _, r := range level.rules {
-			if r.access == Read {
+			switch {
+			case r.access != Read:
+			case r.repository == "":
 				lines = append(lines, r.text)
+			default:
+				lines = append(lines, "["+r.repository+"] "+r.text)
 			}
 		}
 	}

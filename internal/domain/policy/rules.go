@@ -47,7 +47,11 @@ type rule struct {
 	matcher *gitignore.Matcher
 	line    int
 	text    string
+	// repository is the section's name, or empty for a line that holds in all.
+	repository string
 }
+
+const quotes = "\"'`“”‘’"
 
 var (
 	lineBreak = regexp.MustCompile(`\r\n|\r|\n`)
@@ -56,40 +60,72 @@ var (
 	// Unquoted, as in "deny read Invoice #12.txt".
 	commentOrName   = regexp.MustCompile(`^\w+\s+\w+\s+(?:[^#"'“‘]*/)?[^#"'“‘*./]*[\pL\pN] #\S*(?:/|\.\w+)$`)
 	ruleParts       = regexp.MustCompile(`^(\S+?)[\s\p{Zs}]+(\S+?)[\s\p{Zs}]+(.+)$`)
+	prefixedRule    = regexp.MustCompile(`(?i)^(?:\[([^\]]+)\]:?|([^\s:]+):)\s*((?:allow|ask|deny|classify)\s.+)$`)
 	looksLikeAList  = regexp.MustCompile(`[,;]|(?:[/*]|\.\w+)\s|\s[/*.]`)
 	quotedList      = regexp.MustCompile(`["'”’][\s,;]+["'“‘]`)
 	folderBackslash = regexp.MustCompile(`\\([^ #!?\[\]]|$)`)
 )
 
-func parseRules(text string) ([]rule, error) {
+// eachLine visits the lines that say something, and gives an error the number of its line.
+func eachLine(text string, visit func(number int, line string) error) error {
 	lines := lineBreak.Split(strings.TrimRight(text, "\r\n"), limits.RuleLines+1)
 	if len(lines) > limits.RuleLines {
-		return nil, fault.New(fault.Invalid, "The rules have more than %d lines.", limits.RuleLines)
+		return fault.New(fault.Invalid, "The rules have more than %d lines.", limits.RuleLines)
 	}
-	var rules []rule
-	for i, line := range lines {
-		if line = safetext.Trim(line); !commentOrName.MatchString(line) {
-			line = safetext.Trim(trailingComment.ReplaceAllString(line, "$1"))
-		}
+	for i, typed := range lines {
+		line := withoutComment(typed)
 		if line == "" {
 			continue
 		}
-		r, err := parseRule(line)
-		if err != nil {
-			return nil, fault.New(fault.Invalid, "The rules have a fault on line %d, %q: %v.", i+1, safetext.Line(line, 80), err)
-		}
-		if r.matcher != nil {
-			r.line, r.text = i+1, line
-			rules = append(rules, r)
+		if err := visit(i+1, line); err != nil {
+			return fault.New(fault.Invalid, "The rules have a fault on line %d, %q: %v.", i+1, safetext.Line(line, 80), err)
 		}
 	}
-	return rules, nil
+	return nil
+}
+
+func withoutComment(line string) string {
+	line = safetext.Trim(line)
+	if commentOrName.MatchString(line) {
+		return line // parseRule refuses it as ambiguous
+	}
+	return safetext.Trim(trailingComment.ReplaceAllString(line, "$1"))
+}
+
+func parseRules(text string) ([]rule, error) {
+	var rules []rule
+	repository := ""
+	err := eachLine(text, func(number int, line string) error {
+		if name, isHeading := sectionName(line); isHeading {
+			if name == "" {
+				return errors.New("a heading names a repository, as in [web], or is [*] for all of them")
+			}
+			repository = name
+			if name == everyRepository {
+				repository = ""
+			}
+			return nil
+		}
+		r, err := parseRule(line)
+		if err != nil || r.matcher == nil {
+			return err
+		}
+		r.line = number
+		r.text = line
+		r.repository = repository
+		rules = append(rules, r)
+		return nil
+	})
+	return rules, err
 }
 
 // parseRule returns a rule with no matcher for a line that loads and changes nothing.
 func parseRule(line string) (rule, error) {
 	if len(line) > limits.PolicyLineCharacters {
 		return rule{}, fmt.Errorf("it is longer than %d bytes", limits.PolicyLineCharacters)
+	}
+	if guess := prefixedRule.FindStringSubmatch(line); guess != nil {
+		return rule{}, misplacedName(guess[1]+guess[2], guess[3])
 	}
 	parts := ruleParts.FindStringSubmatch(line)
 	if parts == nil {
@@ -116,7 +152,6 @@ func parseRule(line string) (rule, error) {
 // compile refuses patterns that would silently match nothing, since a rule that
 // seems to deny and does not is worse than none.
 func compile(pattern string) (*gitignore.Matcher, error) {
-	const quotes = "\"'`“”‘’"
 	bare := strings.Trim(pattern, quotes)
 	several := bare == pattern && looksLikeAList.MatchString(bare) || quotedList.MatchString(bare)
 	pattern = bare
@@ -150,9 +185,10 @@ func compile(pattern string) (*gitignore.Matcher, error) {
 	return matcher, nil
 }
 
-func lastMatch(rules []rule, access Access, folded string) (rule, bool) {
+func lastMatch(rules []rule, access Access, repository, folded string) (rule, bool) {
 	for _, r := range slices.Backward(rules) {
-		if r.access == access && r.matcher.MatchPath(folded, false) {
+		holds := r.repository == "" || r.repository == repository
+		if holds && r.access == access && r.matcher.MatchPath(folded, false) {
 			return r, true
 		}
 	}

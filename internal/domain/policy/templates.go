@@ -16,7 +16,7 @@ func (e Effective) OrganizationNames(file string) bool {
 		if r.action != Allow || r.access != Edit || !r.matcher.MatchPath(folded, false) {
 			return false
 		}
-		pattern := strings.Trim(ruleParts.FindStringSubmatch(r.text)[3], "\"'`“”‘’")
+		pattern := strings.Trim(ruleParts.FindStringSubmatch(r.text)[3], quotes)
 		return path.Base(safetext.Fold(pattern)) == path.Base(folded)
 	}
 	return slices.ContainsFunc(e.rules, func(l levelRules) bool {

@@ -31,6 +31,7 @@ func register[I, O any](a *API, r route, handler func(context.Context, org.Actor
 	huma.Register(a.huma, huma.Operation{
 		OperationID: strings.ToLower(method) + nameOf.Replace(path), Method: method, Path: path, Summary: r.summary,
 		DefaultStatus: r.status, MaxBodyBytes: limits.BodyBytes + 1, BodyReadTimeout: 30 * time.Second,
+		Middlewares: huma.Middlewares{checkQuery},
 	}, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handler(ctx, actorIn(ctx), in)
 		if err != nil {
