@@ -22,6 +22,7 @@ type Files interface {
 	pathguard.Tree
 	Children(folder string) ([]change.Entry, error)
 	Walk(folder string) iter.Seq2[change.Entry, error]
+	Named(folder string, wanted func(name string) bool) iter.Seq[string]
 	Links() ([]change.Entry, error)
 	Size(path string) (int64, error)
 	Search(ctx context.Context, pattern *regexp.Regexp, folder string, keep func(path string) bool) iter.Seq2[change.Match, error]

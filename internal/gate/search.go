@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"iter"
+	"path"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/policy"
+	"flightroom/internal/pathguard"
 )
 
 // Found is a file with lines that match.
@@ -120,27 +122,26 @@ func (f Found) Lines(context int) iter.Seq[Line] {
 // takes no glob, by which the model could spell out their names.
 func (f Folder) HoldsGuarded() (bool, error) {
 	r := f.repository
-	// Looking at every file costs more than a search, so the last answer is used while it must still hold.
-	if example, known := r.guardedIn[f.Path]; known {
-		if example != "" && !r.allows(policy.Allow, example) {
-			return true, nil
-		}
-		if example == "" && len(r.gate.Terms.Policy.ReadRules()) == 0 {
-			return false, nil
+	if example, known := r.guardedIn[f.Path]; known && !r.allows(policy.Allow, example) {
+		return true, nil
+	}
+	// Judging every file costs more than a search. Without rules or links, names alone decide.
+	suspects := slices.Values([]string{f.Path})
+	if len(r.gate.Terms.Policy.ReadRules()) == 0 && r.aliases.None() && !pathguard.MaySeal(path.Base(f.Path)) {
+		suspects = r.source.Work.Named(f.Path, pathguard.MaySeal)
+	}
+	for suspect := range suspects {
+		for entry, err := range r.source.Work.Walk(suspect) {
+			if err != nil {
+				return false, err
+			}
+			if entry.Mode.IsFile() && !r.allows(policy.Allow, entry.Path) {
+				r.guardedIn[f.Path] = entry.Path
+				return true, nil
+			}
 		}
 	}
-	example := ""
-	for entry, err := range r.source.Work.Walk(f.Path) {
-		if err != nil {
-			return false, err
-		}
-		if entry.Mode.IsFile() && !r.allows(policy.Allow, entry.Path) {
-			example = entry.Path
-			break
-		}
-	}
-	r.guardedIn[f.Path] = example
-	return example != "", nil
+	return false, nil
 }
 
 // matchingLines searches the text between secrets. A match there is one in the

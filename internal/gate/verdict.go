@@ -18,7 +18,7 @@ type Repository struct {
 	aliases pathguard.Aliases
 	// origins holds where each moved file came from.
 	origins map[string]string
-	// guardedIn holds, by folder, a file that searches were last found to leave out, or "" for none.
+	// guardedIn holds, by folder, a file that searches were last found to leave out.
 	guardedIn map[string]string
 	checked   checked
 }

@@ -67,6 +67,9 @@ func CheckNewName(name string) error {
 // asOpened returns the file that some file system would open for a name: HFS+
 // skips invisible characters, and NTFS drops a stream suffix and trailing dots and spaces.
 func asOpened(name string) string {
+	if isPlain(name) {
+		return name
+	}
 	name = strings.Map(func(r rune) rune {
 		if ignorable(r) {
 			return -1
@@ -80,6 +83,16 @@ func asOpened(name string) string {
 		name = file
 	}
 	return safetext.Fold(strings.TrimRight(name, ". "))
+}
+
+// isPlain holds for most names: those that every file system takes as they are.
+func isPlain(name string) bool {
+	for i := range len(name) {
+		if b := name[i]; b <= ' ' || b == ':' || 'A' <= b && b <= 'Z' || b >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return !strings.HasSuffix(name, ".")
 }
 
 func ignorable(r rune) bool { return r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) }

@@ -121,6 +121,13 @@ func Check(name string) Verdict {
 // IsSealed reports whether a path is a credential file, by its name alone.
 func IsSealed(name string) bool { return Check(name).Guard == Sealed }
 
+// MaySeal reports whether a credential file can have this name, or lie in a folder that has.
+func MaySeal(name string) bool {
+	name = asOpened(name)
+	seals := func(p pattern) bool { return p.Guard == Sealed && matchName(p.first, name) }
+	return slices.ContainsFunc(byFirstName[name], seals) || slices.ContainsFunc(withWildcard, seals)
+}
+
 // IsLockfile reports whether a path is a lockfile of any ecosystem, by its name alone.
 func IsLockfile(name string) bool {
 	return Check(path.Base(name)).What == lockfile && Check(Parent(name)).Guard == Open

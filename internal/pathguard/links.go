@@ -125,11 +125,14 @@ func (a *Aliases) Add(tree Tree, links []change.Entry) error {
 	return nil
 }
 
+// None reports that no path has another name.
+func (a *Aliases) None() bool { return len(a.linksTo) == 0 }
+
 // Of returns names and every other name that they have through links. No link
 // is used twice in one name, which keeps circles finite. Links to a folder above
 // themselves count as one, or a dozen would combine into thousands of names.
 func (a *Aliases) Of(names ...string) ([]string, error) {
-	if len(a.linksTo) == 0 {
+	if a.None() {
 		return names, nil
 	}
 	type alias struct {

@@ -99,6 +99,25 @@ func (c *Copy) Links() ([]change.Entry, error) {
 	return links, nil
 }
 
+// Named yields the paths of the files and folders below a folder whose own name
+// is wanted. It is far quicker than Walk, as it spells out no other file's path.
+func (c *Copy) Named(folder string, wanted func(name string) bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var visit func(folder string, tree *packstore.Tree) bool
+		visit = func(folder string, tree *packstore.Tree) bool {
+			for _, e := range tree.Entries {
+				if wanted(e.Name) && !yield(join(folder, e.Name)) || e.Tree != nil && !visit(join(folder, e.Name), e.Tree) {
+					return false
+				}
+			}
+			return true
+		}
+		if tree := c.root.Find(folder).Tree; tree != nil {
+			visit(folder, tree)
+		}
+	}
+}
+
 // walk visits what is at or below e until visit says no, skipping the entries below it that are not wanted.
 func walk(path string, e packstore.Entry, wanted func(packstore.Entry) bool, visit func(string, packstore.Entry) bool) bool {
 	if e.Tree == nil {
