@@ -14,13 +14,6 @@ import (
 	"flightroom/internal/store"
 )
 
-type (
-	// Filter narrows a list of jobs.
-	Filter = store.JobFilter
-	// Page asks for part of a list.
-	Page = store.Page
-)
-
 // Get returns a job without its files' contents.
 func (s *Service) Get(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
 	return access.Job(ctx, s.db.Queries, actor, id, org.See)
@@ -47,20 +40,6 @@ func (s *Service) WithContents(ctx context.Context, actor org.Actor, id string, 
 		return nil, err
 	}
 	return s.db.JobWithContents(ctx, job.ID)
-}
-
-// List returns a page of a project's jobs, newest first, and the cursor of the next.
-func (s *Service) List(ctx context.Context, actor org.Actor, projectName string, filter Filter, page Page) ([]change.Job, string, error) {
-	project, err := access.Project(ctx, s.db.Queries, actor, projectName, org.See)
-	if err != nil {
-		return nil, "", err
-	}
-	for i, state := range filter.States {
-		if filter.States[i], err = safetext.OneOf("state", state, change.States()...); err != nil {
-			return nil, "", err
-		}
-	}
-	return s.db.Jobs(ctx, project.ID, filter, page)
 }
 
 // Receipts lists what a job has sent to an AI.

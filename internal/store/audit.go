@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
+	"unicode"
 
 	"flightroom/internal/domain/org"
 )
@@ -29,14 +31,25 @@ func (tx *Tx) Audit(ctx context.Context, entries ...org.AuditEntry) error {
 	now := Now()
 	rows := make([][]any, len(entries))
 	for i, e := range entries {
-		rows[i] = []any{now.Add(time.Duration(i) * time.Microsecond), org.NewID(), e.Actor, e.Via, e.Action, e.Project, e.Subject, e.Detail}
+		rows[i] = []any{now.Add(time.Duration(i) * time.Microsecond), org.NewID(), e.Actor, e.Via, e.Action, e.Project, e.Subject, e.Detail, foldedEntry(e)}
 	}
-	return tx.insert(ctx, `audit (at, id, actor, via, action, project, subject, detail)`, rows)
+	return tx.insert(ctx, `audit (at, id, actor, via, action, project, subject, detail, folded)`, rows)
+}
+
+// foldedEntry returns the text that a search goes through, or nothing if the database can lower that itself.
+func foldedEntry(e org.AuditEntry) string {
+	text := e.Action + " " + e.Subject + " " + e.Detail
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return ""
+	}
+	return fold(text)
 }
 
 // AuditFilter narrows the audit log. An empty field lets everything through.
 type AuditFilter struct {
-	Actor, Project string
+	// Actor is a person's address or name, or part of a name.
+	Actor   string
+	Project string
 	// Words must all occur in the action, subject or detail.
 	Words        string
 	Since, Until time.Time
@@ -45,9 +58,13 @@ type AuditFilter struct {
 // AuditLog lists entries, newest first.
 func (q Queries) AuditLog(ctx context.Context, by AuditFilter, page Page) ([]org.AuditEntry, string, error) {
 	var f filter
-	f.everCalled("actor", userName, by.Actor)
-	f.everCalled("project", projectName, by.Project)
-	f.contains("lower(action || ' ' || subject || ' ' || detail)", by.Words)
+	if err := q.byPerson(ctx, &f, "actor", by.Actor); err != nil {
+		return nil, "", err
+	}
+	if err := q.byName(ctx, &f, "project", projectName, by.Project); err != nil {
+		return nil, "", err
+	}
+	f.contains("coalesce(nullif(folded, ''), lower(action || ' ' || subject || ' ' || detail))", by.Words)
 	f.add("at >= ?", by.Since)
 	if !by.Until.IsZero() {
 		f.add("at < ?", by.Until)

@@ -39,11 +39,11 @@ func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
 	j.ActiveAt = j.CreatedAt
 	if err := tx.exec(ctx, `
 		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, expires_at, created_at, active_at, asked_at, words, document, bulk)
-		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6, $6, $7, $8, $9, $10)`,
-		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, j.Turn().At, words(j), asJSON{j}, isBulk(j)); err != nil {
+		VALUES ($1, $2, $3, $4, $5, 0, 0, 0, $6, $6, $7, '', $8, $9)`,
+		j.ID, j.ProjectID, j.Asker().ID, j.Automation, j.State, j.CreatedAt, j.Turn().At, asJSON{j}, isBulk(j)); err != nil {
 		return err
 	}
-	if err := tx.saveStems(ctx, j, ""); err != nil {
+	if err := tx.index(ctx, j, jobText{}); err != nil {
 		return err
 	}
 	if err := tx.saveContents(ctx, j); err != nil {
@@ -70,7 +70,9 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 	if err != nil {
 		return nil, err
 	}
-	was, watched, said := j.State, j.Watch, searchable(j)
+	was := j.State
+	watched := j.Watch
+	said := textOf(j)
 	progress := j.Progress()
 	if err := edit(j); err != nil {
 		return nil, err
@@ -87,11 +89,11 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 		}
 	}
 	if err := tx.exec(ctx, `
-		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, expires_at = $5, active_at = $6, asked_at = $7, words = $8, document = $9, bulk = $10
-		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, expiry(j), j.ActiveAt, j.Turn().At, words(j), asJSON{j}, isBulk(j)); err != nil {
+		UPDATE jobs SET state = $2, attempt = $3, lease_until = $4, expires_at = $5, active_at = $6, asked_at = $7, document = $8, bulk = $9
+		WHERE id = $1`, id, j.State, j.Attempt, j.LeaseUntil, expiry(j), j.ActiveAt, j.Turn().At, asJSON{j}, isBulk(j)); err != nil {
 		return nil, err
 	}
-	if err := tx.saveStems(ctx, j, said); err != nil {
+	if err := tx.index(ctx, j, said); err != nil {
 		return nil, err
 	}
 	if err := tx.trackInCampaign(ctx, j, progress); err != nil {

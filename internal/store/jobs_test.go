@@ -69,11 +69,11 @@ func TestJobFilters(t *testing.T) {
 			f.Log(words)
 			f.equal(want)(f.find(store.JobFilter{Words: words}))
 		}
-		f.equal([]string{b.ID, a.ID})(f.find(store.JobFilter{UserID: ann.ID}))
+		f.equal([]string{b.ID, a.ID})(f.find(store.JobFilter{User: ann.Email}))
 		f.equal([]string{c.ID})(f.find(store.JobFilter{Automation: "nightly"}))
 		f.equal([]string{c.ID, b.ID})(f.find(store.JobFilter{States: []change.State{change.Stopped, change.Queued, change.Stopped}}))
 		f.equal([]string{c.ID, b.ID, a.ID})(f.find(store.JobFilter{States: change.States()}))
-		f.equal([]string{a.ID})(f.find(store.JobFilter{States: []change.State{change.Running}, UserID: ann.ID, Words: "raise"}))
+		f.equal([]string{a.ID})(f.find(store.JobFilter{States: []change.State{change.Running}, User: ann.Email, Words: "raise"}))
 	})
 }
 

@@ -21,6 +21,9 @@ var migrations embed.FS
 // conversions rewrite stored JSON, which SQL cannot do alike on both databases. Each runs before the SQL of its version.
 var conversions = map[int]func(context.Context, *Tx) error{4: convertFormat1}
 
+// backfills fill in what the SQL of their version has added.
+var backfills = map[int]func(context.Context, *Tx) error{14: reindex}
+
 // migrationLock is the PostgreSQL advisory lock under which replicas migrate in turn.
 const migrationLock = 0x466c69676874
 
@@ -145,6 +148,11 @@ func (m migration) run(ctx context.Context, tx *Tx) error {
 	}
 	if _, err := tx.tx.ExecContext(ctx, string(statements)); err != nil {
 		return err
+	}
+	if backfill := backfills[m.version]; backfill != nil {
+		if err := backfill(ctx, tx); err != nil {
+			return err
+		}
 	}
 	return tx.exec(ctx, `INSERT INTO goose_db_version (version_id, is_applied) VALUES ($1, TRUE)`, m.version)
 }

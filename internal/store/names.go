@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 
 	"flightroom/internal/domain/policy"
@@ -14,7 +14,9 @@ type nameKind string
 const (
 	projectName    nameKind = "project"
 	repositoryName nameKind = "repository"
-	userName       nameKind = "user"
+	// A user's name is their address. What they are called is their person's.
+	userName   nameKind = "user"
+	personName nameKind = "person"
 )
 
 // rememberName lets a search by any of a thing's names find what was recorded under the others.
@@ -22,12 +24,73 @@ func (tx *Tx) rememberName(ctx context.Context, kind nameKind, id, name string) 
 	return tx.exec(ctx, `INSERT INTO names (kind, id, name) VALUES ($1, $2, lower($3)) ON CONFLICT DO NOTHING`, kind, id, name)
 }
 
-// everCalled requires a column to hold the name, or another that its bearer has had. An empty name requires nothing.
-func (f *filter) everCalled(column string, kind nameKind, name string) {
-	if name != "" {
-		f.add(fmt.Sprintf(`lower(%s) IN (SELECT lower(?) UNION
-			SELECT other.name FROM names JOIN names other USING (kind, id) WHERE kind = ? AND names.name = lower(?))`, column), name, kind, name)
+// borneName is a name that somebody or something has had, as the database lowered it.
+type borneName struct{ id, name string }
+
+func (q Queries) borneNames(ctx context.Context, kind nameKind) ([]borneName, error) {
+	return all(ctx, q, func(n *borneName) []any { return []any{&n.id, &n.name} }, `SELECT id, name FROM names WHERE kind = $1`, kind)
+}
+
+// bearers returns the ids of those with a folded name that matches.
+func bearers(names []borneName, matches func(folded string) bool) map[string]bool {
+	ids := map[string]bool{}
+	for _, n := range names {
+		if matches(fold(n.name)) {
+			ids[n.id] = true
+		}
 	}
+	return ids
+}
+
+// borneBy requires a column to hold the typed name, or any that one of the bearers has had.
+func (f *filter) borneBy(column, typed string, names []borneName, ids map[string]bool) {
+	wanted := []string{strings.ToLower(typed)}
+	for _, n := range names {
+		if ids[n.id] {
+			wanted = append(wanted, n.name)
+		}
+	}
+	f.among("lower("+column+")", wanted)
+}
+
+// byName requires a column to hold the name, in any letter case, or another that
+// its bearer has had. An empty name requires nothing.
+func (q Queries) byName(ctx context.Context, f *filter, column string, kind nameKind, typed string) error {
+	if typed == "" {
+		return nil
+	}
+	names, err := q.borneNames(ctx, kind)
+	if err != nil {
+		return err
+	}
+	wanted := fold(typed)
+	f.borneBy(column, typed, names, bearers(names, func(name string) bool { return name == wanted }))
+	return nil
+}
+
+// byPerson is byName for a column of addresses, and also takes what a person is called. If
+// nobody is called exactly that, it takes everybody whose name holds all of the typed words.
+func (q Queries) byPerson(ctx context.Context, f *filter, column, typed string) error {
+	if typed == "" || strings.Contains(typed, "@") {
+		return q.byName(ctx, f, column, userName, typed)
+	}
+	people, err := q.borneNames(ctx, personName)
+	if err != nil {
+		return err
+	}
+	addresses, err := q.borneNames(ctx, userName)
+	if err != nil {
+		return err
+	}
+	words := strings.Fields(fold(typed))
+	ids := bearers(people, func(name string) bool { return slices.Equal(strings.Fields(name), words) })
+	if len(ids) == 0 {
+		ids = bearers(people, func(name string) bool {
+			return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
+		})
+	}
+	f.borneBy(column, typed, addresses, ids)
+	return nil
 }
 
 // renamedRepositories maps the names that a project's repositories have given up to their present ones.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
 )
 
@@ -48,13 +49,33 @@ func (f *filter) addIf(condition, arg string) {
 	}
 }
 
-// contains requires every word to occur in an expression that is in lower case.
-// The database lowers the words too, as SQLite leaves all but ASCII as it is.
+// among requires an expression to have one of the values.
+func (f *filter) among(expression string, values []string) {
+	if len(values) == 0 {
+		f.add("1 = 0")
+		return
+	}
+	args := make([]any, len(values))
+	for i, value := range values {
+		args[i] = value
+	}
+	f.add(expression+" IN (?"+strings.Repeat(", ?", len(values)-1)+")", args...)
+}
+
+var (
+	likeEscapes = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+	// Turkish pairs İ with i and I with ı, so all four have to be one letter.
+	turkishI = strings.NewReplacer("i\u0307", "i", "ı", "i")
+)
+
+// fold spells text for a search that ignores letter case in any script.
+func fold(text string) string { return turkishI.Replace(safetext.Fold(text)) }
+
+// contains requires every word to occur in an expression whose text is folded.
 func (f *filter) contains(expression, words string) {
-	escape := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-	fields := strings.Fields(words)
+	fields := strings.Fields(fold(words))
 	for _, word := range fields[:min(len(fields), limits.SearchWords)] {
-		f.add(expression+` LIKE lower(?) ESCAPE '\'`, "%"+escape.Replace(word)+"%")
+		f.add(expression+` LIKE ? ESCAPE '\'`, "%"+likeEscapes.Replace(word)+"%")
 	}
 }
 

@@ -68,8 +68,12 @@ type ReceiptFilter struct{ Job, Project, Repository, Path string }
 func (q Queries) Receipts(ctx context.Context, by ReceiptFilter, page Page) ([]change.Receipt, string, error) {
 	var f filter
 	f.addIf("job_id = ?", by.Job)
-	f.everCalled("project", projectName, by.Project)
-	f.everCalled("repository", repositoryName, by.Repository)
+	if err := q.byName(ctx, &f, "project", projectName, by.Project); err != nil {
+		return nil, "", err
+	}
+	if err := q.byName(ctx, &f, "repository", repositoryName, by.Repository); err != nil {
+		return nil, "", err
+	}
 	if by.Path != "" {
 		key := pathKey(by.Path)
 		// The first condition picks the index, and the second keeps each move to its own repository.

@@ -18,11 +18,11 @@ func (f *fixture) fill(total int) {
 	raw := f.raw()
 	_, err := raw.Exec(fmt.Sprintf(`
 		WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d)
-		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, poll_at, expires_at, created_at, active_at, asked_at, words, document)
-		SELECT 'job' || i, project_id, CASE i %% %[2]d WHEN 0 THEN 'bob' ELSE user_id END, '',
-			CASE i %% %[2]d WHEN 1 THEN 'failed' WHEN 2 THEN 'stopped' ELSE 'closed' END, 0, 0, 0, 0, i, i, i,
+		INSERT INTO jobs (id, project_id, user_id, automation, state, attempt, lease_until, expires_at, created_at, active_at, asked_at, words, document)
+		SELECT 'job' || i, project_id, CASE i %% %[2]d WHEN 0 THEN '%[3]s' ELSE user_id END, '',
+			CASE i %% %[2]d WHEN 1 THEN 'failed' WHEN 2 THEN 'stopped' ELSE 'closed' END, 0, 0, 0, i, i, i,
 			words || CASE i %% %[2]d WHEN 3 THEN ' zeppelin' ELSE '' END, document
-		FROM n, jobs`, total-1, total/60))
+		FROM n, jobs`, total-1, total/60, f.user("bob@example.test").ID))
 	f.must(err)
 	_, err = raw.Exec(`
 		INSERT INTO job_stems (job_id, stem, project, at)
@@ -44,7 +44,7 @@ func BenchmarkJobPage(b *testing.B) {
 		{"state", store.JobFilter{States: []change.State{change.Failed}}},
 		{"states", store.JobFilter{States: []change.State{change.Failed, change.Stopped}}},
 		{"common_states", store.JobFilter{States: []change.State{change.Failed, change.Closed}}},
-		{"user", store.JobFilter{UserID: "bob"}},
+		{"user", store.JobFilter{User: "bob@example.test"}},
 		{"common_words", store.JobFilter{Words: "shipping checkout"}},
 		{"rare_word", store.JobFilter{Words: "zeppelin"}},
 		{"mixed_words", store.JobFilter{Words: "checkout zeppelin"}},

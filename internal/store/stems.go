@@ -29,31 +29,56 @@ func stemsOf(word string) []string {
 	return []string{string(letters[:3]), string(letters[:6])}
 }
 
-func searchable(j *change.Job) string {
-	parts := []string{j.ID, j.Title, j.Turns[0].Request}
-	for _, t := range j.Targets {
-		parts = append(parts, t.Repository)
-	}
-	if len(j.Turns) > 1 {
-		parts = append(parts, j.Turn().Request)
-	}
-	return strings.Join(parts, "\n")
+// jobText is what a job can be found by.
+type jobText struct {
+	// asked is what people wrote, with the title. Changed is the summary and the files' paths.
+	asked, changed string
 }
 
-func words(j *change.Job) string { return strings.ToLower(searchable(j)) }
+func textOf(j *change.Job) jobText {
+	asked := []string{j.ID, j.Title}
+	for _, turn := range j.Turns {
+		asked = append(asked, turn.Request)
+	}
+	changed := []string{j.Summary}
+	for _, t := range j.Targets {
+		asked = append(asked, t.Repository)
+		if t.Proposal != nil {
+			changed = append(changed, t.Proposal.Files.Paths()...)
+		}
+		// A draft that is being edited changes with every checkpoint.
+		if t.Draft != nil && !j.State.Busy() {
+			changed = append(changed, t.Draft.Files.Paths()...)
+		}
+	}
+	return jobText{asked: strings.Join(asked, "\n"), changed: strings.Join(changed, "\n")}
+}
 
-// saveStems adds the stems that a job has gained since its text was said. One
-// that it has lost can stay, as the words column has the last word.
-func (tx *Tx) saveStems(ctx context.Context, j *change.Job, said string) error {
-	text := searchable(j)
-	if text == said {
+// repositoryStem indexes the jobs of one repository. No word has such a stem.
+func repositoryStem(id string) string { return "/" + id }
+
+// index makes a stored job findable by what it says now, unless that is what it said before.
+// A stem that it has lost can stay, as the words themselves are compared too.
+func (tx *Tx) index(ctx context.Context, j *change.Job, before jobText) error {
+	now := textOf(j)
+	if now == before {
 		return nil
 	}
+	if err := tx.exec(ctx, `UPDATE jobs SET words = $2, change_words = $3 WHERE id = $1`, j.ID, fold(now.asked), fold(now.changed)); err != nil {
+		return err
+	}
 	gained := map[string][]any{}
-	for _, word := range stemmable.FindAllString(strings.ToLower(text+"\n"+hump.ReplaceAllString(text, "$1 $2")), -1) {
-		for _, stem := range stemsOf(word) {
+	gain := func(stems ...string) {
+		for _, stem := range stems {
 			gained[stem] = []any{j.ID, stem, j.ProjectID, j.CreatedAt}
 		}
+	}
+	for _, t := range j.Targets {
+		gain(repositoryStem(t.RepositoryID))
+	}
+	text := now.asked + "\n" + now.changed
+	for _, word := range stemmable.FindAllString(fold(text+"\n"+hump.ReplaceAllString(text, "$1 $2")), -1) {
+		gain(stemsOf(word)...)
 	}
 	stored, err := all(ctx, tx.Queries, column[string], `SELECT stem FROM job_stems WHERE job_id = $1`, j.ID)
 	if err != nil {
@@ -65,10 +90,13 @@ func (tx *Tx) saveStems(ctx context.Context, j *change.Job, said string) error {
 	return tx.insert(ctx, `job_stems (job_id, stem, project, at)`, slices.Collect(maps.Values(gained)))
 }
 
-// stemsToFind returns the stems of a search, the rarest first.
-func (q Queries) stemsToFind(ctx context.Context, projectID, search string) ([]string, error) {
+// stemsToFind returns the stems of a search, the rarest first. The repository's id may be empty.
+func (q Queries) stemsToFind(ctx context.Context, projectID, repositoryID, search string) ([]string, error) {
 	var stems []string
-	for _, word := range stemmable.FindAllString(strings.ToLower(search), limits.SearchWords) {
+	if repositoryID != "" {
+		stems = append(stems, repositoryStem(repositoryID))
+	}
+	for _, word := range stemmable.FindAllString(fold(search), limits.SearchWords) {
 		stems = append(stems, slices.Max(stemsOf(word)))
 	}
 	if len(stems) < 2 {

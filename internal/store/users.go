@@ -53,6 +53,9 @@ func (tx *Tx) SaveUser(ctx context.Context, u *org.User) error {
 	if err := tx.rememberName(ctx, userName, u.ID, u.Email); err != nil {
 		return err
 	}
+	if err := tx.rememberName(ctx, personName, u.ID, u.Name); err != nil {
+		return err
+	}
 	row := versionedRow{table: "users", key: "id", columns: "email, name, role, given_role, group_role, disabled, created_at", version: &u.Version}
 	return taken(tx.save(ctx, row, u.ID, u.Email, u.Name, u.Role, u.GivenRole, u.GroupRole, u.Disabled, u.CreatedAt), "user", u.Email)
 }

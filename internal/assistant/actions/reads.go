@@ -65,7 +65,7 @@ func (k *call) listJobs(ctx context.Context, in jobsArguments) (list List[apityp
 	}
 	filter := jobs.Filter{States: in.States, Words: in.Words}
 	if in.Mine {
-		filter.UserID = k.ID
+		filter.User = k.Email
 	}
 	found, next, err := k.Jobs.List(ctx, k.Actor, project.Name, filter, jobs.Page{Cursor: in.Cursor, Limit: min(cmp.Or(in.Limit, limits.AssistantJobs), limits.PageSize)})
 	if err != nil {

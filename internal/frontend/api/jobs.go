@@ -48,7 +48,7 @@ func (a *API) jobRoutes() {
 	}) (*change.Job, error) {
 		return a.Jobs.Ask(ctx, actor, in.Project, in.Body)
 	})
-	handle(a, does("GET /projects/{project}/jobs", "List a project's jobs, newest first"), a.listJobs)
+	a.jobListRoutes()
 	a.onJob(does("GET /jobs/{id}", "Get a job"), a.getJob)
 	a.onJob(does("POST /jobs/{id}/stop", "Stop a job"), a.Jobs.Stop)
 	a.onJob(does("POST /jobs/{id}/retry-push", "Push a refused change again"), a.Jobs.RetryPush)
@@ -73,29 +73,6 @@ func (a *API) jobRoutes() {
 	}) (List[change.Receipt], error) {
 		return paged(a.Jobs.Receipts(ctx, actor, in.ID, jobs.Page(in.Paging)))
 	})
-}
-
-func (a *API) listJobs(ctx context.Context, actor org.Actor, in *struct {
-	InProject
-	Paging
-	States []string `query:"state" doc:"States, separated by commas"`
-	Words  string   `query:"q" maxLength:"200" doc:"Words that must all occur, each at the start of a word"`
-	Mine   bool     `query:"mine"`
-},
-) (List[apitypes.Job], error) {
-	filter := jobs.Filter{Words: in.Words}
-	for _, state := range in.States {
-		filter.States = append(filter.States, change.State(state))
-	}
-	if in.Mine {
-		filter.UserID = actor.ID
-	}
-	found, next, err := a.Jobs.List(ctx, actor, in.Project, filter, jobs.Page(in.Paging))
-	views := make([]apitypes.Job, len(found))
-	for i := range found {
-		views[i] = apitypes.NewJob(&found[i], a.PublicURL, nil)
-	}
-	return paged(views, next, err)
 }
 
 func (a *API) decisionRoutes() {

@@ -15,7 +15,7 @@ import (
 
 // AuditQuery narrows the audit log.
 type AuditQuery struct {
-	Actor   string    `query:"actor" doc:"An email address"`
+	Actor   string    `query:"actor" doc:"A person's address or name"`
 	Project string    `query:"project"`
 	Words   string    `query:"q" maxLength:"200" doc:"Words that must all occur in the action, subject or detail"`
 	Since   time.Time `query:"since"`

@@ -191,7 +191,7 @@ func TestWhatWaitsForMeComesFirstAndTheRestIsSearchedAndPaged(t *testing.T) {
 	}
 	editor.Settle(latest, change.NoChanges)
 	v := consoletest.SignIn(t, s.Replica, owner)
-	first := v.Get(project).Shows("Waiting for you The oldest", "number-25-").Lacks("number-0-")
+	first := v.Get(project).Shows("Needs me The oldest", "number-25-").Lacks("number-0-")
 	older := regexp.MustCompile(`rel="next" href="([^"]+)"`).FindStringSubmatch(first.Body)
 	v.Get(older[1]).Shows("number-0-").Lacks("number-25-")
 	v.Get(project+"?q=NUMBER-7-").Shows("number-7-").Lacks("number-8-", "The oldest")
@@ -199,10 +199,10 @@ func TestWhatWaitsForMeComesFirstAndTheRestIsSearchedAndPaged(t *testing.T) {
 	v.Get(project + "?state=failed").Shows("No job matches")
 
 	theirs := consoletest.SignIn(t, s.Replica, editor.User.Email)
-	theirs.Get(project).Lacks("Waiting for you")
+	theirs.Get(project).Shows("Needs me The oldest")
 	s.Owner.OK("PUT /policy", body{"second_person": true})
-	theirs.Get(project).Shows("Waiting for you The oldest")
-	v.Get(project).Lacks("Waiting for you")
+	theirs.Get(project).Shows("Needs me The oldest")
+	v.Get(project).Lacks("Needs me The oldest")
 }
 
 // largeJob proposes 20 new Go files that together come just under the limit of 500 KiB.

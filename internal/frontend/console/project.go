@@ -7,7 +7,6 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
-	"flightroom/internal/domain/safetext"
 	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 )
@@ -16,6 +15,7 @@ func (c *Console) projectRoutes() {
 	c.page("/", c.frontPage, nil)
 	c.page("/guide", c.guide, nil)
 	c.page("/projects", c.projectsPage, nil)
+	c.page("/jobs", c.jobsPage, nil)
 	c.page("/new-project", c.newProjectPage, forms{"create": c.createProject})
 	c.page("/projects/:project", c.projectPage, forms{"ask": c.ask})
 	c.page("/projects/:project/settings", c.settingsPage, forms{
@@ -54,77 +54,75 @@ func (c *Console) projectsPage(v *visit) error {
 
 type projectPage struct {
 	inProject
-	// Mine wait for the actor, and are left out of Jobs.
-	Mine, Jobs []*change.Job
-	Next       string
-	Filtered   bool
-	// Busy has the list refresh itself.
-	Busy bool
+	jobList
+	// Needing are the first of the jobs that need the actor, which Jobs then leaves out.
+	Needing     []*change.Job
+	MoreNeeding bool
 	// Usual are the repositories that the form starts with.
 	Usual map[string]bool
 }
 
-// stateFilters are the choices of the list's filter.
-var stateFilters = map[string][]change.State{
-	"running": {change.Queued, change.Running}, "waiting": {change.Waiting}, "proposed": {change.Proposed},
-	"closed": {change.Closed, change.NoChanges}, "failed": {change.Failed, change.Stopped},
-}
-
 func (c *Console) projectPage(v *visit) (err error) {
-	page := projectPage{Usual: map[string]bool{}}
+	var page projectPage
 	if page.inProject, err = v.enterProject(v.param("project"), "Jobs"); err != nil {
 		return err
 	}
-	filter := jobs.Filter{States: slices.Clone(stateFilters[v.Query("state")]), Words: safetext.Cut(v.Query("q"), 200)}
-	if v.Query("mine") != "" {
-		filter.UserID = v.Actor.ID
+	if page.jobList, err = c.listJobs(v, page.Project.Name); err != nil {
+		return err
 	}
-	if page.Filtered = filter.States != nil || filter.Words != "" || filter.UserID != ""; !page.Filtered {
-		if page.Mine, err = c.waitingFor(page.inProject); err != nil {
+	page.Usual = usualRepositories(page.Jobs, v.Actor.ID)
+	if err := page.offerFilters(); err != nil {
+		return err
+	}
+	if page.Decides() && !page.Filtered && v.Query("cursor") == "" {
+		if err := page.liftNeeding(); err != nil {
 			return err
 		}
 	}
-	found, next, err := c.Jobs.List(v.ctx, v.Actor, page.Project.Name, filter, jobs.Page{Cursor: v.Query("cursor"), Limit: limits.JobsPerPage})
-	if err != nil {
-		return err
-	}
-	for i, j := range found {
-		if !slices.ContainsFunc(page.Mine, func(m *change.Job) bool { return m.ID == j.ID }) {
-			page.Jobs = append(page.Jobs, &found[i])
-		}
-		page.Busy = page.Busy || j.State.Busy() || jobCI(&j) == change.CIPending
-		if len(page.Usual) == 0 && j.Asker().ID == v.Actor.ID {
-			for _, t := range j.Targets {
-				page.Usual[t.Repository] = true
-			}
-		}
-	}
-	page.Next = next
 	return v.render("project", page)
 }
 
-// waitingFor returns the questions, and then the proposals, on which the actor is the one to decide.
-func (c *Console) waitingFor(p inProject) (mine []*change.Job, _ error) {
-	if !p.Decides() {
-		return nil, nil
+// usualRepositories returns those of the user's latest job in a list.
+func usualRepositories(list []*change.Job, userID string) map[string]bool {
+	usual := map[string]bool{}
+	if i := slices.IndexFunc(list, func(j *change.Job) bool { return j.Asker().ID == userID }); i >= 0 {
+		for _, t := range list[i].Targets {
+			usual[t.Repository] = true
+		}
 	}
+	return usual
+}
+
+func (p *projectPage) offerFilters() error {
+	p.Places = nil
+	for _, r := range p.Repositories {
+		p.Places = append(p.Places, r.Name)
+	}
+	members, err := p.console.Admin.Members(p.ctx, p.Actor, p.Project.Name)
+	for _, m := range members {
+		p.offerPerson(m.Email, m.Name)
+	}
+	return err
+}
+
+// liftNeeding puts what needs the actor above the list, questions first.
+func (p *projectPage) liftNeeding() error {
 	for _, state := range []change.State{change.Waiting, change.Proposed} {
-		filter := jobs.Filter{States: []change.State{state}, UserID: p.Actor.ID}
-		if p.Policy.SecondPerson {
-			filter.UserID = ""
-		}
-		found, _, err := c.Jobs.List(p.ctx, p.Actor, p.Project.Name, filter, jobs.Page{})
+		found, next, err := p.console.Jobs.NeedingActor(p.ctx, p.Actor, p.Project.Name, jobs.Filter{States: []change.State{state}}, jobs.Page{Limit: limits.NeedsMeShown})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for i, j := range found {
-			open := slices.ContainsFunc(j.Targets, func(t change.Target) bool { return t.Proposal != nil && t.Proposal.State == change.Open })
-			if (open || state == change.Waiting) && (!p.Policy.SecondPerson || !j.HasAuthor(p.Actor.ID)) {
-				mine = append(mine, &found[i])
-			}
+		for i := range found {
+			p.Needing = append(p.Needing, &found[i])
 		}
+		p.MoreNeeding = p.MoreNeeding || next != "" || len(p.Needing) > limits.NeedsMeShown
 	}
-	return mine[:min(len(mine), limits.JobsPerPage)], nil
+	p.Needing = p.Needing[:min(len(p.Needing), limits.NeedsMeShown)]
+	p.Live = p.Live || len(p.Needing) > 0
+	p.Jobs = slices.DeleteFunc(p.Jobs, func(j *change.Job) bool {
+		return slices.ContainsFunc(p.Needing, func(lifted *change.Job) bool { return lifted.ID == j.ID })
+	})
+	return nil
 }
 
 func (v *visit) choices() (jobs.Choices, error) {

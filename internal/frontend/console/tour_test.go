@@ -86,7 +86,7 @@ func newTour(t *testing.T, extra, tag string) tour {
 		t.Fatal(err)
 	}
 	return tour{s, map[string]string{
-		"projects": "/projects", "new-project": "/new-project?guide=1", "project": project, "project-guided": project + "?guide=1", "repositories": project + "/repositories",
+		"projects": "/projects", "jobs": "/jobs", "new-project": "/new-project?guide=1", "project": project, "project-guided": project + "?guide=1", "repositories": project + "/repositories",
 		"repository": project + "/repositories/storefront", "add-repositories": project + "/add-repositories?connection=storefront",
 		"members": project + "/members", "policy": project + "/policy?path=customers/list.csv", "settings": project + "/settings",
 		"automations": project + "/automations", "automation": project + "/new-automation", "maestro": project + "/maestro?conversation=" + thread.ID,
