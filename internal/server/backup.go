@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"flightroom/internal/server/config"
 	"flightroom/internal/store"
@@ -17,5 +16,5 @@ func Backup(ctx context.Context, c config.Config, target string) error {
 	if err := needDatabase(ctx, c); err != nil {
 		return err
 	}
-	return store.Backup(ctx, filepath.Join(c.DataDir, DatabaseFile), target)
+	return store.Backup(ctx, databasePath(c), target)
 }

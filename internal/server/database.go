@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 
 	"flightroom/internal/server/config"
 	"flightroom/internal/store"
-	"flightroom/internal/store/vault"
 )
 
 // The files in the data folder.
@@ -20,10 +18,12 @@ const (
 	KeyFile      = "secret.key"
 )
 
+func databasePath(c config.Config) string { return filepath.Join(c.DataDir, DatabaseFile) }
+
 // needDatabase fails unless Flightroom has run on the configured database. It
 // creates nothing, so that a mistyped setting cannot pass for the server's.
 func needDatabase(ctx context.Context, c config.Config) error {
-	file := filepath.Join(c.DataDir, DatabaseFile)
+	file := databasePath(c)
 	exists, err := store.Exists(ctx, store.Options{URL: string(c.DatabaseURL), File: file})
 	switch {
 	case err != nil || exists:
@@ -39,36 +39,47 @@ var ErrNoDatabase = errors.New("there is no database")
 
 // OpenDatabase opens or creates the configured database, whether or not a server runs on it.
 func OpenDatabase(ctx context.Context, c config.Config, log *slog.Logger) (*store.DB, error) {
-	key := string(c.SecretKey)
-	if c.DatabaseURL == "" {
-		if err := os.MkdirAll(c.DataDir, 0o700); err != nil {
-			return nil, fmt.Errorf("create FLIGHTROOM_DATA_DIR: %w", err)
-		}
-	}
-	if key == "" {
-		var err error
-		if key, err = generatedKey(c.DataDir); err != nil {
-			return nil, err
-		}
-	}
-	sealer, err := vault.New(key)
+	options, err := storeOptions(c, log)
 	if err != nil {
-		return nil, fmt.Errorf("FLIGHTROOM_SECRET_KEY: %w", err)
+		return nil, err
 	}
-	return store.Open(ctx, store.Options{URL: string(c.DatabaseURL), File: filepath.Join(c.DataDir, DatabaseFile), Vault: sealer, Log: log})
+	db, err := store.Open(ctx, options)
+	if err != nil || c.SecretKey != "" {
+		return db, err
+	}
+	if err := db.Alone(ctx, func(ctx context.Context) error { return settleKeyFile(ctx, c, db) }); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
 }
 
-// generatedKey makes a key only along with a new database, as no new key opens an old one.
-func generatedKey(dataDir string) (string, error) {
-	path := filepath.Join(dataDir, KeyFile)
-	if _, err := os.Stat(filepath.Join(dataDir, DatabaseFile)); errors.Is(err, fs.ErrNotExist) {
-		if err := vault.CreateKeyFile(path); err != nil {
-			return "", err
+func storeOptions(c config.Config, log *slog.Logger) (store.Options, error) {
+	if c.DatabaseURL == "" {
+		if err := os.MkdirAll(c.DataDir, 0o700); err != nil {
+			return store.Options{}, fmt.Errorf("create FLIGHTROOM_DATA_DIR: %w", err)
 		}
 	}
-	key, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("the secret key is missing: put %s back, or set FLIGHTROOM_SECRET_KEY to the key that the database was written with", path)
+	key, err := readKey(c)
+	if err != nil {
+		return store.Options{}, err
 	}
-	return string(key), err
+	spares, err := spareKeys(c)
+	return store.Options{URL: string(c.DatabaseURL), File: databasePath(c), Vault: key, Spares: spares, Log: log}, err
+}
+
+// CopyDatabase is store.DB.CopyTo for the SQLite database in the data folder.
+func CopyDatabase(ctx context.Context, c config.Config, address string, log *slog.Logger) (store.Copied, error) {
+	if !config.IsPostgres(address) {
+		return store.Copied{}, errors.New("the address to copy to looks like postgres://user:password@host:5432/name")
+	}
+	if c.DatabaseURL != "" && string(c.DatabaseURL) != address {
+		return store.Copied{}, errors.New("this command copies from SQLite, and DATABASE_URL names another PostgreSQL; unset it, or use pg_dump to copy that one")
+	}
+	c.DatabaseURL = ""
+	source, err := OpenOffline(ctx, c, log)
+	if err != nil {
+		return store.Copied{}, err
+	}
+	defer source.DB.Close()
+	return source.DB.CopyTo(ctx, address)
 }

@@ -17,6 +17,7 @@ import (
 	"flightroom/internal/frontend/api"
 	"flightroom/internal/limits"
 	"flightroom/internal/server/config"
+	"flightroom/internal/store"
 )
 
 // draining is how long requests get to finish at shutdown.
@@ -28,15 +29,23 @@ func (s *Server) newRouter() *echo.Echo {
 	e.IPExtractor = clientAddress(s.config.SignIn.Proxies)
 	e.Pre(s.bound)
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	e.GET("/readyz", func(c echo.Context) error {
-		ctx, cancel := context.WithTimeout(c.Request().Context(), 2*time.Second)
-		defer cancel()
-		if s.DB.Ping(ctx) != nil {
-			return c.String(http.StatusServiceUnavailable, "the database does not answer\n")
-		}
-		return c.String(http.StatusOK, "ok\n")
-	})
+	e.GET("/readyz", s.readyz)
 	return e
+}
+
+// readyz answers anybody, so it gives only the kind of a failure.
+func (s *Server) readyz(c echo.Context) error {
+	ctx, cancel := context.WithTimeout(c.Request().Context(), 2*time.Second)
+	defer cancel()
+	switch err := s.DB.Ready(ctx); {
+	case err == nil:
+		return c.String(http.StatusOK, "ok\n")
+	case errors.Is(err, store.ErrWrongKey):
+		return c.String(http.StatusServiceUnavailable, "the secret key has been changed; restart with the new one\n")
+	case errors.Is(err, fault.ErrDiskFull):
+		return c.String(http.StatusServiceUnavailable, "the database's disk is full\n")
+	}
+	return c.String(http.StatusServiceUnavailable, "the database does not answer, or takes no writes\n")
 }
 
 // clientAddress believes X-Forwarded-For only from the named proxies, since anybody can make it up.

@@ -19,6 +19,9 @@ func Backup(ctx context.Context, file, target string) error {
 		return fmt.Errorf("open the database: %w", err)
 	}
 	defer source.Close()
+	if err := needData(ctx, source, file); err != nil {
+		return err
+	}
 	// SQLite would read a relative name that starts with "file:" as an address.
 	if target, err = filepath.Abs(target); err != nil {
 		return err
@@ -28,7 +31,8 @@ func Backup(ctx context.Context, file, target string) error {
 		return err
 	}
 	_, err = source.ExecContext(ctx, `VACUUM INTO $1`, target)
-	if err = errors.Join(err, reserved.Sync(), reserved.Close()); err != nil {
+	err = errors.Join(err, reserved.Sync(), reserved.Close())
+	if err != nil {
 		return errors.Join(fmt.Errorf("copy the database: %w", err), os.Remove(target))
 	}
 	return nil

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"strings"
@@ -32,7 +33,12 @@ func TestAFullDiskIsNamedAndHeals(t *testing.T) {
 	if err := writeWith("1"); err == nil || fault.Public(log, err).Reason != "disk_full" {
 		t.Errorf("with no room: %v", err)
 	}
-	if err := writeWith("1000000"); err != nil {
+	for range 2 {
+		if err := db.probe(t.Context()); !errors.Is(err, fault.ErrDiskFull) {
+			t.Errorf("the probe, with no room: %v", err)
+		}
+	}
+	if err := errors.Join(writeWith("1000000"), db.Ready(t.Context())); err != nil {
 		t.Errorf("with room: %v", err)
 	}
 }

@@ -27,23 +27,6 @@ var backfills = map[int]func(context.Context, *Tx) error{14: reindex}
 // migrationLock is the PostgreSQL advisory lock under which replicas migrate in turn.
 const migrationLock = 0x466c69676874
 
-// lockBeside has processes open a SQLite file in turn. River's migrations take
-// several transactions, so the lock is one on an empty database beside it.
-func lockBeside(ctx context.Context, file string) (release func(), err error) {
-	lock, err := sql.Open("sqlite", sqliteName(file+"-lock")+"&_txlock=immediate")
-	if err != nil {
-		return nil, err
-	}
-	held, err := lock.BeginTx(ctx, nil)
-	if err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	return func() {
-		_ = held.Rollback()
-		_ = lock.Close()
-	}, nil
-}
-
 func (db *DB) migrate(ctx context.Context) error {
 	if db.postgres != nil {
 		holder, err := db.patient(ctx)

@@ -16,7 +16,6 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"flightroom/internal/domain/fault"
-	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
 	"flightroom/internal/store/vault"
@@ -28,7 +27,7 @@ type Queries struct {
 		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 	}
-	vault *vault.Vault
+	vault *vault.Ring
 }
 
 // all runs a query; fields says where the columns of a row go.
@@ -150,19 +149,6 @@ func timeInto(t *time.Time) scanner {
 
 func jsonInto(v any) scanner {
 	return scanAs(func(data []byte) error { return json.Unmarshal(data, v) })
-}
-
-// secretInto decrypts a column. The owner's id must come earlier in the row.
-func (q Queries) secretInto(secret *org.Secret, owner *string) scanner {
-	return scanAs(func(sealed []byte) error {
-		text, err := q.vault.Open(sealed, *owner)
-		*secret = org.Secret(text)
-		return err
-	})
-}
-
-func (q Queries) sealed(secret org.Secret, owner string) []byte {
-	return q.vault.Seal(string(secret), owner)
 }
 
 type asJSON struct{ v any }

@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
-	"os"
-	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river"
+	"golang.org/x/sync/singleflight"
 
 	"flightroom/internal/limits"
 	"flightroom/internal/store/vault"
@@ -27,7 +26,9 @@ type Options struct {
 	URL   string
 	File  string
 	Vault *vault.Vault
-	Log   *slog.Logger
+	// Spares, which may be nil, returns the keys that a rotation may have put in Vault's place.
+	Spares func() []*vault.Vault
+	Log    *slog.Logger
 }
 
 // DB is the database. Reads are its own methods; writes go through Write.
@@ -38,6 +39,7 @@ type DB struct {
 	writes *prepared
 	// postgres is nil on SQLite.
 	postgres *pgx.ConnConfig
+	file     string
 	queue    *river.Client[*sql.Tx]
 	// workers handle tasks, until working ends.
 	workers   *river.Workers
@@ -46,40 +48,63 @@ type DB struct {
 	log       *slog.Logger
 	observers []Observer
 	tally     Tally
+
+	probing singleflight.Group
+	probed  atomic.Pointer[readiness]
+	// starved is set from when a write finds the disk full until a probe finds room.
+	starved atomic.Bool
 }
 
 // Open connects, migrates, and checks that the vault's key is the one that
 // the database was written with.
 func Open(ctx context.Context, o Options) (*DB, error) {
-	db := &DB{log: o.Log, workers: river.NewWorkers()}
-	var err error
-	if o.URL != "" {
-		err = db.connectPostgres(o.URL)
-	} else {
-		err = db.connectSQLite(o.File)
-	}
+	db, err := open(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	db.Queries = Queries{sql: db.readers, vault: o.Vault}
-	if db.postgres == nil {
-		db.sql = newPrepared(db.readers)
-		db.writes = newPrepared(db.writers)
-	}
-	if err := db.prepare(ctx, o.File); err != nil {
+	if err := db.adoptKey(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
-func (db *DB) prepare(ctx context.Context, file string) (err error) {
-	if db.postgres == nil {
-		release, err := lockBeside(ctx, file)
-		if err != nil {
-			return fmt.Errorf("lock the database: %w", err)
-		}
-		defer release()
+// open is Open with any key.
+func open(ctx context.Context, o Options) (*DB, error) {
+	db, err := connect(o)
+	if err != nil {
+		return nil, err
 	}
+	if db.postgres != nil {
+		err = db.prepare(ctx)
+	} else {
+		err = db.Alone(ctx, db.prepareSQLite)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// connect sets up the pools, and does not touch the database yet.
+func connect(o Options) (*DB, error) {
+	db := &DB{file: o.File, log: o.Log, workers: river.NewWorkers()}
+	db.vault = vault.NewRing(o.Vault, o.Spares)
+	if o.URL != "" {
+		if err := db.connectPostgres(o.URL); err != nil {
+			return nil, err
+		}
+		db.sql = db.readers
+		return db, nil
+	}
+	if err := db.connectSQLite(); err != nil {
+		return nil, err
+	}
+	db.sql = newPrepared(db.readers)
+	db.writes = newPrepared(db.writers)
+	return db, nil
+}
+
+func (db *DB) prepare(ctx context.Context) (err error) {
 	if err := db.writers.PingContext(ctx); err != nil {
 		return fmt.Errorf("reach the database: %w", err)
 	}
@@ -89,7 +114,7 @@ func (db *DB) prepare(ctx context.Context, file string) (err error) {
 	if err := db.migrate(ctx); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
-	return db.checkKey(ctx)
+	return nil
 }
 
 func (db *DB) connectPostgres(address string) error {
@@ -109,46 +134,14 @@ func (db *DB) connectPostgres(address string) error {
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(16)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
-	db.postgres, db.readers, db.writers = config, pool, pool
+	db.postgres = config
+	db.readers = pool
+	db.writers = pool
 	return nil
-}
-
-// connectSQLite opens one writer, so that writes queue in Go and never meet
-// SQLITE_BUSY from each other, and readers that never wait for it.
-func (db *DB) connectSQLite(file string) error {
-	// SQLite would create the file readable by everyone; its journals copy this mode.
-	if _, err := os.Stat(file); errors.Is(err, os.ErrNotExist) {
-		created, err := os.OpenFile(file, os.O_CREATE|os.O_WRONLY, 0o600)
-		if err != nil {
-			return fmt.Errorf("create the database: %w", err)
-		}
-		_ = created.Close()
-	}
-	name := sqliteName(file) + "&_pragma=foreign_keys(1)"
-	var writeErr, readErr error
-	db.writers, writeErr = sql.Open("sqlite", name+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_txlock=immediate")
-	db.readers, readErr = sql.Open("sqlite", name+"&_pragma=query_only(1)")
-	if err := errors.Join(writeErr, readErr); err != nil {
-		return fmt.Errorf("open the database: %w", err)
-	}
-	db.writers.SetMaxOpenConns(1)
-	db.readers.SetMaxOpenConns(8)
-	db.readers.SetMaxIdleConns(8)
-	return nil
-}
-
-func sqliteName(file string) string {
-	return "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?_pragma=busy_timeout(15000)"
 }
 
 // Close ends all connections.
 func (db *DB) Close() error { return errors.Join(db.readers.Close(), db.writers.Close()) }
-
-// Ping reports whether the database answers a query.
-func (db *DB) Ping(ctx context.Context) error {
-	_, err := db.Paused(ctx)
-	return err
-}
 
 // Tx is a transaction that may write. Keep network calls out of it.
 type Tx struct {
@@ -157,6 +150,8 @@ type Tx struct {
 	tx     *sql.Tx
 	topics []string
 	after  []func()
+	// sealedWith is the key of the credentials that the transaction has written, if any.
+	sealedWith *vault.Vault
 }
 
 // AfterCommit has f run once the transaction has committed.
@@ -165,7 +160,9 @@ func (tx *Tx) AfterCommit(f func()) { tx.after = append(tx.after, f) }
 // Write runs f in a transaction, and commits unless f fails. Once begun, the
 // transaction ignores ctx's cancellation, so its outcome is always known.
 func (db *DB) Write(ctx context.Context, f func(ctx context.Context, tx *Tx) error) error {
-	return markFull(db.write(ctx, f))
+	err := markFull(db.write(ctx, f))
+	db.noteRoom(err)
+	return err
 }
 
 func (db *DB) write(ctx context.Context, f func(ctx context.Context, tx *Tx) error) error {
@@ -186,6 +183,9 @@ func (db *DB) write(ctx context.Context, f func(ctx context.Context, tx *Tx) err
 	}
 	defer begun.Rollback() //nolint:errcheck // Nothing to undo after a commit.
 	if err := f(ctx, tx); err != nil {
+		return err
+	}
+	if err := tx.checkSealing(ctx); err != nil {
 		return err
 	}
 	if err := tx.tellReplicas(ctx); err != nil {

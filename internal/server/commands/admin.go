@@ -18,7 +18,7 @@ import (
 func (p process) admin() *cobra.Command {
 	cmd := &cobra.Command{Use: "admin", Short: "Work on the server's database, whether it runs or not", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(p.createUser(), p.createToken(), p.resetPassword(), p.signIn(), p.backup())
+	cmd.AddCommand(p.createUser(), p.createToken(), p.resetPassword(), p.signIn(), p.backup(), p.rotateKey(), p.forgetSecrets(), p.copyDatabase())
 	return cmd
 }
 

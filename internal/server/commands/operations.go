@@ -31,20 +31,18 @@ func (p process) backup() *cobra.Command {
 			}
 			target := args[0]
 			if target == "-" {
-				target, err = "standard output", p.streamBackup(cmd.Context(), c)
+				target = "standard output"
+				err = p.streamBackup(cmd.Context(), c)
 			} else {
 				err = server.Backup(cmd.Context(), c, target)
 			}
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s exists, and a backup never overwrites; choose another name", target)
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
-			key := "FLIGHTROOM_SECRET_KEY"
-			if c.SecretKey == "" {
-				key = filepath.Join(c.DataDir, server.KeyFile)
-			}
-			fmt.Fprintf(p.Err, "Wrote the backup to %s.\nKeep the secret key (%s) too, in another place: the backup cannot be restored without it.\n", target, key)
+			fmt.Fprintf(p.Err, "Wrote the backup to %s.\nKeep the secret key (%s) too, in another place: the backup cannot be restored without it.\n", target, server.KeyPlace(c))
 			return nil
 		},
 	}

@@ -22,13 +22,14 @@ import (
 
 // Config is the server's settings. The tags are also the source of docs/settings.md.
 type Config struct {
-	Listen      string     `env:"FLIGHTROOM_LISTEN" envDefault:"127.0.0.1:8080" doc:"The address to serve on. The image sets ':8080'."`
-	PublicURL   string     `env:"FLIGHTROOM_PUBLIC_URL" shown:"from the listen address" doc:"The address in links, with no path. Cookies are 'Secure' when it is HTTPS."`
-	DataDir     string     `env:"FLIGHTROOM_DATA_DIR" shown:"'flightroom' in the user's data folder" doc:"Holds the SQLite file and the generated key. The image sets '/data'."`
-	DatabaseURL org.Secret `env:"DATABASE_URL" shown:"SQLite" doc:"A 'postgres://' address. Needed for more than one replica."`
-	SecretKey   org.Secret `env:"FLIGHTROOM_SECRET_KEY" shown:"generated into 'secret.key'" doc:"32 bytes in base64. Encrypts stored tokens and keys. Required with PostgreSQL."`
-	HostTokens  HostTokens `env:"FLIGHTROOM_HOST_TOKENS" doc:"'ORIGIN=TOKEN' pairs, separated by commas. A connection with no token of its own uses its origin's, which then lives only in memory."`
-	CAFile      string     `env:"FLIGHTROOM_CA_FILE" doc:"A PEM file of further certificate authorities, for git, host APIs and models alike."`
+	Listen       string     `env:"FLIGHTROOM_LISTEN" envDefault:"127.0.0.1:8080" doc:"The address to serve on. The image sets ':8080'."`
+	PublicURL    string     `env:"FLIGHTROOM_PUBLIC_URL" shown:"from the listen address" doc:"The address in links, with no path. Cookies are 'Secure' when it is HTTPS."`
+	DataDir      string     `env:"FLIGHTROOM_DATA_DIR" shown:"'flightroom' in the user's data folder" doc:"Holds the SQLite file and the generated key. The image sets '/data'."`
+	DatabaseURL  org.Secret `env:"DATABASE_URL" shown:"SQLite" doc:"A 'postgres://' address. Needed for more than one replica."`
+	SecretKey    org.Secret `env:"FLIGHTROOM_SECRET_KEY" shown:"generated into 'secret.key'" doc:"32 bytes in base64. Encrypts stored tokens and keys. Required with PostgreSQL."`
+	NewSecretKey org.Secret `env:"FLIGHTROOM_NEW_SECRET_KEY" doc:"The key that 'admin rotate-key' moves to. A server that has it goes on working through the rotation."`
+	HostTokens   HostTokens `env:"FLIGHTROOM_HOST_TOKENS" doc:"'ORIGIN=TOKEN' pairs, separated by commas. A connection with no token of its own uses its origin's, which then lives only in memory."`
+	CAFile       string     `env:"FLIGHTROOM_CA_FILE" doc:"A PEM file of further certificate authorities, for git, host APIs and models alike."`
 
 	RepositoriesFolder string `env:"REPOSITORIES_FOLDER" shown:"'repositories' in the data folder" doc:"The clone cache. Deleting it loses nothing."`
 	MaxCloneMB         int64  `env:"REPOSITORIES_MAX_SIZE_MB" envDefault:"500" doc:"A bigger clone is stopped while downloading, refused and deleted."`
@@ -85,7 +86,7 @@ func (c Config) check() error {
 		return errors.New("FLIGHTROOM_PUBLIC_URL must be a web address with no path, such as https://flightroom.example.com")
 	case c.DataDir == "":
 		return errors.New("there is no home folder to keep data in; set FLIGHTROOM_DATA_DIR")
-	case c.DatabaseURL != "" && !strings.HasPrefix(string(c.DatabaseURL), "postgres://") && !strings.HasPrefix(string(c.DatabaseURL), "postgresql://"):
+	case c.DatabaseURL != "" && !IsPostgres(string(c.DatabaseURL)):
 		return errors.New("DATABASE_URL must start with postgres://; leave it out to use SQLite")
 	case c.DatabaseURL != "" && c.SecretKey == "":
 		return errors.New("FLIGHTROOM_SECRET_KEY is required with PostgreSQL, the same on every replica; make one with: openssl rand -base64 32")
@@ -97,6 +98,11 @@ func (c Config) check() error {
 		return errors.New("ASSISTANT_RATE_LIMIT_MAX must be at least 1")
 	}
 	return c.SignIn.check()
+}
+
+// IsPostgres reports whether an address is meant for PostgreSQL.
+func IsPostgres(address string) bool {
+	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
 }
 
 func isWeb(u *url.URL) bool { return (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" }

@@ -8,14 +8,14 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 
 	"flightroom/internal/domain/safetext"
 )
 
 const keyBytes = 32
+
+// ErrMalformed reports text that is no key.
+var ErrMalformed = errors.New("the secret key must be 32 bytes in base64; make one with: openssl rand -base64 32")
 
 // Vault seals with AES-256-GCM.
 type Vault struct{ aead cipher.AEAD }
@@ -24,7 +24,7 @@ type Vault struct{ aead cipher.AEAD }
 func New(key string) (*Vault, error) {
 	raw, err := base64.StdEncoding.DecodeString(safetext.Trim(key))
 	if err != nil || len(raw) != keyBytes {
-		return nil, errors.New("the secret key must be 32 bytes in base64; make one with: openssl rand -base64 32")
+		return nil, ErrMalformed
 	}
 	block, err := aes.NewCipher(raw)
 	if err != nil {
@@ -39,24 +39,6 @@ func NewKey() string {
 	raw := make([]byte, keyBytes)
 	_, _ = rand.Read(raw) // never fails
 	return base64.StdEncoding.EncodeToString(raw)
-}
-
-// CreateKeyFile writes a fresh key that only its owner can read, unless the file exists.
-func CreateKeyFile(path string) error {
-	// Linking a finished file means that a process starting beside us never reads half a key.
-	draft, err := os.CreateTemp(filepath.Dir(path), ".key-*")
-	if err != nil {
-		return fmt.Errorf("create the secret key: %w", err)
-	}
-	defer os.Remove(draft.Name())
-	_, err = fmt.Fprintln(draft, NewKey())
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Link(draft.Name(), path)
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("write the secret key: %w", err)
-	}
-	return nil
 }
 
 // Seal encrypts text for one owner, so that it cannot be copied to another row.
