@@ -184,10 +184,7 @@ func newProposal(t change.Target, outlook *change.Outlook) Proposal {
 	p := t.Proposal
 	proposal := Proposal{
 		Repository: t.Repository, State: p.State, Base: t.Base, Branch: p.Branch, Commit: p.Commit,
-		Others: p.Others, RevertedBy: p.RevertedBy, Files: newFiles(p.Files), PullRequest: p.PullRequest, CI: p.CI,
-	}
-	if p.HidesWork() {
-		proposal.Others = change.OthersUnseen
+		Others: p.OthersNow(), RevertedBy: p.RevertedBy, Files: newFiles(p.Files), PullRequest: p.PullRequest, CI: p.CI,
 	}
 	if len(p.Files) > 0 {
 		proposal.AppliedCommit = p.LandedAs

@@ -108,6 +108,14 @@ func (p *Proposal) HidesWork() bool {
 	return p.Others == OthersUnseen || p.Tip != "" && p.Tip != p.Commit
 }
 
+// OthersNow is Others, counting commits that have only been seen on the host so far.
+func (p *Proposal) OthersNow() Others {
+	if p.HidesWork() {
+		return OthersUnseen
+	}
+	return p.Others
+}
+
 // setBase names the commit that Files now start from. Whatever of the branch that holds is out of the change.
 func (p *Proposal) setBase(commit string) {
 	if commit != p.BaseCommit {
