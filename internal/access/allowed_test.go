@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"flightroom/internal/access"
-	"flightroom/internal/change"
-	"flightroom/internal/org"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
 )
 
 type (

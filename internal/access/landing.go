@@ -66,7 +66,7 @@ func (s Situation) noApply(j *change.Job, targets []*change.Target) *fault.Error
 func (s Situation) guardedFiles(j *change.Job, t change.Target) *fault.Error {
 	for _, f := range j.Shown(t) {
 		if NeedsPullRequest(f) {
-			return fault.New(fault.BlockedByPolicy, "The change to %s holds people's edits that the agent could not have made without a question. %s",
+			return fault.New(fault.BlockedByPolicy, "The change to %s holds people's edits that the agent could not have made without a question, so %s.",
 				t.Repository, s.handOver(t)).Because("adopted")
 		}
 		for _, name := range f.Names() {
@@ -88,9 +88,9 @@ func NeedsPullRequest(f change.File) bool {
 // handOver advises the way to land a change that Apply cannot.
 func (s Situation) handOver(t change.Target) string {
 	if s.Reach[t.RepositoryID] == WithAPI {
-		return "Land it by pull request."
+		return "land it by pull request"
 	}
-	return "Merge it by hand; Flightroom then records that."
+	return "merge it by hand, which Flightroom then records"
 }
 
 // halfPushed refuses a change of which some repositories lack their part.
@@ -165,7 +165,7 @@ func (s Situation) Obstacle(t change.Target) *fault.Error {
 	case !p.Pending():
 		return nil
 	case p.HidesWork():
-		return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. Adopt their commits to review them too. Or else: %s",
+		return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. Adopt their commits, or %s.",
 			p.Branch, s.handOver(t)).Because("shared")
 	case p.Protected:
 		return fault.New(fault.ProtectedBranch, "The branch %s of %s takes changes only by pull request.", t.Base, t.Repository)

@@ -28,8 +28,8 @@ type Adoptable struct {
 	Tip             string   `json:"tip" doc:"The branch's commit; pass it to adopt, so that no later one is taken unseen"`
 	Commits         []Commit `json:"commits" doc:"Newest first"`
 	Diff            string   `json:"diff" doc:"What adopting would add to the proposal"`
-	Guarded         []string `json:"guarded,omitempty" doc:"Paths that the agent could not have written"`
-	PullRequestOnly bool     `json:"pull_request_only" doc:"Apply would be off, as not all of those are lockfiles"`
+	Guarded         []string `json:"guarded,omitempty" doc:"Paths that the agent could not have written, lockfiles aside"`
+	PullRequestOnly bool     `json:"pull_request_only" doc:"Apply would be off, as there are such paths"`
 
 	Adoption change.Adoption `json:"-"`
 }
@@ -149,19 +149,21 @@ func weigh(rules policy.Effective, repository *hostrepo.Remote, branch *hostrepo
 		return Adoptable{}, err
 	}
 	one := Adoptable{Repository: t.Repository, Tip: branch.Tip.Head(), Commits: []Commit{}}
-	if one.Guarded, err = gate.Unwritable(rules, gate.Source{Name: t.Repository, Work: branch.Tip, Base: branch.Fork, Folder: repository.Folder}, shares.Theirs); err != nil {
+	unwritable, err := gate.Unwritable(rules, gate.Source{Name: t.Repository, Work: branch.Tip, Base: branch.Fork, Folder: repository.Folder}, shares.Theirs)
+	if err != nil {
 		return Adoptable{}, err
 	}
 	for i, f := range shares.All {
 		if _, theirs := shares.Theirs.Find(f.Path); theirs {
 			shares.All[i].Share = change.Adopted
 		}
-		if slices.Contains(one.Guarded, f.Path) {
+		if slices.Contains(unwritable, f.Path) {
 			shares.All[i].Share = change.Guarded
 		}
 	}
 	one.Adoption = change.Adoption{Tip: one.Tip, Fork: branch.Fork.Head(), Files: shares.All, Revision: revision(t.Proposal, shares)}
-	one.PullRequestOnly = slices.ContainsFunc(shares.All, access.NeedsPullRequest)
+	one.Guarded = shares.All.Where(access.NeedsPullRequest).Paths()
+	one.PullRequestOnly = len(one.Guarded) > 0
 	one.Diff = patch.Format(one.Adoption.Revision)
 	for _, logged := range branch.Commits {
 		if repository.Made(logged) {

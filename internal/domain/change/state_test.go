@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"flightroom/internal/fault"
+	"flightroom/internal/domain/fault"
 )
 
 // story takes a job with two repositories through named steps, as the runner and the operations would.

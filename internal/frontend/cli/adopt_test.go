@@ -3,9 +3,9 @@ package cli
 import (
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/gittest"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestAdoptAndApplyShowWhatTheyTake(t *testing.T) {

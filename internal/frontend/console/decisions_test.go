@@ -4,10 +4,10 @@ import (
 	"net/http"
 	"testing"
 
-	"flightroom/internal/change"
-	"flightroom/internal/console/consoletest"
-	"flightroom/internal/gittest"
-	"flightroom/internal/server/servertest"
+	"flightroom/internal/domain/change"
+	"flightroom/internal/testkit/consoletest"
+	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/servertest"
 )
 
 func TestAQuestionAboutAPushStandsOnlyAboveWhatAYesPushes(t *testing.T) {
