@@ -9,6 +9,7 @@ import (
 
 	"flightroom/internal/access"
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/safetext"
@@ -218,7 +219,8 @@ func (l *landing) commit() (change.Commit, error) {
 		return change.Commit{}, err
 	}
 	return l.remote.Commit(l.base, hostrepo.Message{
-		Author: l.job.Asker(), CoAuthors: p.CoAuthors, Title: l.job.Title, Body: l.job.Summary, Link: l.job.Link(l.PublicURL),
+		Author: l.job.Asker(), CoAuthors: p.CoAuthors, Link: l.job.Link(l.PublicURL),
+		Values: conventions.Of(l.job, *l.target, l.job.Title, store.Now()), Body: l.job.Summary,
 	})
 }
 

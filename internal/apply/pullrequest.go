@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/providers"
@@ -58,7 +59,8 @@ func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 		return errors.Join(p.observe(ctx, t, s), cannotOpen(*t, s))
 	}
 	text, version := p.text(p.job, *t)
-	pr, err := repository.Host.OpenPullRequest(ctx, repository.URL, providers.NewPullRequest{Branch: t.Proposal.Branch, Base: s.Base, Text: text, Draft: draft})
+	text.Title = repository.Conventions.PullRequestTitle(conventions.Of(p.job, *t, p.job.Title, time.Now()))
+	pr, err := repository.Host.OpenPullRequest(ctx, repository.URL, providers.NewPullRequest{Branch: t.Proposal.Branch, Base: s.Base, Text: text, Draft: draft || repository.Conventions.AsDraft()})
 	if err != nil {
 		return err
 	}
@@ -138,7 +140,7 @@ func (s *Service) text(j *change.Job, t change.Target) (providers.PullRequestTex
 	if count > 0 {
 		footer += "\n\nPart of one change with:" + siblings.String()
 	}
-	return providers.PullRequestText{Title: j.Title, Body: strings.TrimSpace(body.String()), Footer: footer}, fmt.Sprintf("%s+%d", t.Proposal.Commit, count)
+	return providers.PullRequestText{Title: j.Title, Body: strings.TrimSpace(body.String()), Template: t.Template, Footer: footer}, fmt.Sprintf("%s+%d", t.Proposal.Commit, count)
 }
 
 // OpenAsAsked opens the pull request that was asked for with the job. Nobody presses, so it confirms nothing.

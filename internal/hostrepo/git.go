@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/providers"
 	"flightroom/internal/workcopy"
@@ -80,7 +81,7 @@ func (r *Remote) MoveBase(ctx context.Context, branch string, commit change.Comm
 }
 
 func (r *Remote) doOnOurs(ctx context.Context, branch string, operation func(workcopy.Remote) error) error {
-	if !strings.HasPrefix(branch, "ai/") {
+	if !conventions.IsProposalBranch(branch) {
 		return fmt.Errorf("%q is not a proposal's branch", branch)
 	}
 	return r.do(ctx, operation)
@@ -91,10 +92,12 @@ func (r *Remote) do(ctx context.Context, operation func(workcopy.Remote) error) 
 	return err
 }
 
-// Message is what a commit says. Title and Body may come from a model.
+// Message is what a commit says. Its title and body may come from a model.
 type Message struct {
-	Author      change.Person
-	Title, Body string
+	Author change.Person
+	// Values hold the title, and all else that the conventions' subject may want.
+	conventions.Values
+	Body string
 	// Link is the job's address.
 	Link string
 	// CoAuthors wrote adopted commits that this one replaces.
@@ -114,7 +117,7 @@ func (r *Remote) Made(commit workcopy.Logged) bool { return commit.Committer == 
 // Commit makes a work copy's edits into a commit, as the connection's push rules want it.
 func (r *Remote) Commit(work *workcopy.Copy, m Message) (change.Commit, error) {
 	committer := r.committer()
-	text := providers.Neutralize(strings.TrimSpace(m.Title+"\n\n"+m.Body)) + "\n\nFlightroom-Job: " + m.Link + "\n"
+	text := providers.Neutralize(strings.TrimSpace(r.Conventions.CommitSubject(m.Values)+"\n\n"+m.Body)) + "\n\nFlightroom-Job: " + m.Link + "\n"
 	for _, person := range m.CoAuthors {
 		text += fmt.Sprintf("Co-authored-by: %s <%s>\n", providers.Neutralize(person.Name), person.Email)
 	}

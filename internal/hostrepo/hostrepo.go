@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/outbound"
@@ -71,7 +72,8 @@ func (rs *Remotes) Host(c org.Connection) (providers.Host, error) {
 // Remote is one repository on its host.
 type Remote struct {
 	org.Repository
-	Host providers.Host
+	Host        providers.Host
+	Conventions conventions.Conventions
 
 	connection org.Connection
 	cache      *workcopy.Cache
@@ -83,8 +85,12 @@ func (rs *Remotes) Open(ctx context.Context, repository org.Repository) (*Remote
 	if err != nil {
 		return nil, err
 	}
+	inForce, err := rs.db.Conventions(ctx, repository.ID)
+	if err != nil {
+		return nil, err
+	}
 	host, err := rs.Host(connection)
-	return &Remote{Repository: repository, Host: host, connection: connection, cache: rs.cache}, err
+	return &Remote{Repository: repository, Host: host, Conventions: inForce, connection: connection, cache: rs.cache}, err
 }
 
 const reasonRemoved = "removed"

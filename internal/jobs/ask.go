@@ -30,6 +30,8 @@ type Request struct {
 	Request      string   `json:"request" doc:"What should change, in plain words"`
 	Repositories []string `json:"repositories,omitempty" doc:"Names; may be left out when the project has only one"`
 	BaseBranch   string   `json:"base_branch,omitempty"`
+	Ticket       string   `json:"ticket,omitempty" doc:"For the project's conventions; by default the one that the request names"`
+	Issue        string   `json:"issue,omitempty" doc:"The address of an issue or work item of one of the repositories"`
 	Choices
 	// Campaign is the id of the campaign that asks, and Recipe what that adds.
 	Campaign string        `json:"-"`
@@ -82,7 +84,25 @@ func plan(ctx context.Context, q store.Queries, actor org.Actor, projectName str
 	if job.Targets, err = targets(ctx, q, project, r); err != nil {
 		return nil, err
 	}
+	if err := findTickets(ctx, q, job, r.Ticket); err != nil {
+		return nil, err
+	}
 	return job, choose(ctx, q, job, r.Choices, r.Recipe.Replace == nil)
+}
+
+// findTickets gives each repository the ticket that its conventions want.
+func findTickets(ctx context.Context, q store.Queries, j *change.Job, typed string) error {
+	for i, t := range j.Targets {
+		inForce, err := q.Conventions(ctx, t.RepositoryID)
+		if err != nil {
+			return err
+		}
+		j.Targets[i].Ticket, err = inForce.Ticket(typed, j.Turn().Request)
+		if err != nil {
+			return fault.New(fault.Invalid, "%s: %v", t.Repository, err)
+		}
+	}
+	return nil
 }
 
 func newJob(projectID, project string, first change.Turn) *change.Job {

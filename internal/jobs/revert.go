@@ -98,7 +98,7 @@ func undoing(t change.Target) change.Target {
 	if len(guarded) > 0 {
 		draft.HoldFor(fmt.Sprintf("It undoes adopted edits that the agent could not make: %s.", strings.Join(guarded.Paths(), ", ")))
 	}
-	return change.Target{RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase, Draft: draft}
+	return change.Target{RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase, Ticket: t.Ticket, Draft: draft}
 }
 
 func landedAs(p *change.Proposal) string {

@@ -33,6 +33,9 @@ const (
 	reference = `(?:[\w./-]*\\?[#!]\d|(?i:g[hl]-\d|https?://[^\s:]+(?::\d[^\s:]*)?/(?:issues|work_items|pulls?)/\S)|issue:\d|[A-Z][A-Z0-9_]+-\d)`
 )
 
+// The scope of a conventional commit, as in "fix(PLAT-1): …". No host closes an issue without a space after the keyword.
+var scope = regexp.MustCompile(`^[a-z]+\([A-Z][A-Z0-9_]+-\d$`)
+
 // Names that look like an issue tracker's keys, as in "Fix UTF-8 handling".
 var standard = regexp.MustCompile(`[^\w#!](?:UTF|SHA|ISO|RFC|CVE|CWE|AES|PEP)-\d$`)
 
@@ -55,7 +58,7 @@ var keyword = regexp.MustCompile(closing + `[\s\pZ:*_\[(<]`)
 
 // breakKeyword leaves the references alone, so that they still link.
 func breakKeyword(match string) string {
-	if standard.MatchString(match) {
+	if standard.MatchString(match) || scope.MatchString(match) {
 		return match
 	}
 	return keyword.ReplaceAllStringFunc(match, func(word string) string { return word[:2] + gap + word[2:] })

@@ -46,6 +46,10 @@ type NewPullRequest struct {
 type PullRequestText struct {
 	Title string
 	Body  string
+	// Template is the repository's own. It follows Body, which gives way to it.
+	Template string
+	// Closes is the number of an issue of the same repository that a merge resolves, or zero.
+	Closes int
 	// Footer says who asked, and links to the job and to sibling pull requests.
 	Footer string
 }

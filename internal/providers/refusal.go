@@ -64,7 +64,7 @@ var refusals = []refusal{
 	{
 		signs(`exists; cannot create`, `refname conflict`, `directory file conflict`),
 		fault.PushRefused, ReasonBranchName,
-		" because another branch's name is in the way: a branch called ai blocks every ai/ branch. Rename that branch and try again.",
+		" because another branch's name is in the way: git allows no branch that has the name of one of its folders. Rename that branch and try again.",
 	},
 	{
 		signs(`TF401027`, `refusing to allow`, `permission`, `not allowed to (?:push|upload)`, `access denied`, `write access`,
@@ -79,7 +79,8 @@ var refusals = []refusal{
 func ExplainRefusal(branch, reason, explanation string) *fault.Error {
 	words := hostWords(explanation + "\n" + reason)
 	// A branch's name can hold any word, such as "protected".
-	evidence := regexp.MustCompile(`(?:refs/heads/|\bai/)\S+`).ReplaceAllString(words, "BRANCH")
+	folder, _, _ := strings.Cut(branch, "/")
+	evidence := regexp.MustCompile(`(?:refs/heads/|\b(?:ai|`+regexp.QuoteMeta(folder)+`)/)\S+`).ReplaceAllString(words, "BRANCH")
 	found := refusal{code: fault.PushRefused, reason: ReasonUnknown, sentence: ". Remove the cause and try again."}
 	if i := slices.IndexFunc(refusals, func(r refusal) bool { return r.signs.MatchString(evidence) }); i >= 0 {
 		found = refusals[i]

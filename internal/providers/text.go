@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,15 +48,36 @@ func (t PullRequestText) Render(bodyLimit int) (title, body string) {
 	}
 	title = Shorten(title, limits.PullRequestTitle-longestDraftMark)
 
-	footer := Shorten(inert(t.Footer), bodyLimit)
-	if footer == "" {
-		return title, closedWithin(inert(t.Body), bodyLimit)
+	footer := inert(t.Footer)
+	if t.Closes != 0 {
+		// Of the keywords, only this one works on all four hosts.
+		footer = strings.TrimSpace(fmt.Sprintf("Fixes #%d\n\n%s", t.Closes, footer))
 	}
-	body = closedWithin(inert(t.Body), bodyLimit-units(divider+footer))
-	if body == "" {
-		return title, footer
+	body = Shorten(footer, bodyLimit)
+	// The template may take all the room that the summary leaves, and half of it in any case.
+	summary := inert(t.Body)
+	room := bodyLimit - units(body)
+	body = prepend(inert(t.Template), body, bodyLimit-min(units(summary+divider), room/2))
+	return title, prepend(summary, body, bodyLimit)
+}
+
+// prepend puts as much of a part as the limit allows before the rest.
+func prepend(part, rest string, limit int) string {
+	if rest == "" {
+		return closedWithin(part, limit)
 	}
-	return title, body + divider + footer
+	part = closedWithin(part, limit-units(divider+rest))
+	if part == "" {
+		return rest
+	}
+	return part + divider + rest
+}
+
+var hiddenComment = regexp.MustCompile(`(?s)<!--.*?(?:-->|$)`)
+
+// Shown returns Markdown as printable text, without the comments that no reader of its page sees.
+func Shown(markdown string) string {
+	return strings.TrimSpace(hiddenComment.ReplaceAllString(Printable(markdown), ""))
 }
 
 // IsDraftTitle reports whether a title starts as GitLab or Gitea marks a draft.

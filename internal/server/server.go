@@ -125,6 +125,7 @@ func (s *Server) wire() {
 	})
 	s.every(2*time.Second, "recover", func(ctx context.Context) error { return s.runner.Recover(ctx, store.Now()) })
 	s.every(time.Hour, "expire", func(ctx context.Context) error { return s.runner.Expire(ctx, store.Now()) })
+	s.every(time.Hour, "branch claims", db.ExpireBranchClaims)
 	s.every(time.Minute, "group roles", func(ctx context.Context) error { return s.Admin.LapseGroupRoles(ctx, store.Now()) })
 	s.every(time.Minute, "evict", s.evict)
 }

@@ -7,13 +7,15 @@ import (
 )
 
 const selectConnections = `
-	SELECT id, name, provider, url, allow_http, app_id, committer_email, sign_off, ci_secrets, token, app_key, signing_key, created_at, version
+	SELECT id, name, provider, url, allow_http, app_id, committer_email, sign_off, ci_secrets, token, app_key, signing_key, created_at, version,
+		shared_pull_requests, oauth_client_id, oauth_tenant, oauth_client_secret, hook_secret
 	FROM connections `
 
 func (q Queries) connectionFields(c *org.Connection) []any {
 	return []any{
 		&c.ID, &c.Name, &c.Provider, &c.URL, &c.AllowHTTP, &c.AppID, &c.CommitterEmail, &c.SignOff, &c.CISecrets,
 		q.secretInto(&c.Token, &c.ID), q.secretInto(&c.AppKey, &c.ID), q.secretInto(&c.SigningKey, &c.ID), timeInto(&c.CreatedAt), &c.Version,
+		&c.SharedPullRequests, &c.OAuthClientID, &c.OAuthTenant, q.secretInto(&c.OAuthClientSecret, &c.ID), q.secretInto(&c.HookSecret, &c.ID),
 	}
 }
 
@@ -36,10 +38,12 @@ func (q Queries) ConnectionByName(ctx context.Context, name string) (org.Connect
 func (tx *Tx) SaveConnection(ctx context.Context, c *org.Connection) error {
 	row := versionedRow{
 		table: "connections", key: "id", version: &c.Version,
-		columns: "name, provider, url, allow_http, app_id, committer_email, sign_off, ci_secrets, token, app_key, signing_key, created_at",
+		columns: "name, provider, url, allow_http, app_id, committer_email, sign_off, ci_secrets, token, app_key, signing_key, created_at, " +
+			"shared_pull_requests, oauth_client_id, oauth_tenant, oauth_client_secret, hook_secret",
 	}
 	err := tx.save(ctx, row, c.ID, c.Name, c.Provider, c.URL, c.AllowHTTP, c.AppID, c.CommitterEmail, c.SignOff, c.CISecrets,
-		tx.sealed(c.Token, c.ID), tx.sealed(c.AppKey, c.ID), tx.sealed(c.SigningKey, c.ID), c.CreatedAt)
+		tx.sealed(c.Token, c.ID), tx.sealed(c.AppKey, c.ID), tx.sealed(c.SigningKey, c.ID), c.CreatedAt,
+		c.SharedPullRequests, c.OAuthClientID, c.OAuthTenant, tx.sealed(c.OAuthClientSecret, c.ID), tx.sealed(c.HookSecret, c.ID))
 	return taken(err, "connection", c.Name)
 }
 

@@ -23,6 +23,10 @@ var sealedColumns = []sealedColumn{
 	{table: "connections", name: "token", owner: "id", label: "'the token of the connection ' || name"},
 	{table: "connections", name: "app_key", owner: "id", label: "'the app key of the connection ' || name"},
 	{table: "connections", name: "signing_key", owner: "id", label: "'the signing key of the connection ' || name"},
+	{table: "connections", name: "hook_secret", owner: "id", label: "'the hook secret of the connection ' || name"},
+	{table: "connections", name: "oauth_client_secret", owner: "id", label: "'the OAuth client secret of the connection ' || name"},
+	{table: "host_accounts", name: "token", owner: "id", essential: true, label: "'the linked host account ' || login"},
+	{table: "host_accounts", name: "refresh_token", owner: "id", essential: true, label: "'the linked host account ' || login"},
 	{table: "ais", name: "api_key", owner: "id", label: "'the API key of the AI ' || name"},
 	{table: "webhooks", name: "url", owner: "project_id", essential: true, label: "'the webhook of the project ' || (SELECT name FROM projects WHERE id = project_id)"},
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/gate/risk"
@@ -43,7 +44,11 @@ func (s *Service) JudgeCI(ctx context.Context, actor org.Actor, projectName, nam
 		return CIVerdict{}, err
 	}
 	verdict := CIVerdict{Setting: repository.CISecretsInForce(), Waits: WaitsNever, Reasons: []CIReason{}}
-	push := risk.Push{Secrets: risk.Secrets(verdict.Setting), Branch: change.BranchName("change", time.Now())}
+	naming, err := s.DB.Conventions(ctx, repository.ID)
+	if err != nil {
+		return CIVerdict{}, err
+	}
+	push := risk.Push{Secrets: risk.Secrets(verdict.Setting), Branch: naming.BranchName(conventions.Sample(actor.Email, time.Now()))}
 	if verdict.Setting == org.CISecretsAuto {
 		host, err := s.Remotes.Open(ctx, repository)
 		if err != nil {

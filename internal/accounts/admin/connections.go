@@ -28,6 +28,7 @@ type ConnectionFields struct {
 	SigningKey     *string        `json:"signing_key,omitempty" doc:"An OpenSSH private key to sign commits with"`
 	SignOff        *bool          `json:"sign_off,omitempty"`
 	CISecrets      *org.CISecrets `json:"ci_secrets,omitempty" doc:"Whether CI on unprotected branches gets secrets: auto (the default), none or present"`
+	PeopleFields
 }
 
 func (f ConnectionFields) onto(was org.Connection) (org.Connection, error) {
@@ -72,7 +73,7 @@ func (f ConnectionFields) onto(was org.Connection) (org.Connection, error) {
 	case c.URL != was.URL && (was.Token != "" && f.Token == nil || was.AppKey != "" && f.AppKey == nil):
 		return c, fault.New(fault.Invalid, "A stored secret is never sent to a new address. Give the token or key again along with the address.")
 	}
-	return c, nil
+	return f.PeopleFields.onto(was, c)
 }
 
 // Connections lists every connection.
@@ -133,8 +134,9 @@ func (s *Service) saveConnection(ctx context.Context, actor org.Actor, action st
 	if _, err := s.Remotes.Host(c); err != nil {
 		return org.Connection{}, err
 	}
-	changed := c.Token != was.Token || c.AppKey != was.AppKey || c.SigningKey != was.SigningKey
-	detail := renamed(was.Name, c.Name) + fmt.Sprintf("%s %s, ci_secrets: %s, secrets changed: %t", c.Provider, c.URL, c.CISecrets, changed)
+	changed := c.Token != was.Token || c.AppKey != was.AppKey || c.SigningKey != was.SigningKey ||
+		c.HookSecret != was.HookSecret || c.OAuthClientSecret != was.OAuthClientSecret
+	detail := renamed(was.Name, c.Name) + fmt.Sprintf("%s %s, ci_secrets: %s, shared_pull_requests: %t, secrets changed: %t", c.Provider, c.URL, c.CISecrets, c.SharedPullRequests, changed)
 	err = s.DB.Audited(ctx, actor.Did(action, "", c.Name, detail), func(ctx context.Context, tx *store.Tx) error {
 		repositories, err := tx.RepositoriesOn(ctx, c.ID)
 		if err != nil {
@@ -144,6 +146,10 @@ func (s *Service) saveConnection(ctx context.Context, actor org.Actor, action st
 			if under, err := providers.CleanRepositoryURL(s.Remotes.Account(c), r.URL); err != nil || under.CloneURL != r.URL {
 				return fault.New(fault.Invalid, "The repository %s would no longer lie under this connection. Add a new connection for the new address, and move the repository to it.", r.URL)
 			}
+		}
+		// People's tokens were given for the old host alone.
+		if err := tx.DeleteHostAccountsOutside(ctx, c.ID, originOf(c)); err != nil {
+			return err
 		}
 		return tx.SaveConnection(ctx, &c)
 	})

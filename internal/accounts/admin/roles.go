@@ -43,6 +43,11 @@ func changeUser(ctx context.Context, tx *store.Tx, was org.User, user *org.User)
 	if err := tx.SaveUser(ctx, user); err != nil {
 		return err
 	}
+	if user.Disabled {
+		if err := tx.DeleteHostAccounts(ctx, user.ID); err != nil {
+			return err
+		}
+	}
 	switch {
 	case user.Role == org.Owner && was.Role != org.Owner:
 		return endWhatAdminsMayHold(ctx, tx, user)
@@ -97,10 +102,13 @@ func endLinks(ctx context.Context, tx *store.Tx, user org.User) error {
 	return nil
 }
 
-// EndAccess ends every credential of a user: sessions, links, API tokens, the
-// password, and the single sign-on identity with the roles that its groups gave.
+// EndAccess ends every credential of a user: sessions, links, API tokens, linked host
+// accounts, the password, and the single sign-on identity with the roles that its groups gave.
 func EndAccess(ctx context.Context, tx *store.Tx, user *org.User) error {
 	if err := tx.SignOutEverywhere(ctx, user.ID); err != nil {
+		return err
+	}
+	if err := tx.DeleteHostAccounts(ctx, user.ID); err != nil {
 		return err
 	}
 	if err := tx.DeletePassword(ctx, user.ID); err != nil {

@@ -23,6 +23,8 @@ type Job struct {
 	User         string        `json:"user" doc:"The email address of who asked"`
 	Authors      []string      `json:"authors" doc:"The addresses of everybody who wrote, started or changed it"`
 	Repositories []string      `json:"repositories"`
+	Ticket       string        `json:"ticket,omitempty"`
+	Issue        *Issue        `json:"issue,omitempty"`
 	AI           string        `json:"ai"`
 	Effort       policy.Effort `json:"effort" doc:"The effort really used; none if the model takes no such setting"`
 	Mode         policy.Mode   `json:"mode"`
@@ -58,6 +60,13 @@ type Turn struct {
 	Failed  bool            `json:"failed,omitempty"`
 }
 
+// Issue is the issue or work item that a job is to resolve.
+type Issue struct {
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+	Title  string `json:"title"`
+}
+
 // Question is what a waiting job asks.
 type Question struct {
 	ID         string              `json:"id"`
@@ -79,6 +88,7 @@ type Proposal struct {
 	RevertedBy    string               `json:"reverted_by,omitempty" doc:"The id of the latest job that was started to undo it"`
 	Files         []File               `json:"files"`
 	PullRequest   *change.PullRequest  `json:"pull_request,omitempty"`
+	Reviews       change.Reviews       `json:"reviews,omitzero" required:"false" doc:"People's verdicts on the pull request"`
 	CI            change.CI            `json:"ci"`
 	Apply         *Outlook             `json:"apply,omitempty" doc:"Whether Apply can work, as far as is known; left out of lists"`
 }
@@ -137,6 +147,10 @@ func NewJob(j *change.Job, publicURL string, outlook *change.Outlook) Job {
 		ReviewRounds: j.ReviewRounds, Usage: NewUsage(j.Usage), Fingerprint: j.Fingerprint(), Proposals: []Proposal{},
 		Review: j.Findings().Review, Campaign: j.Campaign, Reverts: j.Reverts, CreatedAt: j.CreatedAt, UpdatedAt: j.ActiveAt,
 	}
+	job.Ticket = j.Ticket()
+	if issue := j.Issue(); issue != nil {
+		job.Issue = &Issue{Number: issue.Number, URL: issue.URL, Title: issue.Title}
+	}
 	if !j.State.Busy() {
 		job.Error = j.Error
 	}
@@ -184,7 +198,7 @@ func newProposal(t change.Target, outlook *change.Outlook) Proposal {
 	p := t.Proposal
 	proposal := Proposal{
 		Repository: t.Repository, State: p.State, Base: t.Base, Branch: p.Branch, Commit: p.Commit,
-		Others: p.OthersNow(), RevertedBy: p.RevertedBy, Files: newFiles(p.Files), PullRequest: p.PullRequest, CI: p.CI,
+		Others: p.OthersNow(), RevertedBy: p.RevertedBy, Files: newFiles(p.Files), PullRequest: p.PullRequest, Reviews: p.Reviews, CI: p.CI,
 	}
 	if len(p.Files) > 0 {
 		proposal.AppliedCommit = p.LandedAs

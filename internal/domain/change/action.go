@@ -52,16 +52,19 @@ const (
 	ConcernSyntaxError Concern = "syntax_error"
 	ConcernCIFailed    Concern = "ci_failed"
 	ConcernCIUnknown   Concern = "ci_unknown"
+	// ConcernChangesRequested is a person's verdict on the pull request.
+	ConcernChangesRequested Concern = "changes_requested"
 	// ConcernUnreviewed is the policy unreviewed_apply, which holds for pull requests too.
 	ConcernUnreviewed Concern = "unreviewed"
 )
 
 var concernFacts = map[Concern]string{
-	ConcernIncomplete:  "a limit refused an edit, so the change may be incomplete",
-	ConcernSyntaxError: "the change brings in a syntax error",
-	ConcernCIFailed:    "CI has failed",
-	ConcernCIUnknown:   "CI's verdict could not be read",
-	ConcernUnreviewed:  "the AI reviewer has not agreed to the change as it stands",
+	ConcernIncomplete:       "a limit refused an edit, so the change may be incomplete",
+	ConcernSyntaxError:      "the change brings in a syntax error",
+	ConcernCIFailed:         "CI has failed",
+	ConcernCIUnknown:        "CI's verdict could not be read",
+	ConcernChangesRequested: "a reviewer has requested changes",
+	ConcernUnreviewed:       "the AI reviewer has not agreed to the change as it stands",
 }
 
 // Fact completes the sentence "Go on, although …".
@@ -79,9 +82,12 @@ func (j *Job) Concerns(targets []*Target) []Concern {
 		if t.Pending() && !j.WaitsToPush() {
 			found["ci_"+Concern(t.Proposal.CI.State)] = true
 		}
+		if t.Pending() && len(t.Proposal.Reviews.ChangesRequestedBy) > 0 {
+			found[ConcernChangesRequested] = true
+		}
 	}
 	var concerns []Concern
-	for _, concern := range []Concern{ConcernIncomplete, ConcernSyntaxError, ConcernCIFailed, ConcernCIUnknown} {
+	for _, concern := range []Concern{ConcernIncomplete, ConcernSyntaxError, ConcernCIFailed, ConcernCIUnknown, ConcernChangesRequested} {
 		if found[concern] {
 			concerns = append(concerns, concern)
 		}

@@ -38,6 +38,8 @@ type Campaign struct {
 	Request string `json:"request"`
 	Recipe
 	BaseBranch   string        `json:"base_branch,omitempty"`
+	Ticket       string        `json:"ticket,omitempty"`
+	Issue        *Issue        `json:"issue,omitempty"`
 	AI           string        `json:"ai,omitempty"`
 	Effort       policy.Effort `json:"effort,omitempty"`
 	Mode         policy.Mode   `json:"mode,omitempty"`

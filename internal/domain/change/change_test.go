@@ -3,10 +3,8 @@ package change
 import (
 	"maps"
 	"math/rand/v2"
-	"regexp"
 	"strings"
 	"testing"
-	"time"
 )
 
 func TestStepsAddUpToOneChangeAndItsInverseUndoesIt(t *testing.T) {
@@ -51,17 +49,5 @@ func TestAFileMovedTwiceCountsOnce(t *testing.T) {
 	whole := Files{{Path: "a", Old: v}, {Path: "b", From: "a", New: v}}.Then(Files{{Path: "b", Old: v}, {Path: "c", From: "b", New: v}})
 	if joined := whole.Joined(); len(joined) != 1 || joined[0].From != "a" || joined[0].Path != "c" || joined[0].Kind() != "moved" {
 		t.Errorf("got %+v", joined)
-	}
-}
-
-func TestBranchNames(t *testing.T) {
-	now := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	for title, slug := range map[string]string{
-		"Fix the Crème brûlée page!": "fix-the-creme-brulee-page", "修复错误": "change", "../..lock": "lock",
-		strings.Repeat("long word ", 20): "long-word-long-word-long-word-long-word", strings.Repeat("x", 99): strings.Repeat("x", 41),
-	} {
-		if name := BranchName(title, now); !regexp.MustCompile(`^ai/` + slug + `-20260102030405\d{6}$`).MatchString(name) {
-			t.Errorf("%q gives %s", title, name)
-		}
 	}
 }

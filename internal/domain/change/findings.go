@@ -29,6 +29,8 @@ const (
 	// WarnDangling is a name or a file that is gone and still used.
 	WarnDangling      WarningKind = "dangling"
 	WarnStaleLockfile WarningKind = "stale_lockfile"
+	// WarnTriage is a label or a reviewer that the host refused.
+	WarnTriage WarningKind = "triage"
 )
 
 // Warning is a flaw that the change brought in and left. Code writes it, never a model.

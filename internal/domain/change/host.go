@@ -27,6 +27,23 @@ type PullRequest struct {
 	Base   string `json:"base,omitempty"`
 	// Head is the commit at the tip of its branch.
 	Head string `json:"head,omitempty"`
+	// Author is the login of the account that opened it.
+	Author string `json:"author,omitempty"`
+}
+
+// Reviews are people's standing verdicts on a pull request, as logins on the host.
+type Reviews struct {
+	ApprovedBy         []string `json:"approved_by,omitempty"`
+	ChangesRequestedBy []string `json:"changes_requested_by,omitempty"`
+}
+
+// Issue is an issue or a work item that a job is to resolve. Its words are untrusted.
+type Issue struct {
+	RepositoryID string `json:"repository_id"`
+	Number       int    `json:"number"`
+	URL          string `json:"url"`
+	Title        string `json:"title"`
+	Text         string `json:"text,omitempty"`
 }
 
 // CIState is a verdict on one commit.

@@ -93,6 +93,19 @@ type Person struct {
 // Asker returns who made the first request.
 func (j *Job) Asker() Person { return j.Turns[0].By }
 
+// Issue returns the issue that the job was asked about, or nil.
+func (j *Job) Issue() *Issue { return j.Turns[0].Issue }
+
+// Ticket returns the job's ticket, or the first of them if its repositories' conventions differ.
+func (j *Job) Ticket() string {
+	for _, t := range j.Targets {
+		if t.Ticket != "" {
+			return t.Ticket
+		}
+	}
+	return ""
+}
+
 // AddAuthors counts people among the job's authors, each once.
 func (j *Job) AddAuthors(people ...Person) {
 	for _, person := range people {

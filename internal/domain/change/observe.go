@@ -14,6 +14,7 @@ type Sighting struct {
 
 	CI          *CI
 	PullRequest *PullRequest
+	Reviews     *Reviews
 	Protected   *bool
 	// Tip is where the branch points, or empty if it is gone.
 	Tip       *string
@@ -24,6 +25,8 @@ type Sighting struct {
 	InBase bool
 	// BodyVersion names the body that was written to the pull request meanwhile.
 	BodyVersion string
+	// Triaged says that labels and reviewers were asked for meanwhile, and words each that the host refused.
+	Triaged *[]string
 }
 
 // Decides reports whether people have merged the proposal, or closed its pull request.
@@ -59,8 +62,18 @@ func (j *Job) Observe(t *Target, s Sighting) (news []string) {
 	if s.Tip != nil {
 		news = append(news, t.observeTip(*s.Tip)...)
 	}
+	if s.PullRequest != nil && p.PullRequest == nil {
+		j.enterReview(p, *s.PullRequest)
+		news = append(news, fmt.Sprintf("A pull request for %s was opened on the host: %s", t.Repository, s.PullRequest.URL))
+	}
 	if s.PullRequest != nil {
 		p.PullRequest = s.PullRequest
+	}
+	if s.Reviews != nil {
+		news = append(news, t.observeReviews(*s.Reviews)...)
+	}
+	if s.Triaged != nil && p.WantsTriage {
+		news = append(news, j.observeTriage(t, *s.Triaged)...)
 	}
 	switch {
 	case t.Landing() || s.Tip != nil && t.MayBeOwn(*s.Tip):
@@ -92,6 +105,30 @@ func (j *Job) observeCI(t *Target, ci CI) (news []string) {
 		j.Error = nil
 	}
 	return news
+}
+
+func (t *Target) observeReviews(now Reviews) (news []string) {
+	was := t.Proposal.Reviews
+	for _, login := range now.ApprovedBy {
+		if !slices.Contains(was.ApprovedBy, login) {
+			news = append(news, fmt.Sprintf("%s approved the pull request for %s.", login, t.Repository))
+		}
+	}
+	for _, login := range now.ChangesRequestedBy {
+		if !slices.Contains(was.ChangesRequestedBy, login) {
+			news = append(news, fmt.Sprintf("%s requested changes to the pull request for %s.", login, t.Repository))
+		}
+	}
+	t.Proposal.Reviews = now
+	return news
+}
+
+func (j *Job) observeTriage(t *Target, refused []string) (news []string) {
+	t.Proposal.WantsTriage = false
+	for _, text := range refused {
+		j.Pushed.Warnings = append(slices.Clip(j.Pushed.Warnings), Warning{Kind: WarnTriage, Text: text, Repository: t.Repository})
+	}
+	return refused
 }
 
 func (t *Target) observeTip(tip string) (news []string) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"flightroom/internal/domain/fault"
 )
 
 // ProposalState is where a pushed branch stands.
@@ -61,12 +63,15 @@ type Proposal struct {
 	PullRequest *PullRequest `json:"pull_request,omitempty"`
 	// BodyVersion names the body that we last wrote to the pull request, so that an unchanged one is not sent again.
 	BodyVersion string `json:"described,omitempty"`
+	// WantsTriage reports that the pull request has yet to get the conventions' labels and reviewers.
+	WantsTriage bool `json:"wants_triage,omitempty"`
 
 	// The rest is what the host said when it was last asked.
 
 	// Tip is where the branch pointed. It is empty if the branch was gone.
-	Tip string `json:"tip,omitempty"`
-	CI  CI     `json:"ci"`
+	Tip     string  `json:"tip,omitempty"`
+	CI      CI      `json:"ci"`
+	Reviews Reviews `json:"reviews,omitzero"`
 	// Protected reports that the base takes changes only by pull request.
 	Protected bool `json:"protected,omitempty"`
 	// Conflicts are the paths that have changed on the base too.
@@ -126,10 +131,18 @@ func (p *Proposal) setBase(commit string) {
 
 // RecordPullRequest notes that a pull request has been opened.
 func (j *Job) RecordPullRequest(t *Target, pr PullRequest, bodyVersion string) {
-	t.Proposal.State = InReview
-	t.Proposal.PullRequest = &pr
+	j.enterReview(t.Proposal, pr)
 	t.Proposal.BodyVersion = bodyVersion
 	j.LookSoon()
+}
+
+func (j *Job) enterReview(p *Proposal, pr PullRequest) {
+	p.State = InReview
+	p.PullRequest = &pr
+	p.WantsTriage = true
+	if j.Error != nil && j.Error.Code == fault.HostAccountNeeded && !j.HasDraft() {
+		j.Error = nil // it asked for this very pull request
+	}
 }
 
 // BeginLanding puts on record that a commit is about to be sent to the base.

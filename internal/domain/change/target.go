@@ -10,6 +10,10 @@ type Target struct {
 	Base string `json:"base,omitempty"`
 	// DefaultBase reports that nobody chose Base, so it follows a rename on the host.
 	DefaultBase bool `json:"default_base,omitempty"`
+	// Ticket is the team's own name for the work, for their conventions.
+	Ticket string `json:"ticket,omitempty"`
+	// Template is the repository's template for pull requests, as the base had it when the branch was made.
+	Template string `json:"template,omitempty"`
 	// Generation counts the updates and adoptions. Each needs a new review, even if the diff reads the same.
 	Generation int       `json:"generation,omitempty"`
 	Draft      *Draft    `json:"draft,omitempty"`

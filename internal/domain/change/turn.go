@@ -29,6 +29,8 @@ const (
 	ByAutomation Origin = "automation"
 	// ByCampaign is one of many requests that a person made at once.
 	ByCampaign Origin = "campaign"
+	// ByComment is a person's comment on the host.
+	ByComment Origin = "comment"
 	// ByFailedCI is a project's auto_fix_ci, on a person's job.
 	ByFailedCI Origin = "failed_ci"
 )
@@ -65,6 +67,10 @@ type Turn struct {
 	Request string    `json:"request"`
 	// Comments came with the request, from reviewers.
 	Comments []Comment `json:"comments,omitempty"`
+	// Issue is what the first request is about, if anything.
+	Issue *Issue `json:"issue,omitempty"`
+	// Command is the id of the comment on the host that made the request.
+	Command string `json:"command,omitempty"`
 	Recipe
 	// Repository confines an update to one of the job's.
 	Repository string `json:"repository,omitempty"`

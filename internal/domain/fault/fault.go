@@ -28,6 +28,7 @@ const (
 	BlockedByPolicy         Code = "blocked_by_policy"
 	PullRequestsUnsupported Code = "pull_requests_unsupported"
 	NeedsConfirmation       Code = "needs_confirmation"
+	HostAccountNeeded       Code = "host_account_needed"
 	Stale                   Code = "stale"
 	TooLarge                Code = "too_large"
 	Invalid                 Code = "invalid"
@@ -46,6 +47,16 @@ const (
 	RepositoryUnreachable Code = "repository_unreachable"
 )
 
+// Reasons that narrow HostAccountNeeded.
+const (
+	// ReasonOpenOnHost sends the asker to the host's own form for a pull request.
+	ReasonOpenOnHost = "open_on_host"
+	// ReasonAskerOpens has the same form, for somebody else to pass on to the asker.
+	ReasonAskerOpens = "asker_opens"
+	ReasonNotLinked  = "not_linked"
+	ReasonLinkLapsed = "link_lapsed"
+)
+
 // Error is a refusal that is safe to show. It never holds a credential or an
 // AI provider's own words.
 type Error struct {
@@ -56,7 +67,9 @@ type Error struct {
 	// Reasons are all of them where there can be several, as for NeedsConfirmation.
 	Reasons []string `json:"reasons,omitempty"`
 	// Files are the paths of a conflict.
-	Files      []string      `json:"files,omitempty"`
+	Files []string `json:"files,omitempty"`
+	// URL is where a person can do what a HostAccountNeeded asks for.
+	URL        string        `json:"url,omitempty"`
 	RetryAfter time.Duration `json:"-"`
 }
 

@@ -14,6 +14,8 @@ const (
 	ViaAutomation Via = "automation"
 	ViaCampaign   Via = "campaign"
 	ViaAgent      Via = "agent"
+	// ViaComment is a comment on the host, by an account that the user has linked.
+	ViaComment Via = "comment"
 	// ViaServer is the server itself, or somebody with a shell on it.
 	ViaServer Via = "server"
 )

@@ -61,10 +61,17 @@ type Connection struct {
 	SignOff        bool      `json:"sign_off"`
 	CISecrets      CISecrets `json:"ci_secrets"`
 	CreatedAt      time.Time `json:"created_at"`
+	// SharedPullRequests lets the connection's account stand in for people with no link, even where approvals count.
+	SharedPullRequests bool `json:"shared_pull_requests"`
+	// OAuthClientID is empty unless people can link their accounts by signing in to the host.
+	OAuthClientID string `json:"oauth_client_id,omitempty"`
+	OAuthTenant   string `json:"oauth_tenant,omitempty"`
 
-	Token      Secret `json:"-"`
-	AppKey     Secret `json:"-"`
-	SigningKey Secret `json:"-"`
+	OAuthClientSecret Secret `json:"-"`
+	HookSecret        Secret `json:"-"`
+	Token             Secret `json:"-"`
+	AppKey            Secret `json:"-"`
+	SigningKey        Secret `json:"-"`
 }
 
 // Repository is a repository that a project may change.

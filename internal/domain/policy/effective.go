@@ -46,12 +46,13 @@ type Effective struct {
 	// MaxFailedFixes is zero for no limit.
 	MaxFailedFixes int
 	// MaxMonthUSD holds each level's ceiling, on that level's own spending.
-	MaxMonthUSD       map[Level]float64
-	AutomationProfile Profile
-	SecondPerson      bool
-	PullRequestOnly   bool
-	ApplyNeedsGreen   bool
-	RequiredChecks    []string
+	MaxMonthUSD        map[Level]float64
+	AutomationProfile  Profile
+	SecondPerson       bool
+	RequireHostAccount bool
+	PullRequestOnly    bool
+	ApplyNeedsGreen    bool
+	RequiredChecks     []string
 
 	memberAllows bool
 	rules        []levelRules
@@ -132,6 +133,7 @@ func (e *Effective) tighten(level Level, p Policy) error {
 	e.JudgeSentences = append(e.JudgeSentences, p.JudgeSentences...)
 	e.ProductionMarkers = append(e.ProductionMarkers, p.ProductionMarkers...)
 	e.SecondPerson = e.SecondPerson || p.SecondPerson
+	e.RequireHostAccount = e.RequireHostAccount || p.RequireHostAccount
 	e.PullRequestOnly = e.PullRequestOnly || p.PullRequestOnly
 	e.ApplyNeedsGreen = e.ApplyNeedsGreen || p.ApplyNeedsGreen
 	e.RequiredChecks = append(e.RequiredChecks, p.RequiredChecks...)

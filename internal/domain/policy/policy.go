@@ -53,31 +53,32 @@ const (
 
 // Policy is what one level requires. An empty field says nothing.
 type Policy struct {
-	Rules             string     `json:"rules,omitempty"`
-	TeamAllowsOnly    *bool      `json:"team_allows_only,omitempty"`
-	HoldRiskyPushes   *bool      `json:"hold_risky_pushes,omitempty"`
-	UnreviewedApply   Unreviewed `json:"unreviewed_apply,omitempty"`
-	ModeFloor         Mode       `json:"mode_floor,omitempty"`
-	StartMode         Mode       `json:"start_mode,omitempty"`
-	StartEffort       Effort     `json:"start_effort,omitempty"`
-	StartReviewRounds *int       `json:"start_review_rounds,omitempty"`
-	MinReviewRounds   *int       `json:"min_review_rounds,omitempty"`
-	JudgeSentences    Lines      `json:"judge_sentences,omitempty"`
-	ProductionMarkers Lines      `json:"production_markers,omitempty"`
-	ProductionAction  Action     `json:"production_action,omitempty"`
-	ExposureAction    Action     `json:"exposure_action,omitempty"`
-	MaxFiles          *int       `json:"max_files,omitempty"`
-	MaxRunningJobs    *int       `json:"max_running_jobs,omitempty"`
-	MaxToolCalls      *int       `json:"max_tool_calls,omitempty"`
-	MaxFailedFixes    *int       `json:"max_failed_fixes,omitempty"`
-	MaxJobUSD         *float64   `json:"max_job_usd,omitempty"`
-	MaxJobTokens      *int64     `json:"max_job_tokens,omitempty"`
-	MaxMonthUSD       *float64   `json:"max_month_usd,omitempty"`
-	AutomationProfile Profile    `json:"automation_profile,omitempty"`
-	SecondPerson      bool       `json:"second_person,omitempty"`
-	PullRequestOnly   bool       `json:"pull_request_only,omitempty"`
-	ApplyNeedsGreen   bool       `json:"apply_needs_green,omitempty"`
-	RequiredChecks    Lines      `json:"required_checks,omitempty"`
+	Rules              string     `json:"rules,omitempty"`
+	TeamAllowsOnly     *bool      `json:"team_allows_only,omitempty"`
+	HoldRiskyPushes    *bool      `json:"hold_risky_pushes,omitempty"`
+	UnreviewedApply    Unreviewed `json:"unreviewed_apply,omitempty"`
+	ModeFloor          Mode       `json:"mode_floor,omitempty"`
+	StartMode          Mode       `json:"start_mode,omitempty"`
+	StartEffort        Effort     `json:"start_effort,omitempty"`
+	StartReviewRounds  *int       `json:"start_review_rounds,omitempty"`
+	MinReviewRounds    *int       `json:"min_review_rounds,omitempty"`
+	JudgeSentences     Lines      `json:"judge_sentences,omitempty"`
+	ProductionMarkers  Lines      `json:"production_markers,omitempty"`
+	ProductionAction   Action     `json:"production_action,omitempty"`
+	ExposureAction     Action     `json:"exposure_action,omitempty"`
+	MaxFiles           *int       `json:"max_files,omitempty"`
+	MaxRunningJobs     *int       `json:"max_running_jobs,omitempty"`
+	MaxToolCalls       *int       `json:"max_tool_calls,omitempty"`
+	MaxFailedFixes     *int       `json:"max_failed_fixes,omitempty"`
+	MaxJobUSD          *float64   `json:"max_job_usd,omitempty"`
+	MaxJobTokens       *int64     `json:"max_job_tokens,omitempty"`
+	MaxMonthUSD        *float64   `json:"max_month_usd,omitempty"`
+	AutomationProfile  Profile    `json:"automation_profile,omitempty"`
+	SecondPerson       bool       `json:"second_person,omitempty"`
+	RequireHostAccount bool       `json:"require_host_account,omitempty"`
+	PullRequestOnly    bool       `json:"pull_request_only,omitempty"`
+	ApplyNeedsGreen    bool       `json:"apply_needs_green,omitempty"`
+	RequiredChecks     Lines      `json:"required_checks,omitempty"`
 }
 
 // Clean returns the policy in one spelling, or a fault that names the bad field or line.

@@ -74,6 +74,7 @@ func (a *API) Mount(e *echo.Echo) {
 	a.peopleRoutes()
 	a.signInRoutes()
 	a.projectRoutes()
+	a.conventionRoutes()
 	a.connectionRoutes()
 	a.aiRoutes()
 	a.policyRoutes()

@@ -30,6 +30,7 @@ type Request struct {
 	MaxUSD       *float64            `json:"max_usd,omitempty" doc:"Pause once this much is spent"`
 	PullRequest  bool                `json:"pull_request,omitempty" doc:"Open a pull request for each proposal"`
 	BaseBranch   string              `json:"base_branch,omitempty"`
+	Ticket       string              `json:"ticket,omitempty" doc:"For the project's conventions; by default the one that the request names"`
 	jobs.Choices
 }
 
@@ -59,7 +60,7 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 	}
 	c := change.Campaign{
 		ID: org.NewID(), ProjectID: project.ID, Project: project.Name, CreatedAt: store.Now(),
-		Request: r.Request, Recipe: change.Recipe{Replace: r.Replace, Containing: r.Containing}, BaseBranch: r.BaseBranch,
+		Request: r.Request, Recipe: change.Recipe{Replace: r.Replace, Containing: r.Containing}, BaseBranch: r.BaseBranch, Ticket: r.Ticket,
 		AI: r.AI, Effort: r.Effort, Mode: r.Mode, ReviewRounds: r.ReviewRounds, PullRequest: r.PullRequest, MaxUSD: r.MaxUSD,
 	}
 	c.Continue(access.Person(actor))
@@ -184,7 +185,7 @@ func tooMany(n int) error {
 // request is what a campaign asks of one repository.
 func request(c change.Campaign, repository string) jobs.Request {
 	return jobs.Request{
-		Request: c.Request, Repositories: []string{repository}, BaseBranch: c.BaseBranch,
+		Request: c.Request, Repositories: []string{repository}, BaseBranch: c.BaseBranch, Ticket: c.Ticket,
 		Choices: jobs.Choices{AI: c.AI, Effort: c.Effort, Mode: c.Mode, ReviewRounds: c.ReviewRounds},
 		Authors: c.Authors, Campaign: c.ID, Recipe: c.Recipe, PullRequest: c.PullRequest,
 	}

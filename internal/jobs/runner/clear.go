@@ -17,8 +17,11 @@ func (r *run) destination(ctx context.Context, o *openTarget) (d gate.Destinatio
 	if err != nil {
 		return d, err
 	}
+	if err := r.chooseBranch(ctx, o); err != nil {
+		return d, err
+	}
 	d = gate.Destination{
-		Secrets: risk.Secrets(stored.CISecretsInForce()), Branch: r.branchOf(o), Base: o.Base, PullRequest: risk.NoPullRequest,
+		Secrets: risk.Secrets(stored.CISecretsInForce()), Branch: o.branch, Base: o.Base, PullRequest: risk.NoPullRequest,
 		OwnCommitsOnly: o.Draft.Way != change.Merges && (!o.OnBranch() || o.Proposal.Others == "" && o.Draft.Parent == o.Proposal.Commit),
 		// Whoever opens a pull request sees its diff, and lets its CI run.
 		Reviewed: o.OnBranch() && (o.Proposal.Reviewed || o.Proposal.State == change.InReview && r.job.Automation == ""),

@@ -21,6 +21,8 @@ type openTarget struct {
 	remote *hostrepo.Remote
 	// work is the draft's tree, and before is that without the draft's own files.
 	work, before *workcopy.Copy
+	// branch is where the draft goes, once it is about to be pushed.
+	branch string
 	// inBase reports that an update found the branch merged by hand.
 	inBase bool
 	// sentBefore reports that an earlier run has sent the very commit that this one sends.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"time"
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
@@ -138,44 +137,10 @@ func (r *run) recordCommits(ctx context.Context, targets []*openTarget) (err err
 		if err != nil {
 			return fmt.Errorf("commit to %s: %w", o.Repository, err)
 		}
-		r.job.BeginPush(o.Target, r.branchOf(o), commit, store.Now())
+		r.job.BeginPush(o.Target, o.branch, commit, store.Now())
 		made[o] = commit.ID
 	}
 	return r.Checkpoint(ctx, nil)
-}
-
-func (r *run) message(o *openTarget) hostrepo.Message {
-	turn := r.job.Describing(o.Draft.Turns)
-	m := hostrepo.Message{Author: turn.By, Title: turn.Title, Body: turn.Answer, Link: r.job.Link(r.PublicURL)}
-	switch {
-	case o.Draft.Way == change.Merges:
-		m.Title = fmt.Sprintf("Merge %s into %s", o.Base, o.Proposal.Branch)
-		m.Onto = o.Draft.Onto
-	case !o.OnBranch():
-		m.Author = r.job.Asker()
-		m.Title = r.job.Title
-		m.Body = r.job.Summary
-	}
-	return m
-}
-
-// branchOf names the branch that a draft goes to. A job's new branches share a name, so that people can tell that they belong together.
-func (r *run) branchOf(o *openTarget) string {
-	if sent := o.Sent(); sent != nil {
-		return sent.Branch
-	}
-	if o.Pending() && o.Draft.Way != change.Replaces {
-		return o.Proposal.Branch
-	}
-	sibling := slices.IndexFunc(r.job.Targets, change.Target.Pending)
-	// After a restart the sibling's name is passed over, as it may be taken here.
-	if r.branch == "" && sibling >= 0 && o.Proposal == nil && r.job.Restarts == 0 {
-		r.branch = r.job.Targets[sibling].Proposal.Branch
-	}
-	if r.branch == "" || o.HasTried(r.branch) {
-		r.branch = change.BranchName(r.job.Title, time.Now())
-	}
-	return r.branch
 }
 
 var forbidsMerges = regexp.MustCompile(`(?i)merge commit|linear history`)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"flightroom/internal/agent"
 	"flightroom/internal/domain/change"
@@ -31,8 +32,8 @@ type run struct {
 	notes   string
 	// gate is nil until every work copy is open.
 	gate *gate.Gate
-	// branch is the name for the branches that this run creates.
-	branch string
+	// namedAt is the timestamp of the branches that this run creates.
+	namedAt time.Time
 	// sent are the files that any of the job's runs has shown to a model.
 	sent []change.Place
 	// example is the job whose change the turn is shown, or nil.
