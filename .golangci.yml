@@ -124,7 +124,7 @@ linters:
           deny:
             - { pkg: flightroom/, desc: the agent and the gate hold no credential and reach no host }
         adapters:
-          files: ["**/internal/workcopy/**", "**/internal/providers/**", "**/internal/llm/**", "**/internal/store/**", "**/internal/outbound/**", "!$test"]
+          files: ["**/internal/workcopy/**", "**/internal/providers/**", "**/internal/llm/**", "**/internal/store/**", "**/internal/outbound/**", "**/internal/memory/**", "!$test"]
           list-mode: lax
           allow:
             - flightroom/internal/workcopy
@@ -132,6 +132,7 @@ linters:
             - flightroom/internal/llm
             - flightroom/internal/store
             - flightroom/internal/outbound
+            - flightroom/internal/memory
             - flightroom/internal/domain
             - flightroom/internal/limits
           deny:

@@ -48,7 +48,7 @@ func onEmptyDatabases(t *testing.T, test func(t *testing.T, s *site, fixture str
 	}
 }
 
-func readZipped(t *testing.T, file string) []byte {
+func readZipped(t testing.TB, file string) []byte {
 	t.Helper()
 	zipped, err := os.Open(file)
 	must(t, err)

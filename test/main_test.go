@@ -51,14 +51,14 @@ var build = sync.OnceValues(func() (string, error) {
 })
 
 // binary returns the path of the program, which is built once.
-func binary(t *testing.T) string {
+func binary(t testing.TB) string {
 	t.Helper()
 	path, err := build()
 	must(t, err)
 	return path
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -67,14 +67,14 @@ func must(t *testing.T, err error) {
 
 // tool is a program with its environment and first arguments.
 type tool struct {
-	t       *testing.T
+	t       testing.TB
 	path    string
 	environ []string
 	args    []string
 	stdin   string
 }
 
-func flightroom(t *testing.T, environ ...string) tool {
+func flightroom(t testing.TB, environ ...string) tool {
 	t.Helper()
 	return tool{t: t, path: binary(t), environ: append([]string{}, environ...)}
 }
@@ -119,7 +119,7 @@ func (o tool) fails(words string, args ...string) {
 const patience = 3 * time.Minute
 
 // eventually polls, for what another process gives no signal of.
-func eventually(t *testing.T, what string, done func() bool) {
+func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -128,7 +128,7 @@ func eventually(t *testing.T, what string, done func() bool) {
 	}
 }
 
-func await[T any](t *testing.T, what string, event <-chan T) (value T) {
+func await[T any](t testing.TB, what string, event <-chan T) (value T) {
 	t.Helper()
 	select {
 	case value = <-event:
@@ -139,7 +139,7 @@ func await[T any](t *testing.T, what string, event <-chan T) (value T) {
 }
 
 // freeAddress is for programs that cannot be told to choose a port themselves.
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)

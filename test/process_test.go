@@ -18,7 +18,7 @@ import (
 
 // process is a program that runs until it is signalled or the test ends.
 type process struct {
-	t       *testing.T
+	t       testing.TB
 	cmd     *exec.Cmd
 	logFile string
 	exited  chan struct{}
@@ -110,7 +110,7 @@ func (p *process) terminate() {
 	}
 }
 
-func get(t *testing.T, url string) (status int, body string) {
+func get(t testing.TB, url string) (status int, body string) {
 	t.Helper()
 	response, err := http.Get(url)
 	must(t, err)

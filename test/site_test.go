@@ -19,7 +19,7 @@ import (
 // site is a database with an Owner, a project and a repository, beside a real
 // git host and a scripted model. No server runs on it at first.
 type site struct {
-	t        *testing.T
+	t        testing.TB
 	settings []string
 	owner    servertest.Client
 	git      *gittest.Host
@@ -27,7 +27,7 @@ type site struct {
 	model    *llmtest.Server
 }
 
-func newSite(t *testing.T, settings ...string) *site {
+func newSite(t testing.TB, settings ...string) *site {
 	t.Helper()
 	binary(t)
 	s := servertest.New(t, settings...)
@@ -36,7 +36,7 @@ func newSite(t *testing.T, settings ...string) *site {
 	return &site{t: t, settings: s.Environ(), owner: *s.Owner, git: s.Git, repo: repo, model: s.Model}
 }
 
-func postgresSite(t *testing.T, settings ...string) *site {
+func postgresSite(t testing.TB, settings ...string) *site {
 	t.Helper()
 	return newSite(t, append([]string{"DATABASE_URL=" + storetest.PostgresURL(t), "FLIGHTROOM_SECRET_KEY=" + vault.NewKey()}, settings...)...)
 }
@@ -44,7 +44,7 @@ func postgresSite(t *testing.T, settings ...string) *site {
 // onBoth runs a test on each database, in parallel.
 func onBoth(t *testing.T, test func(*testing.T, *site)) {
 	t.Helper()
-	for name, open := range map[string]func(*testing.T, ...string) *site{"sqlite": newSite, "postgres": postgresSite} {
+	for name, open := range map[string]func(testing.TB, ...string) *site{"sqlite": newSite, "postgres": postgresSite} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t, open(t))

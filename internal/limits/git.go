@@ -39,9 +39,8 @@ const (
 
 // The clone cache.
 const (
-	// IdleClones and IdleCloneHeap bound the clones that stay open while unused.
-	IdleClones    = 128
-	IdleCloneHeap = 192 * MiB
+	// IdleClones bounds the clones that stay open while unused.
+	IdleClones = 128
 	// CloneSlack is growth too small to be worth downloading a clone again.
 	CloneSlack = 32 * KiB
 	// MatcherBytes bounds what one search worker remembers about its pattern.

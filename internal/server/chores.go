@@ -8,6 +8,8 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
+	"flightroom/internal/memory"
+	"flightroom/internal/store"
 )
 
 // every runs a chore at start and after each pause. A failure, as in a database
@@ -60,13 +62,28 @@ func (s *Server) warm(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case r := <-s.cold:
-			repository, err := s.remotes.Of(ctx, change.Target{RepositoryID: r.ID, Repository: r.Name})
-			if err == nil {
-				err = repository.Warm(ctx)
-			}
-			if err != nil {
+			if err := s.warmOne(ctx, r); err != nil {
 				s.log.Debug("not_warmed", "repository", r.Name, "error", err)
 			}
 		}
+	}
+}
+
+func (s *Server) warmOne(ctx context.Context, r org.Repository) error {
+	ctx, end := s.jobMemory.Open(ctx)
+	defer end()
+	repository, err := s.remotes.Of(ctx, change.Target{RepositoryID: r.ID, Repository: r.Name})
+	if err != nil {
+		return err
+	}
+	return repository.Warm(ctx)
+}
+
+// claiming gives each run of a task a claim on a budget.
+func claiming[T store.Task](budget *memory.Budget, handle func(context.Context, T, int) (time.Duration, error)) func(context.Context, T, int) (time.Duration, error) {
+	return func(ctx context.Context, task T, attempt int) (time.Duration, error) {
+		ctx, end := budget.Open(ctx)
+		defer end()
+		return handle(ctx, task, attempt)
 	}
 }

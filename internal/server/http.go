@@ -80,6 +80,10 @@ func (s *Server) bound(next echo.HandlerFunc) echo.HandlerFunc {
 		if strings.HasSuffix(r.URL.Path, "/events") {
 			// A stream would hold up shutdown; its reader resumes on another replica.
 			defer context.AfterFunc(s.stopping, cancel)()
+		} else {
+			var end func()
+			ctx, end = s.requestMemory.Open(ctx)
+			defer end()
 		}
 		c.SetRequest(r.WithContext(ctx))
 		return next(c)

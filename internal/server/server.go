@@ -24,6 +24,7 @@ import (
 	"flightroom/internal/jobs/campaign"
 	"flightroom/internal/jobs/runner"
 	"flightroom/internal/limits"
+	"flightroom/internal/memory"
 	"flightroom/internal/outbound"
 	"flightroom/internal/pathguard"
 	"flightroom/internal/server/config"
@@ -61,6 +62,8 @@ type Server struct {
 	watcher  *watch.Watcher
 	echo     *echo.Echo
 	cold     chan org.Repository
+	// Jobs hold memory for minutes, so requests have a budget of their own.
+	jobMemory, requestMemory *memory.Budget
 	// stopping is done once shutdown has begun.
 	stopping context.Context
 	// tasks run for as long as the server does.
@@ -70,6 +73,8 @@ type Server struct {
 // New opens the port, the database and the clone cache. Run serves, and closes them.
 func New(ctx context.Context, c config.Config, log *slog.Logger) (*Server, error) {
 	s := &Server{config: c, log: log, cold: make(chan org.Repository, limits.RepositoriesAtOnce)}
+	s.jobMemory = memory.NewBudget(memory.Limit() / 4)
+	s.requestMemory = memory.NewBudget(memory.Limit() / 8)
 	if err := s.open(ctx); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
@@ -114,10 +119,10 @@ func (s *Server) wire() {
 	s.Admin = &admin.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Apply: s.Apply, Client: s.client, Log: log, Warm: s.warmLater}
 	s.Campaigns = &campaign.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Decisions: s.Apply, Log: log, PerMinute: s.config.RateLimit}
 	store.Handle(db, s.Campaigns.Advance)
-	store.Handle(db, s.Campaigns.Execute)
-	s.runner = &runner.Runner{DB: db, Remotes: s.remotes, Client: s.client, Log: log, PublicURL: s.URL}
+	store.Handle(db, claiming(s.requestMemory, s.Campaigns.Execute))
+	s.runner = &runner.Runner{DB: db, Remotes: s.remotes, Client: s.client, Log: log, PublicURL: s.URL, Memory: s.jobMemory}
 	s.watcher = &watch.Watcher{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Proposals: s.Apply, Log: log}
-	store.Handle(db, s.watcher.Look)
+	store.Handle(db, claiming(s.requestMemory, s.watcher.Look))
 	s.tasks = append(s.tasks, s.serveHTTP, s.runner.Work, s.warm, func(ctx context.Context) error {
 		secrets.Warm()
 		db.Listen(ctx)

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"flightroom/internal/limits"
+	"flightroom/internal/memory"
 	"flightroom/internal/workcopy/packstore"
 )
 
@@ -197,7 +198,7 @@ func (c *Cache) reserve(cl *clone, bytes int64) error {
 	return nil
 }
 
-// release ends one use of a clone.
+// release ends one use of a clone. Those that nobody uses stay open within a sixth of the memory.
 func (c *Cache) release(cl *clone) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -209,8 +210,9 @@ func (c *Cache) release(cl *clone) {
 	var heap int64
 	for _, other := range slices.Backward(c.idle()) {
 		if other.store != nil {
-			open, heap = open+1, heap+other.store.Heap()
-			if c.closed || open > limits.IdleClones || open > 1 && heap > limits.IdleCloneHeap {
+			open++
+			heap += other.store.Heap()
+			if c.closed || open > limits.IdleClones || open > 1 && heap > memory.Limit()/6 {
 				c.closeStore(other)
 			}
 		}

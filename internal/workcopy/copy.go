@@ -3,6 +3,7 @@ package workcopy
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"iter"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/limits"
+	"flightroom/internal/memory"
 	"flightroom/internal/workcopy/packstore"
 )
 
@@ -26,17 +28,30 @@ type Copy struct {
 	branch string
 	// release is nil for the read-only copy that Base returns.
 	release func()
+	// claim is the memory of the work that the copy was made for.
+	claim *memory.Claim
 
 	base *packstore.Tree
 	overlay
 }
 
-func newCopy(cache *Cache, cl *clone, store *packstore.Store, head plumbing.Hash, branch string) *Copy {
+func (v *session) newCopy(cl *clone, store *packstore.Store, head plumbing.Hash, branch string) *Copy {
 	root := store.Root(head)
-	return &Copy{
-		cache: cache, store: store, head: head, branch: branch, base: root, overlay: overlay{root: root},
-		release: sync.OnceFunc(func() { cache.release(cl) }),
-	}
+	c := &Copy{cache: v.cache, store: store, head: head, branch: branch, claim: memory.Of(v.ctx), base: root, overlay: overlay{root: root}}
+	c.release = sync.OnceFunc(func() {
+		c.cache.release(cl)
+		c.claim.Release(cl.use())
+		c.claim.Release(c.use())
+	})
+	return c
+}
+
+// use names the copy's edits in its claim.
+func (c *Copy) use() memory.Use { return memory.Use(fmt.Sprintf("edits %p", c)) }
+
+// makeRoomFor waits for the memory that work on a file of that size takes.
+func (c *Copy) makeRoomFor(size int64) error {
+	return c.claim.Need(memory.Passing, size*limits.CopiesOfAFile)
 }
 
 // Head is the commit's id.
@@ -54,12 +69,12 @@ func (c *Copy) Close() {
 
 // Base returns the same commit without the edits. It is read-only, and lives as long as c.
 func (c *Copy) Base() *Copy {
-	return &Copy{cache: c.cache, store: c.store, head: c.head, branch: c.branch, base: c.base, overlay: overlay{root: c.base}}
+	return &Copy{cache: c.cache, store: c.store, head: c.head, branch: c.branch, claim: c.claim, base: c.base, overlay: overlay{root: c.base}}
 }
 
 // Snapshot returns the copy as it stands, as if its edits were part of the commit. It is read-only, and lives as long as c.
 func (c *Copy) Snapshot() *Copy {
-	return &Copy{cache: c.cache, store: c.store, head: c.head, branch: c.branch, base: c.root, overlay: c.overlay}
+	return &Copy{cache: c.cache, store: c.store, head: c.head, branch: c.branch, claim: c.claim, base: c.root, overlay: c.overlay}
 }
 
 // Stat says what is at a path. The mode is change.Absent if nothing is.
@@ -143,6 +158,9 @@ func (c *Copy) Size(path string) (int64, error) {
 // Read returns a file's content or a link's target, which the caller may keep. Expect ErrTooLarge.
 func (c *Copy) Read(path string) ([]byte, error) {
 	if f, ok := c.files[path]; ok && f.New.Exists() {
+		if err := c.makeRoomFor(int64(len(f.New.Content))); err != nil {
+			return nil, err
+		}
 		return bytes.Clone(f.New.Content), nil
 	}
 	stored, err := c.stored(path, c.root.Find(path))
@@ -156,6 +174,9 @@ func (c *Copy) stored(path string, e packstore.Entry) (change.Version, error) {
 	}
 	if e.Object.Size > limits.FileBytes {
 		return change.Version{}, ErrTooLarge
+	}
+	if err := c.makeRoomFor(e.Object.Size); err != nil {
+		return change.Version{}, err
 	}
 	content, err := c.store.Read(e.Object, []byte{})
 	if err != nil {

@@ -21,6 +21,13 @@ type overlay struct {
 	files map[string]change.File
 }
 
+func (o overlay) bytes() (total int64) {
+	for _, f := range o.files {
+		total += int64(len(f.Old.Content) + len(f.New.Content))
+	}
+	return total
+}
+
 // edit runs steps on a new overlay, and keeps that only if they all succeed.
 func (c *Copy) edit(steps func() error) error {
 	if c.release == nil {
@@ -30,6 +37,9 @@ func (c *Copy) edit(steps func() error) error {
 	c.files = make(map[string]change.File, len(before.files)+1)
 	maps.Copy(c.files, before.files)
 	err := steps()
+	if err == nil {
+		err = c.claim.Need(c.use(), c.overlay.bytes())
+	}
 	if err != nil {
 		c.overlay = before
 	}

@@ -91,6 +91,12 @@ func (s *search) consider(path string, e packstore.Entry) {
 
 // flush matches the batch and yields its hits. No goroutine outlives the matching.
 func (s *search) flush(ctx context.Context) bool {
+	for _, file := range s.batch {
+		if err := s.copy.makeRoomFor(file.entry.Object.Size); err != nil {
+			s.yield(change.Match{}, err)
+			return false
+		}
+	}
 	for len(s.workers) < min(runtime.GOMAXPROCS(0), mostWorkers, len(s.batch)) {
 		s.workers = append(s.workers, &worker{matcher: s.pattern.Matcher()})
 	}

@@ -12,6 +12,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"flightroom/internal/domain/fault"
+	"flightroom/internal/limits"
+	"flightroom/internal/memory"
 	"flightroom/internal/workcopy/packstore"
 	"flightroom/internal/workcopy/smarthttp"
 )
@@ -65,12 +67,35 @@ func (v *session) listRefs() (err error) {
 
 func (v *session) copyOf(commit plumbing.Hash, branch string) (*Copy, error) {
 	cl, store, err := v.obtain(commit)
+	// It waits only now, so that it holds neither the slot's turn nor a connection to the host.
+	for short, ok := errors.AsType[shortage](err); ok; short, ok = errors.AsType[shortage](err) {
+		if err := memory.Of(v.ctx).Need(v.marker.use(), short.bytes); err != nil {
+			return nil, err
+		}
+		cl, store, err = v.obtain(commit)
+	}
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now()
 	_ = os.Chtimes(filepath.Join(cl.folder, markerName), now, now) // It only orders eviction after a restart.
-	return newCopy(v.cache, cl, store, commit, branch), nil
+	return v.newCopy(cl, store, commit, branch), nil
+}
+
+// shortage breaks off a download for which there is no memory just now.
+type shortage struct{ bytes int64 }
+
+func (shortage) Error() string { return "no memory is free for the download" }
+
+// use names a clone in a claim.
+func (m marker) use() memory.Use { return memory.Use("clone " + m.Key) }
+
+func (m marker) admit(ctx context.Context, objects int) error {
+	bytes := int64(objects) * limits.UnpackingPerObject
+	if !memory.Of(ctx).Try(m.use(), bytes) {
+		return shortage{bytes}
+	}
+	return nil
 }
 
 // obtain returns a clone that has the commit. The caller releases it.
@@ -174,7 +199,7 @@ func (v *session) open(cl *clone) (*packstore.Store, error) {
 	c.bytes, cl.bytes = c.bytes-cl.bytes, 0 // The store reserves what it finds.
 	c.mu.Unlock()
 	store, err := packstore.Open(v.ctx, cl.folder, packstore.Options{
-		MaxBytes: c.options.MaxCloneBytes, Unsearchable: c.options.Unsearchable,
+		MaxBytes: c.options.MaxCloneBytes, Unsearchable: c.options.Unsearchable, Admit: cl.admit,
 		Reserve: func(bytes int64) error { return c.reserve(cl, bytes) },
 	})
 	c.mu.Lock()

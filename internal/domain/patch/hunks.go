@@ -4,6 +4,7 @@ package patch
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -44,40 +45,52 @@ func IsBinary(content []byte) bool {
 
 // Hunks compares two texts.
 func Hunks(before, after []byte) []Hunk {
-	a, b := linesOf(before), linesOf(after)
-	diffs := Compare(a, b)
 	var hunks []Hunk
-	for len(diffs) > 0 {
+	for rest := differences(before, after); len(rest) > 0; {
 		n := 1
-		for n < len(diffs) && diffs[n].Start-diffs[n-1].End <= 2*context {
+		for n < len(rest) && rest[n].old.start.line-rest[n-1].old.end.line <= 2*context {
 			n++
 		}
-		hunks, diffs = append(hunks, hunk(a, b, diffs[:n])), diffs[n:]
+		hunks = append(hunks, hunk(before, after, rest[:n]))
+		rest = rest[n:]
 	}
 	return hunks
 }
 
-func hunk(a, b []string, diffs []lcs.Diff) Hunk {
-	lead := min(context, diffs[0].Start)
-	i, j := diffs[0].Start-lead, diffs[0].ReplStart-lead
-	h := Hunk{OldStart: i, NewStart: j}
-	keep := func(until int) {
-		for ; i < until; i, j = i+1, j+1 {
-			h.Lines = append(h.Lines, Line{Kept, i + 1, j + 1, a[i]})
-		}
+func hunk(before, after []byte, changed []difference) Hunk {
+	first := changed[0]
+	at, lead := first.old.start.offset, min(context, first.old.start.line)
+	for range lead {
+		at = bytes.LastIndexByte(before[:at-1], '\n') + 1
 	}
-	for _, d := range diffs {
-		keep(d.Start)
-		for ; i < d.End; i++ {
-			h.Lines = append(h.Lines, Line{Removed, i + 1, 0, a[i]})
-		}
-		for ; j < d.ReplEnd; j++ {
-			h.Lines = append(h.Lines, Line{Added, 0, j + 1, b[j]})
-		}
+	h := Hunk{OldStart: first.old.start.line - lead, NewStart: first.new.start.line - lead}
+	for _, d := range changed {
+		h.add(Kept, before[at:d.old.start.offset])
+		h.add(Removed, before[d.old.start.offset:d.old.end.offset])
+		h.add(Added, after[d.new.start.offset:d.new.end.offset])
+		at = d.old.end.offset
 	}
-	keep(min(i+context, len(a)))
-	h.OldLines, h.NewLines = i-h.OldStart, j-h.NewStart
+	rest := before[at:]
+	for range context {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	h.add(Kept, before[at:len(before)-len(rest)])
 	return h
+}
+
+func (h *Hunk) add(op Op, lines []byte) {
+	for text := range strings.Lines(string(lines)) {
+		line := Line{Op: op, Text: text}
+		if op != Added {
+			h.OldLines++
+			line.Old = h.OldStart + h.OldLines
+		}
+		if op != Removed {
+			h.NewLines++
+			line.New = h.NewStart + h.NewLines
+		}
+		h.Lines = append(h.Lines, line)
+	}
 }
 
 // Compare returns the runs of lines that differ. It splits both texts at the

@@ -15,9 +15,10 @@ type edit struct {
 // Merge returns base with the changes of both sides, by git's rule: changes
 // that overlap or touch conflict, unless they come to the same.
 func Merge(base, one, other []byte) (merged []byte, clean bool) {
-	if IsBinary(base) || IsBinary(one) || IsBinary(other) {
-		return nil, false
-	}
+	return inPieces(mergeLines, base, one, other)
+}
+
+func mergeLines(base, one, other []byte) (merged []byte, clean bool) {
 	lines := linesOf(base)
 	edits := slices.Concat(editsOf(lines, linesOf(one), 0), editsOf(lines, linesOf(other), 1))
 	slices.SortStableFunc(edits, func(a, b edit) int { return a.start - b.start })

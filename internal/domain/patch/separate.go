@@ -15,14 +15,11 @@ type passage struct {
 // all else that has changed in it. It gives up sooner than Merge, as a wrong
 // guess would undo somebody's line with nobody asked.
 func Separate(before, after, later []byte) (without []byte, clean bool) {
-	return mergePassages(after, before, later)
+	return inPieces(mergePassages, after, before, later)
 }
 
 // mergePassages returns base with the changes of both sides, unless two of them concern the same passage.
 func mergePassages(base, one, other []byte) (merged []byte, clean bool) {
-	if IsBinary(base) || IsBinary(one) || IsBinary(other) {
-		return nil, false
-	}
 	lines := linesOf(base)
 	changed := slices.Concat(changedPassages(lines, linesOf(one)), changedPassages(lines, linesOf(other)))
 	slices.SortStableFunc(changed, func(a, b passage) int { return a.start - b.start })

@@ -21,7 +21,7 @@ func TestMergingPassagesKeepsTheChangesOfBothSides(t *testing.T) {
 			sides[side].WriteString(changed)
 			sides[1-side].WriteString(line)
 		}
-		got, clean := mergePassages([]byte(base.String()), []byte(sides[0].String()), []byte(sides[1].String()))
+		got, clean := inPieces(mergePassages, []byte(base.String()), []byte(sides[0].String()), []byte(sides[1].String()))
 		if clean && string(got) != want.String() {
 			t.Fatalf("%q with %q and %q gave %q", &base, &sides[0], &sides[1], got)
 		} else if clean {
@@ -37,7 +37,7 @@ func TestMergingPassagesRefusesChangesToTheSameLines(t *testing.T) {
 	for _, texts := range [][3]string{
 		{"a\n", "b\n", "c\n"}, {"a\n", "a\nb\n", "a\nc\n"}, {"a\nb\nc\n", "c\n", "a\nB\nc\n"}, {"a\n", "a", "a\nb\n"}, {"f\nx\n}\n", "f\nx\n}\ng\nx\n}\n", "f\ny\n}\n"}, {"a\n\x00", "b\n\x00", "a\n\x00"},
 	} {
-		if got, clean := mergePassages([]byte(texts[0]), []byte(texts[1]), []byte(texts[2])); clean {
+		if got, clean := inPieces(mergePassages, []byte(texts[0]), []byte(texts[1]), []byte(texts[2])); clean {
 			t.Errorf("%q gave %q", texts, got)
 		}
 	}

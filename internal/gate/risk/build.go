@@ -116,7 +116,7 @@ func isShell(version change.Version) bool {
 }
 
 func firstDifference(file change.File) int {
-	before, after := lineBreaks.Replace(text(file.Old.Content)), lineBreaks.Replace(text(file.New.Content))
+	before, after := textWithLF(file.Old.Content), textWithLF(file.New.Content)
 	same := 0
 	for same < min(len(before), len(after)) && before[same] == after[same] {
 		same++

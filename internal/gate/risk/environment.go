@@ -6,21 +6,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"flightroom/internal/domain/change"
 )
 
 // takesSecret finds the first added line that takes the whole environment, a
 // variable with a secret's name or a store of credentials. Where the line sends
 // it does not matter: a test's output is published as surely as a request.
-func takesSecret(file string, lines []line) (Finding, bool) {
-	if strings.HasSuffix(path.Base(file), "ignore") {
+func takesSecret(file change.File) (Finding, bool) {
+	if strings.HasSuffix(path.Base(file.Path), "ignore") {
 		return Finding{}, false // It lists files so that they are left alone.
 	}
-	for _, l := range lines {
-		if !l.added {
-			continue
-		}
+	for l := range addedLines(file) {
 		if what := l.takes(); what != "" {
-			return Finding{Environment, file, fmt.Sprintf("Line %d takes %s.", l.number, what)}, true
+			return Finding{Environment, file.Path, fmt.Sprintf("Line %d takes %s.", l.number, what)}, true
 		}
 	}
 	return Finding{}, false

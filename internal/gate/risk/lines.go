@@ -2,12 +2,15 @@ package risk
 
 import (
 	"bytes"
+	"hash/maphash"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/patch"
 )
 
 // line is a line of a file's new version that is neither blank nor a comment.
@@ -17,61 +20,129 @@ type line struct {
 	typed, text string
 	// under is the latest line above that opens a block.
 	under string
-	added bool
 	// extension is the file's, in lower case.
 	extension string
 }
 
 // meaning tells lines apart. That of a list item or an address range depends on its block.
-func (l line) meaning() [2]string {
+func (l line) meaning() uint64 {
 	if l.text[0] == '-' || strings.Contains(l.text, "/0") {
-		return [2]string{l.text, l.under}
+		return maphash.Comparable(seed, [2]string{l.text, l.under})
 	}
-	return [2]string{l.text}
+	return maphash.Comparable(seed, [2]string{l.text})
 }
 
-// codeLines marks as added each line that the old version has fewer of. Unlike
+// seed is random, so that nobody can write a line that passes for an old one.
+var seed = maphash.MakeSeed()
+
+// addedLines yields each line that the old version has fewer of, with the lines above it. Unlike
 // a diff, that takes linear time and sees nothing new in reordered or re-indented code.
-func codeLines(file change.File) []line {
-	if !file.New.Mode.IsFile() {
-		return nil
-	}
-	old := map[[2]string]int{}
-	if file.Old.Mode.IsFile() {
-		for _, l := range linesOf(file.Path, file.Old.Content) {
-			old[l.meaning()]++
+func addedLines(file change.File) iter.Seq2[line, []line] {
+	return func(yield func(line, []line) bool) {
+		if !file.New.Mode.IsFile() {
+			return
+		}
+		var before []byte
+		if file.Old.Mode.IsFile() {
+			before = withLF(file.Old.Content)
+		}
+		after := withLF(file.New.Content)
+		head := patch.SharedHead(before, after)
+		r := reader{rest: after, comments: commentsOf(file.Path), extension: extension(file.Path)}
+		var above []line
+		for l := range r.until(len(after) - head) {
+			above = keepLast(above, l)
+		}
+		old, unchanged := countOld(r, before[head:])
+		for l := range r.until(unchanged) {
+			if old[l.meaning()] > 0 {
+				old[l.meaning()]--
+			} else if !yield(l, above) {
+				return
+			}
+			above = keepLast(above, l)
 		}
 	}
-	lines := linesOf(file.Path, file.New.Content)
-	for i, l := range lines {
-		old[l.meaning()]--
-		lines[i].added = old[l.meaning()] < 0
-	}
-	return lines
 }
 
-// lineBreaks has every character that ends a comment in some language.
-var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u2028", "\n", "\u2029", "\n")
+func keepLast(above []line, l line) []line {
+	if len(above) == lookBack {
+		above = above[:copy(above, above[1:])]
+	}
+	return append(above, l)
+}
 
-func linesOf(file string, content []byte) []line {
-	var lines []line
-	comments, kind := commentsOf(file), extension(file)
-	number, under := 0, ""
-	for raw := range strings.Lines(lineBreaks.Replace(text(content))) {
-		number++
-		if trimmed := strings.TrimSpace(raw); trimmed != "" && !comments.covers(trimmed) {
-			trimmed = comments.trim(trimmed)
-			l := line{number: number, typed: trimmed, text: strings.ToLower(trimmed), under: under, extension: kind}
-			lines = append(lines, l)
-			head, _, _ := strings.Cut(l.text, " #")
-			head = strings.TrimSpace(head)
-			if strings.HasSuffix(head, ":") || strings.HasSuffix(head, "{") {
-				under = head
+// countOld counts the old version's lines from where the reader stands, up to the bytes at the
+// end that mean the same in both. Equal text does not while it stands in another block or comment.
+func countOld(inNew reader, before []byte) (counts map[uint64]int32, unchanged int) {
+	inOld := inNew
+	inOld.rest = before
+	counts = map[uint64]int32{}
+	for unchanged = patch.SharedTail(before, inNew.rest); ; {
+		for l := range inOld.until(unchanged) {
+			counts[l.meaning()]++
+		}
+		for len(inNew.rest) > unchanged {
+			inNew.next()
+		}
+		if unchanged == 0 || inOld.under == inNew.under && inOld.comments == inNew.comments {
+			return counts, unchanged
+		}
+		_, rest, _ := bytes.Cut(inOld.rest, []byte("\n"))
+		unchanged = len(rest)
+	}
+}
+
+// withLF turns every character that ends a comment in some language into a line feed.
+func withLF(content []byte) []byte {
+	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
+	for _, ending := range []string{"\r\n", "\r", "\u2028", "\u2029"} {
+		if bytes.Contains(content, []byte(ending)) {
+			content = bytes.ReplaceAll(content, []byte(ending), []byte("\n"))
+		}
+	}
+	return content
+}
+
+// reader goes through a file's lines. A copy of it goes on from the same place.
+type reader struct {
+	rest             []byte
+	number           int
+	under, extension string
+	comments         comments
+}
+
+// until yields lines of code until only so many bytes are left.
+func (r *reader) until(left int) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		for len(r.rest) > left {
+			if l, isCode := r.next(); isCode && !yield(l) {
+				return
 			}
 		}
 	}
-	return lines
 }
+
+func (r *reader) next() (l line, isCode bool) {
+	raw, rest, _ := bytes.Cut(r.rest, []byte("\n"))
+	r.rest = rest
+	r.number++
+	typed := string(bytes.TrimSpace(raw))
+	if typed == "" || r.comments.covers(typed) {
+		return line{}, false
+	}
+	typed = r.comments.trim(typed)
+	l = line{number: r.number, typed: typed, text: strings.ToLower(typed), under: r.under, extension: r.extension}
+	head, _, _ := strings.Cut(l.text, " #")
+	head = strings.TrimSpace(head)
+	if strings.HasSuffix(head, ":") || strings.HasSuffix(head, "{") {
+		r.under = head
+	}
+	return l, true
+}
+
+// textWithLF is withLF as a string.
+func textWithLF(content []byte) string { return string(withLF(content)) }
 
 func text(content []byte) string { return string(bytes.TrimPrefix(content, []byte("\uFEFF"))) }
 
@@ -82,22 +153,25 @@ type comments struct {
 	blocks, inBlock bool
 }
 
-func commentsOf(file string) *comments {
+func commentsOf(file string) comments {
 	switch extension(file) {
 	case ".go", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".java", ".kt", ".kts", ".scala", ".groovy", ".gradle",
 		".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".rs", ".swift", ".dart", ".php", ".zig", ".proto", ".jsonc", ".bicep":
-		return &comments{marker: "//", blocks: true}
+		return comments{marker: "//", blocks: true}
 	case "", ".py", ".rb", ".sh", ".bash", ".zsh", ".ps1", ".pl", ".r", ".ex", ".exs", ".nix", ".mk", ".cmake", ".yml", ".yaml",
 		".toml", ".ini", ".cfg", ".conf", ".properties", ".tf", ".hcl", ".service":
-		return &comments{marker: "#"}
+		return comments{marker: "#"}
 	case ".lua", ".sql", ".hs":
-		return &comments{marker: "--"}
+		return comments{marker: "--"}
 	}
-	return &comments{}
+	return comments{}
 }
 
 // covers errs towards code: what looks like a comment may lie inside a string.
 func (c *comments) covers(line string) bool {
+	if c.marker == "" {
+		return false
+	}
 	opens := c.blocks && strings.HasPrefix(line, "/*")
 	starred := opens || c.inBlock && line[0] == '*'
 	_, after, closes := strings.Cut(line, "*/")
@@ -110,14 +184,17 @@ func (c *comments) covers(line string) bool {
 	case strings.HasPrefix(line, "#!"), strings.HasPrefix(line, "//go:"):
 		return false
 	}
-	return starred || c.marker != "" && strings.HasPrefix(line, c.marker)
+	return starred || strings.HasPrefix(line, c.marker)
 }
 
 // trim takes a comment off the end of a line, if nothing suggests that it lies inside a string.
 func (c *comments) trim(line string) string {
+	if c.marker == "" {
+		return line
+	}
 	code, comment, found := strings.Cut(line, " "+c.marker+" ")
 	paired := func(quote string) bool { return strings.Count(code, quote)%2 == 0 }
-	if c.marker == "" || !found || strings.ContainsAny(comment, "\"'`$*{}?") || strings.Contains(code, `\`) || !paired(`"`) || !paired("'") || !paired("`") {
+	if !found || strings.ContainsAny(comment, "\"'`$*{}?") || strings.Contains(code, `\`) || !paired(`"`) || !paired("'") || !paired("`") {
 		return line
 	}
 	return strings.TrimSpace(code)

@@ -60,7 +60,7 @@ func readPipeline(files []CIFile) pipeline {
 	p := pipeline{started: map[string]bool{}, named: map[string]bool{}, tasks: map[string][]string{}}
 	var configs []string
 	for _, file := range files {
-		name, content := strings.ToLower(file.Path), strings.ToLower(lineBreaks.Replace(text(file.Content)))
+		name, content := strings.ToLower(file.Path), strings.ToLower(textWithLF(file.Content))
 		switch base := path.Base(name); {
 		case ciConfig.MatchString(name):
 			configs = append(configs, pathFilter.ReplaceAllString(content, ""))

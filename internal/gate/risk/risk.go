@@ -54,14 +54,13 @@ func Assess(files change.Files, ci []CIFile) []Finding {
 		if reason == "" && (isManifest || isInert(file, pipeline)) {
 			continue
 		}
-		lines := codeLines(file)
-		if finding, ok := takesSecret(file.Path, lines); ok {
+		if finding, ok := takesSecret(file); ok {
 			findings = append(findings, finding)
 		}
 		if reason == "" && isProse(file) {
 			continue
 		}
-		if finding, ok := exposure(file.Path, lines); ok {
+		if finding, ok := exposure(file); ok {
 			findings = append(findings, finding)
 		}
 	}
@@ -77,7 +76,7 @@ func Exposes(file change.File) (Finding, bool) {
 	if file.From != "" && !sameKind(file.From, file.Path) {
 		file.Old = change.Version{}
 	}
-	return exposure(file.Path, codeLines(file))
+	return exposure(file)
 }
 
 // onlyDescribes reports whether all that changes is for people to read.
@@ -88,14 +87,11 @@ func onlyDescribes(file change.File) bool {
 	return isProse(file)
 }
 
-func exposure(path string, lines []line) (Finding, bool) {
-	for i, l := range lines {
-		if !l.added {
-			continue
-		}
+func exposure(file change.File) (Finding, bool) {
+	for l, above := range addedLines(file) {
 		for _, way := range waysIn {
-			if way.opens(l, lines[max(0, i-lookBack):i]) {
-				return Finding{Exposure, path, fmt.Sprintf("Line %d %s.", l.number, way.does)}, true
+			if way.opens(l, above) {
+				return Finding{Exposure, file.Path, fmt.Sprintf("Line %d %s.", l.number, way.does)}, true
 			}
 		}
 	}

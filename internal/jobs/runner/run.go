@@ -12,6 +12,7 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/gate"
+	"flightroom/internal/memory"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"
@@ -23,6 +24,7 @@ type run struct {
 	lease store.Lease
 	log   *slog.Logger
 	meter *spend.Meter
+	claim *memory.Claim
 
 	// job is our own copy, with contents. While we hold the lease, others change only StopRequested.
 	job     *change.Job

@@ -12,6 +12,7 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/hostrepo"
+	"flightroom/internal/memory"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
@@ -23,6 +24,7 @@ type Runner struct {
 	Client    *http.Client
 	Log       *slog.Logger
 	PublicURL string
+	Memory    *memory.Budget
 }
 
 // Work runs jobs until ctx is done, then hands the running ones back to the queue.
@@ -31,7 +33,7 @@ func (rn *Runner) Work(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // Left to another replica's sweep.
 		}
-		job, lease, err := rn.claim(ctx, projectID)
+		job, lease, err := rn.take(ctx, projectID)
 		if job != nil && err == nil {
 			rn.run(ctx, job, lease)
 		}
@@ -39,8 +41,8 @@ func (rn *Runner) Work(ctx context.Context) error {
 	})
 }
 
-// claim starts the project's next job if it has a free slot. Without one the job is nil.
-func (rn *Runner) claim(ctx context.Context, projectID string) (job *change.Job, lease store.Lease, err error) {
+// take starts the project's next job if it has a free slot. Without one the job is nil.
+func (rn *Runner) take(ctx context.Context, projectID string) (job *change.Job, lease store.Lease, err error) {
 	err = rn.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		if err := tx.LockProject(ctx, projectID); err != nil {
 			return err
@@ -82,7 +84,10 @@ func (rn *Runner) run(ctx context.Context, job *change.Job, lease store.Lease) {
 
 	stoppable, unwatch := rn.untilStopped(held, job.ID)
 	defer unwatch()
-	err := r.workPolitely(stoppable, held)
+	stoppable, end := rn.Memory.Open(stoppable)
+	defer end()
+	r.claim = memory.Of(stoppable)
+	err := r.workPolitely(stoppable, r.claim.Into(held))
 	if _, refused := fault.As(err); err != nil && (held.Err() != nil || stoppable.Err() != nil && !refused) {
 		err = context.Cause(stoppable)
 		if ctx.Err() != nil {

@@ -12,6 +12,7 @@ import (
 	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
+	"flightroom/internal/memory"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
@@ -68,6 +69,7 @@ func (r *run) Checkpoint(ctx context.Context, sending []change.Excerpt) error {
 	if err := r.needIntact(); err != nil {
 		return err
 	}
+	defer r.claim.Release(memory.Passing) // a model may think for minutes
 	for _, o := range r.targets {
 		o.noteOwn(sending)
 	}

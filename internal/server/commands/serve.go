@@ -3,6 +3,7 @@ package commands
 import (
 	"github.com/spf13/cobra"
 
+	"flightroom/internal/memory"
 	"flightroom/internal/server"
 	"flightroom/internal/server/config"
 )
@@ -19,6 +20,7 @@ func (p process) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			go memory.Collect(cmd.Context())
 			p.announceFirstRun(cmd.Context(), s)
 			return s.Run(cmd.Context())
 		},

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/testkit/consoletest"
 	"flightroom/internal/testkit/gittest"
@@ -33,11 +33,13 @@ func BenchmarkCampaignBesideMultiGitter(b *testing.B) {
 		b.Fatal(err)
 	}
 	var requests, opened atomic.Int64
-	var user string
+	var names []string
 	newHost := func() hosttest.Host {
 		host := hosttest.Gitea(b)
+		names = nil
 		for i := range size {
-			user = path.Base(path.Dir(host.Create(fmt.Sprint("svc-", i), client(i)).URL()))
+			address := host.Create(fmt.Sprint("svc-", i), client(i)).URL()
+			names = append(names, strings.TrimSuffix(strings.TrimPrefix(address, host.Account().URL+"/"), ".git"))
 		}
 		requests.Store(0)
 		opened.Store(0)
@@ -55,7 +57,7 @@ func BenchmarkCampaignBesideMultiGitter(b *testing.B) {
 	for b.Loop() {
 		account := newHost().Account()
 		args := []string{"run", script, "-p", "gitea", "-g", account.URL, "-T", account.Token, "-C", "2", "-B", "payments", "-m", "Move to payments",
-			"--author-name", "Test", "--author-email", "test@example.test", "--user", user}
+			"--author-name", "Test", "--author-email", "test@example.test", "--repo", strings.Join(names, ",")}
 		began := time.Now()
 		if out, err := exec.Command(peer, args...).CombinedOutput(); err != nil || opened.Load() != size {
 			b.Fatalf("%v, %d pull requests: %s", err, opened.Load(), out)
@@ -113,11 +115,18 @@ func timedCampaign(b *testing.B, size int) (took time.Duration, pageMilliseconds
 	}
 	began := time.Now()
 	f.launch(body{"replace": toPayments, "canary": 0})
-	var c apitypes.Campaign
-	for ; c.State != change.CampaignFinished; time.Sleep(250 * time.Millisecond) {
-		c = servertest.Decode[apitypes.Campaign](f.Owner.OK("GET "+f.path, nil))
+	// It is followed once a second, as the command line does, and its end is timed more finely.
+	for tick := 0; ; tick++ {
+		time.Sleep(20 * time.Millisecond)
+		if tick%50 == 0 {
+			f.Owner.OK("GET "+f.path, nil)
+		}
+		if stored, err := f.DB.Campaign(b.Context(), f.campaign.ID); err != nil || stored.State == change.CampaignFinished {
+			break
+		}
 	}
 	took = time.Since(began)
+	c := f.Owner.Campaign(f.campaign, change.CampaignFinished)
 	if c.Counts[change.Proposed] != size {
 		b.Fatal(c.Counts)
 	}

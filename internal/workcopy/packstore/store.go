@@ -45,6 +45,8 @@ type Options struct {
 	MaxBytes int64
 	// Unsearchable names the paths whose text stays out of the index.
 	Unsearchable func(path string) bool
+	// Admit, if not nil, is asked before a download of that many objects is taken in.
+	Admit func(ctx context.Context, objects int) error
 	// Reserve is asked before the files grow, and told, with a negative number,
 	// when they shrink.
 	Reserve func(bytes int64) error

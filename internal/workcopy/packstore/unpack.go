@@ -78,6 +78,11 @@ func (u *unpacker) run(download io.Reader, start int64) (_ int64, err error) {
 	if u.commit, err = s.header(); err != nil {
 		return 0, err
 	}
+	if admit := u.store.Admit; admit != nil {
+		if err := admit(u.ctx, int(s.left)); err != nil {
+			return 0, err
+		}
+	}
 
 	full, empty, done := make(chan *batch, batchesInFlight), make(chan *batch, batchesInFlight), make(chan struct{})
 	for range batchesInFlight {
