@@ -46,15 +46,17 @@ func (p process) runDemo(ctx context.Context, once bool) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, box.Close()) }()
+	intro := "Flightroom demo, with a scripted model. Set OPENAI_API_KEY or OPENAI_BASE_URL to use a real one."
 	if realModel {
-		p.Say(p.Out, cli.Bold, "Flightroom demo, with the model %s.", *ai.Model)
-	} else if ai, err = demo.ScriptedAI(ctx, box); err == nil {
-		p.Say(p.Out, cli.Bold, "Flightroom demo, with a scripted model. Set OPENAI_API_KEY or OPENAI_BASE_URL to use a real one.")
+		intro = "Flightroom demo, with the model " + *ai.Model + "."
+	} else if ai, err = demo.ScriptedAI(ctx, box); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = box.Admin.CreateAI(ctx, box.Owner, ai)
+	p.Say(p.Out, cli.Bold, "%s", intro)
+	if _, err := box.Admin.CreateAI(ctx, box.Owner, ai); err != nil {
+		return err
 	}
-	if err := cmp.Or(err, demo.AddProject(ctx, box)); err != nil {
+	if err := demo.AddProject(ctx, box); err != nil {
 		return err
 	}
 	if err := p.demoJob(ctx, box, once); once || err != nil && !errors.Is(err, cli.ErrShown) {

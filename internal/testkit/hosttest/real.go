@@ -2,7 +2,6 @@ package hosttest
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -57,7 +56,10 @@ func (r rest) try(method, path string, body object, reply any) error {
 	if reply == nil {
 		return err
 	}
-	return cmp.Or(err, json.Unmarshal(content, reply))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(content, reply)
 }
 
 func (r rest) do(method, path string, body object, reply any) {
