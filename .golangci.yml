@@ -54,9 +54,17 @@ linters:
             - { pkg: os/exec, desc: the product starts no process }
             - { pkg: net/http/cgi, desc: the product starts no process }
         one-git:
-          files: ["!**/internal/workcopy/**"]
+          files: ["!**/internal/workcopy/**", "!**/internal/frontend/checkout/**"]
           deny:
             - { pkg: github.com/go-git, desc: only workcopy speaks git }
+        checkout-only-reads:
+          files: ["**/internal/frontend/checkout/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/go-git/go-git/v5/plumbing/format/config$, flightroom/internal/limits]
+          deny:
+            - { pkg: github.com/go-git, desc: checkout takes only the parser for git's settings }
+            - { pkg: net, desc: checkout calls no host }
+            - { pkg: flightroom/, desc: checkout knows nothing of the product }
         one-database:
           files: ["!$test", "!**/internal/store/**", "!**/internal/testkit/storetest/**"]
           deny:

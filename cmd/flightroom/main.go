@@ -22,5 +22,6 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(commands.Run(ctx, os.Args[1:], cli.Process{Environ: os.Environ(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	dir, _ := os.Getwd()         // without it, no checkout is found
+	os.Exit(commands.Run(ctx, os.Args[1:], cli.Process{Environ: os.Environ(), Dir: dir, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -4,6 +4,7 @@ package access
 
 import (
 	"context"
+	"slices"
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
@@ -20,6 +21,16 @@ func Project(ctx context.Context, q store.Queries, actor org.Actor, name string,
 		return org.Project{}, err
 	}
 	return project, check(ctx, q, actor, project.ID, action, store.NoProject(name))
+}
+
+// Projects lists the projects that the actor can see, by name.
+func Projects(ctx context.Context, q store.Queries, actor org.Actor) (projects []org.Project, err error) {
+	if actor.Can(org.See, "") {
+		projects, err = q.Projects(ctx)
+	} else {
+		projects, err = q.ProjectsOf(ctx, actor.ID)
+	}
+	return slices.DeleteFunc(projects, func(p org.Project) bool { return !actor.Reaches(p.ID) }), err
 }
 
 // Job returns the job if the actor may take the action on it.
@@ -58,7 +69,7 @@ func check(ctx context.Context, q store.Queries, actor org.Actor, projectID stri
 	if err != nil {
 		return err
 	}
-	if !actor.Can(org.See, role) {
+	if !actor.Reaches(projectID) || !actor.Can(org.See, role) {
 		return unseen
 	}
 	return actor.May(action, role)

@@ -151,7 +151,7 @@ func (s Situation) noAnswer(j *change.Job) *fault.Error {
 }
 
 func needsSecondPerson(verb string) *fault.Error {
-	return fault.New(fault.BlockedByPolicy, "Policy wants a second person: somebody who neither asked for the change nor had a hand in it must %s.", verb).Because("second_person")
+	return fault.New(fault.BlockedByPolicy, "Policy wants a second person: somebody who neither asked for the change nor had a hand in it must %s, and no service account can.", verb).Because("second_person")
 }
 
 func noUpdate(j *change.Job, targets []*change.Target) *fault.Error {

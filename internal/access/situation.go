@@ -81,7 +81,7 @@ func (s Situation) InPerson() bool {
 	return via == org.ViaConsole || via == org.ViaAPI || via == org.ViaServer
 }
 
-// SecondPerson reports whether policy lets the actor answer for the job and apply it.
+// SecondPerson reports whether policy lets the actor answer for the job and apply it. A service account is no person.
 func (s Situation) SecondPerson(j *change.Job) bool {
-	return !s.Policy.SecondPerson || !j.HasAuthor(s.Actor.ID)
+	return !s.Policy.SecondPerson || !s.Actor.Service && !j.HasAuthor(s.Actor.ID)
 }

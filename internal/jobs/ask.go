@@ -38,9 +38,9 @@ type Request struct {
 	Recipe   change.Recipe `json:"-"`
 	// Authors are further people who had a hand in the request.
 	Authors []change.Person `json:"-"`
-	// Automation is the id of the automation that asks, and PullRequest its wish for one.
+	// Automation is the id of the automation that asks.
 	Automation  string `json:"-"`
-	PullRequest bool   `json:"-"`
+	PullRequest bool   `json:"pull_request,omitempty" doc:"Open one as soon as the change is pushed"`
 }
 
 // Ask queues a job.

@@ -46,6 +46,9 @@ func (q Queries) Campaigns(ctx context.Context, projectID string, page Page) ([]
 
 // CreateCampaign stores a campaign with its targets, and sets it going.
 func (tx *Tx) CreateCampaign(ctx context.Context, c change.Campaign, targets []change.CampaignTarget) error {
+	if err := tx.takeKey(ctx, c.ID); err != nil {
+		return err
+	}
 	err := tx.exec(ctx, `INSERT INTO campaigns (id, project_id, created_at, document) VALUES ($1, $2, $3, $4)`, c.ID, c.ProjectID, c.CreatedAt, asJSON{c})
 	if err != nil {
 		return err

@@ -33,19 +33,18 @@ func TestUsers(t *testing.T) {
 func TestOnlyLiveTokensHaveAHolder(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		bob := f.user("bob@example.test")
-		live := org.Token{ID: "1", UserID: f.ann.ID, Name: "live", Scope: org.ScopeRead, CreatedAt: store.Now()}
+		live := org.Token{ID: "1", UserID: f.ann.ID, User: f.ann.Email, Name: "live", Scope: org.ScopeRead, CreatedAt: store.Now()}
 		expired := org.Token{ID: "2", UserID: f.ann.ID, CreatedAt: live.CreatedAt.Add(time.Second), ExpiresAt: store.Now()}
 		bob.Disabled = true
 		f.write(func(tx *store.Tx) error {
 			return errors.Join(tx.SaveToken(f.ctx, live, "live"), tx.SaveToken(f.ctx, expired, "expired"),
 				tx.SaveToken(f.ctx, org.Token{ID: "3", UserID: bob.ID}, "disabled"), tx.SaveUser(f.ctx, &bob))
 		})
-		f.equal(store.Holder{User: f.ann, TokenID: live.ID, Scope: org.ScopeRead})(f.db.TokenHolder(f.ctx, "live"))
+		f.equal(store.Holder{User: f.ann, Token: live})(f.db.TokenHolder(f.ctx, "live"))
 		f.missing(f.db.TokenHolder(f.ctx, "expired"))
 		f.missing(f.db.TokenHolder(f.ctx, "disabled"))
 
-		f.refused(fault.NotFound, f.try(func(tx *store.Tx) error { return tx.DeleteToken(f.ctx, bob.ID, live.ID) }))
-		f.write(func(tx *store.Tx) error { return tx.DeleteToken(f.ctx, f.ann.ID, expired.ID) })
+		f.write(func(tx *store.Tx) error { return tx.DeleteToken(f.ctx, expired.ID) })
 		f.equal([]org.Token{live})(f.db.Tokens(f.ctx, f.ann.ID))
 		f.write(func(tx *store.Tx) error { return tx.SignOutEverywhere(f.ctx, f.ann.ID) })
 		f.missing(f.db.TokenHolder(f.ctx, "live"))

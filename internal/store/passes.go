@@ -19,6 +19,8 @@ const (
 	FirstRunPass PassKind = "first_run"
 	PasswordPass PassKind = "password"
 	SignInPass   PassKind = "sign_in"
+	// LoginPass lets a command line collect a token.
+	LoginPass PassKind = "login"
 )
 
 // Pass is what a secret in a cookie or a link stands for.
@@ -28,7 +30,7 @@ type Pass struct {
 	UserID string
 	// IssuedBy is the id of the user who made a password pass. It is empty for the command line.
 	IssuedBy string
-	// Detail is the way in that began a session, or the path where a sign-in pass leads.
+	// Detail is the way in that began a session, the path where a sign-in pass leads, or the token that a login pass is for.
 	Detail    string
 	ExpiresAt time.Time
 }

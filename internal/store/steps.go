@@ -23,6 +23,9 @@ func (db *DB) UpdateJob(ctx context.Context, id string, edit JobEdit) (job *chan
 
 // Began records the start of a job's latest turn, in its timeline and in the audit log.
 func (tx *Tx) Began(ctx context.Context, actor org.Actor, j *change.Job) error {
+	if err := tx.takeKey(ctx, j.ID); err != nil {
+		return err
+	}
 	turn := j.Turn()
 	request := safetext.Line(turn.Request, limits.EventCharacters)
 	if len(j.Turns) > 1 {

@@ -8,10 +8,10 @@ import (
 	"flightroom/internal/limits"
 )
 
-const userColumns = `users.id, users.email, users.name, users.role, users.given_role, users.group_role, users.disabled, users.created_at, users.version`
+const userColumns = `users.id, users.email, users.name, users.role, users.given_role, users.group_role, users.disabled, users.service, users.created_at, users.version`
 
 func userFields(u *org.User) []any {
-	return []any{&u.ID, &u.Email, &u.Name, &u.Role, &u.GivenRole, &u.GroupRole, &u.Disabled, timeInto(&u.CreatedAt), &u.Version}
+	return []any{&u.ID, &u.Email, &u.Name, &u.Role, &u.GivenRole, &u.GroupRole, &u.Disabled, &u.Service, timeInto(&u.CreatedAt), &u.Version}
 }
 
 // Users lists everybody by email.
@@ -56,8 +56,8 @@ func (tx *Tx) SaveUser(ctx context.Context, u *org.User) error {
 	if err := tx.rememberName(ctx, personName, u.ID, u.Name); err != nil {
 		return err
 	}
-	row := versionedRow{table: "users", key: "id", columns: "email, name, role, given_role, group_role, disabled, created_at", version: &u.Version}
-	return taken(tx.save(ctx, row, u.ID, u.Email, u.Name, u.Role, u.GivenRole, u.GroupRole, u.Disabled, u.CreatedAt), "user", u.Email)
+	row := versionedRow{table: "users", key: "id", columns: "email, name, role, given_role, group_role, disabled, service, created_at", version: &u.Version}
+	return taken(tx.save(ctx, row, u.ID, u.Email, u.Name, u.Role, u.GivenRole, u.GroupRole, u.Disabled, u.Service, u.CreatedAt), "user", u.Email)
 }
 
 // DeleteUser removes a user with their credentials and memberships. Their jobs stay, and their address counts among the removed.

@@ -37,10 +37,7 @@ func (f ProjectFields) onto(p org.Project) (_ org.Project, err error) {
 
 // Projects lists the projects that the actor can see.
 func (s *Service) Projects(ctx context.Context, actor org.Actor) ([]org.Project, error) {
-	if actor.Can(org.See, "") {
-		return s.DB.Projects(ctx)
-	}
-	return s.DB.ProjectsOf(ctx, actor.ID)
+	return access.Projects(ctx, s.DB.Queries, actor)
 }
 
 // Project finds a project.

@@ -8,13 +8,9 @@ import (
 	"path"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"flightroom/internal/access"
-	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/safetext"
-	"flightroom/internal/limits"
 	"flightroom/internal/store"
 )
 
@@ -50,44 +46,6 @@ func (s *Service) repository(ctx context.Context, actor org.Actor, projectName, 
 	}
 	r, err = s.DB.RepositoryByName(ctx, p.ID, safetext.Trim(name))
 	return p, r, err
-}
-
-// AddRepositories checks that the token reaches each repository, then adds all of them or none.
-func (s *Service) AddRepositories(ctx context.Context, actor org.Actor, projectName string, fields ...RepositoryFields) ([]org.Repository, error) {
-	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Administer)
-	if err != nil {
-		return nil, err
-	}
-	if len(fields) == 0 || len(fields) > limits.RepositoriesAtOnce {
-		return nil, fault.New(fault.Invalid, "Add between 1 and %d repositories at a time.", limits.RepositoriesAtOnce)
-	}
-	added := make([]org.Repository, len(fields))
-	group, checking := errgroup.WithContext(ctx)
-	group.SetLimit(reachAtOnce)
-	for i, f := range fields {
-		group.Go(func() (err error) {
-			added[i], err = s.checked(checking, org.Repository{ID: org.NewID(), ProjectID: project.ID, CreatedAt: store.Now()}, f)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	if err := s.checkConnections(ctx, added...); err != nil {
-		return nil, err
-	}
-	err = s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		for i := range added {
-			if err := s.add(ctx, tx, &added[i], fields[i]); err != nil {
-				return err
-			}
-			if err := tx.Audit(ctx, actor.Did("repository.add", project.Name, added[i].Name, describeRepository(added[i]))); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return added, err
 }
 
 // takeFormerID gives a repository that comes back its old id, so that its jobs go on.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/safetext"
 	"flightroom/internal/store"
@@ -16,6 +17,7 @@ type UserFields struct {
 	Name     *string   `json:"name,omitempty"`
 	Role     *org.Role `json:"role,omitempty" doc:"owner, admin, auditor or member (the default). A higher role from a group still counts."`
 	Disabled *bool     `json:"disabled,omitempty" doc:"Disabling ends the user's sign-ins and tokens"`
+	Service  *bool     `json:"service,omitempty" doc:"A service account, which works only through API tokens. It cannot change."`
 }
 
 func (f UserFields) onto(u org.User) (org.User, error) {
@@ -23,10 +25,17 @@ func (f UserFields) onto(u org.User) (org.User, error) {
 	set(&u.Name, f.Name)
 	set(&u.GivenRole, f.Role)
 	set(&u.Disabled, f.Disabled)
+	if u.Version != "" && f.Service != nil && *f.Service != u.Service {
+		return u, fault.New(fault.Invalid, "A person cannot become a service account, nor the reverse. Add another user.")
+	}
+	set(&u.Service, f.Service)
 	var errs [3]error
 	u.Email, errs[0] = org.CleanEmail(u.Email)
 	u.Name, errs[1] = org.CleanLabel("user's name", u.Name)
 	u.GivenRole, errs[2] = safetext.OneOf("role", u.GivenRole, org.Owner, org.Admin, org.Auditor, org.Member)
+	if u.Service && u.GivenRole == org.Owner {
+		return u, fault.New(fault.Invalid, "A service account cannot be an Owner, as an Owner must be able to sign in. Make it an Admin.")
+	}
 	return u, cmp.Or(errs[:]...)
 }
 
@@ -64,7 +73,11 @@ func (s *Service) CreateUser(ctx context.Context, actor org.Actor, f UserFields)
 	if err := MayManage(actor, user.Role); err != nil {
 		return org.User{}, err
 	}
-	err = s.DB.Audited(ctx, actor.Did("user.create", "", user.Email, string(user.Role)), func(ctx context.Context, tx *store.Tx) error {
+	detail := string(user.Role)
+	if user.Service {
+		detail += ", service account"
+	}
+	err = s.DB.Audited(ctx, actor.Did("user.create", "", user.Email, detail), func(ctx context.Context, tx *store.Tx) error {
 		return tx.SaveUser(ctx, &user)
 	})
 	return user, err

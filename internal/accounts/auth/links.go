@@ -38,9 +38,10 @@ func deadLink(advice string) error {
 func (s *SignIns) PasswordLink(ctx context.Context, actor org.Actor, email string) (Link, error) {
 	var link Link
 	err := admin.ManageUser(ctx, s.db, actor, email, func(ctx context.Context, tx *store.Tx, user org.User) error {
+		if err := maySignIn(user); err != nil {
+			return err
+		}
 		switch {
-		case user.Disabled:
-			return disabled(user)
 		case actor.TokenID != "" && actor.ID == user.ID:
 			return fault.New(fault.Forbidden, "An API token cannot make a link to its own user's account. Use the console, ask another administrator, or run flightroom admin reset-password.")
 		case s.SSOOnly && actor.ID != "":
@@ -128,8 +129,8 @@ func (s *SignIns) SetPassword(ctx context.Context, secret, password string) (Ses
 func (s *SignIns) SignInLink(ctx context.Context, email, next string) (string, error) {
 	var link Link
 	err := admin.ManageUser(ctx, s.db, org.Operator(), email, func(ctx context.Context, tx *store.Tx, user org.User) (err error) {
-		if user.Disabled {
-			return disabled(user)
+		if err := maySignIn(user); err != nil {
+			return err
 		}
 		link, err = s.issueLink(ctx, tx, EnterPath, store.Pass{Kind: store.SignInPass, UserID: user.ID, Detail: next}, limits.LinkLife)
 		if err != nil {

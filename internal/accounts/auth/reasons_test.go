@@ -141,7 +141,7 @@ func TestATokenMakesNothingThatOutlivesIt(t *testing.T) {
 		ctx, tokens := t.Context(), c.tokens()
 		maker, chain := c.owner, []auth.Issued{}
 		for _, days := range []int{1, 0, 30} {
-			chain = append(chain, must(tokens.Create(ctx, maker, auth.NewToken{Name: "t", Scope: org.ScopeFull, ExpiresInDays: days})))
+			chain = append(chain, must(tokens.Create(ctx, maker, auth.NewToken{Name: "t", Scope: org.ScopeFull, ExpiresInDays: &days})))
 			maker = must(tokens.Authenticate(ctx, chain[len(chain)-1].Secret, org.ViaAPI))
 		}
 		if !chain[2].ExpiresAt.Equal(chain[0].ExpiresAt) {

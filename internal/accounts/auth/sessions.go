@@ -61,11 +61,21 @@ func disabled(user org.User) error {
 	return fault.New(fault.Forbidden, "The account %s is disabled. An administrator can enable it.", user.Email)
 }
 
+func maySignIn(user org.User) error {
+	switch {
+	case user.Disabled:
+		return disabled(user)
+	case user.Service:
+		return fault.New(fault.Forbidden, "%s is a service account, which cannot sign in. It works through API tokens.", user.Email)
+	}
+	return nil
+}
+
 // begin signs a user in. The transaction holds the users' lock, so that a user
 // who is being disabled cannot slip in a session.
 func begin(ctx context.Context, tx *store.Tx, user org.User, how way) (session Session, err error) {
-	if user.Disabled {
-		return Session{}, disabled(user)
+	if err := maySignIn(user); err != nil {
+		return Session{}, err
 	}
 	session.Life = limits.SessionLife
 	if how == bySSO {
@@ -143,5 +153,8 @@ func (s *SignIns) Access(ctx context.Context, actor org.Actor, email string) (Ac
 		return Access{}, err
 	}
 	tokens, err := s.db.Tokens(ctx, user.ID)
-	return Access{ways, tokens}, err
+	if err != nil {
+		return Access{}, err
+	}
+	return Access{ways, tokens}, nameProjects(ctx, s.db.Queries, actor, tokens)
 }

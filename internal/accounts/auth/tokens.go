@@ -2,14 +2,15 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"time"
 
+	"flightroom/internal/access"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/safetext"
@@ -17,7 +18,7 @@ import (
 	"flightroom/internal/store"
 )
 
-// Tokens issues and checks API tokens.
+// Tokens issues, checks and revokes API tokens.
 type Tokens struct{ DB *store.DB }
 
 // newSecret returns 260 random bits behind a prefix that secret scanners can be taught.
@@ -29,133 +30,120 @@ func hashOf(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Authenticate returns who holds a token.
-func (t Tokens) Authenticate(ctx context.Context, token string, via org.Via) (org.Actor, error) {
-	holder, err := t.DB.TokenHolder(ctx, hashOf(safetext.Trim(token)))
+// Authenticate returns who holds a token, and notes that it was used.
+func (t Tokens) Authenticate(ctx context.Context, secret string, via org.Via) (org.Actor, error) {
+	holder, err := t.DB.TokenHolder(ctx, hashOf(safetext.Trim(secret)))
+	token := holder.Token
 	switch {
 	case fault.Is(err, fault.NotFound):
-		return org.Actor{}, fault.New(fault.Unauthenticated, "Send a valid API token, as in Authorization: Bearer TOKEN. You can make one in the console.")
+		return org.Actor{}, fault.New(fault.Unauthenticated, "Send a valid API token, as in Authorization: Bearer TOKEN. If yours has expired or was revoked, run flightroom login, or make one in the console.")
 	case err != nil:
 		return org.Actor{}, err
-	case holder.MCPOnly && via != org.ViaMCP:
+	case token.MCPOnly && via != org.ViaMCP:
 		return org.Actor{}, fault.New(fault.Forbidden, "This token was made for an MCP client, and works only at /mcp. Make another under API tokens in the console.")
 	}
-	return org.Actor{User: holder.User, Scope: holder.Scope, Via: via, TokenID: holder.TokenID}, nil
-}
-
-// NewToken describes a token to make.
-type NewToken struct {
-	Name          string    `json:"name"`
-	Scope         org.Scope `json:"scope,omitempty" doc:"read, propose (the default) or full"`
-	MCPOnly       bool      `json:"mcp_only,omitempty" doc:"It works only at /mcp, where diffs and logs pass the read rules"`
-	ExpiresInDays int       `json:"expires_in_days,omitempty" doc:"By default never. A token that a token makes expires no later than that one."`
-}
-
-// Issued is a new token. The token itself is shown only this once.
-type Issued struct {
-	org.Token
-	Secret string `json:"token"`
-}
-
-// Create makes a token for the actor. If they came in with a token, the new one expires no later, and is revoked with it.
-func (t Tokens) Create(ctx context.Context, actor org.Actor, n NewToken) (Issued, error) {
-	if err := actor.May(org.OwnAccount, ""); err != nil {
-		return Issued{}, err
+	if token.LastUsedAt == nil || time.Since(*token.LastUsedAt) >= limits.TokenUsePrecision {
+		// A database that cannot be written, as on a full disk, must still answer reads.
+		_ = t.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.NoteTokenUse(ctx, token.ID) })
 	}
-	return t.issue(ctx, actor, actor.User, n)
-}
-
-// CreateFor makes a token for any user. It is for whoever can open the database, and takes no actor.
-func (t Tokens) CreateFor(ctx context.Context, email string, n NewToken) (Issued, error) {
-	email, err := org.CleanEmail(email)
-	if err != nil {
-		return Issued{}, err
-	}
-	user, err := t.DB.UserByEmail(ctx, email)
-	if err != nil {
-		return Issued{}, err
-	}
-	return t.issue(ctx, org.Operator(), user, n)
-}
-
-func (t Tokens) issue(ctx context.Context, actor org.Actor, user org.User, n NewToken) (Issued, error) {
-	name, nameErr := org.CleanLabel("token's name", n.Name)
-	scope, scopeErr := safetext.OneOf("scope", cmp.Or(n.Scope, org.ScopePropose), org.ScopeRead, org.ScopePropose, org.ScopeFull)
-	if err := cmp.Or(nameErr, scopeErr); err != nil {
-		return Issued{}, err
-	}
-	if n.ExpiresInDays < 0 || n.ExpiresInDays > limits.TokenDays {
-		return Issued{}, fault.New(fault.Invalid, "A token expires after 1 to %d days, or never.", limits.TokenDays)
-	}
-	issued := Issued{org.Token{ID: org.NewID(), UserID: user.ID, ParentID: actor.TokenID, Name: name, Scope: scope, MCPOnly: n.MCPOnly, CreatedAt: store.Now()}, newSecret("flr_")}
-	if n.ExpiresInDays > 0 {
-		issued.ExpiresAt = issued.CreatedAt.Add(time.Duration(n.ExpiresInDays) * 24 * time.Hour)
-	}
-	err := t.DB.Audited(ctx, actor.Did("token.create", "", user.Email, name+" ("+issued.Reach()+")"), func(ctx context.Context, tx *store.Tx) error {
-		if err := stillStands(ctx, tx, user); err != nil {
-			return err
-		}
-		held, err := tx.Tokens(ctx, user.ID)
-		if err != nil {
-			return err
-		}
-		if len(held) >= limits.TokensPerUser {
-			return fault.New(fault.Invalid, "A user may hold %d tokens. Revoke one first.", limits.TokensPerUser)
-		}
-		if err := boundByParent(&issued.Token, held); err != nil {
-			return err
-		}
-		return tx.SaveToken(ctx, issued.Token, hashOf(issued.Secret))
-	})
-	return issued, err
-}
-
-// stillStands takes the users' lock, so that no token slips past a change that ends the user's tokens.
-func stillStands(ctx context.Context, tx *store.Tx, was org.User) error {
-	if err := tx.LockUsers(ctx); err != nil {
-		return err
-	}
-	user, err := tx.User(ctx, was.ID)
-	switch {
-	case err != nil:
-		return err
-	case user.Disabled:
-		return disabled(user)
-	case user.Role != was.Role:
-		return fault.New(fault.Conflict, "The role of %s has just changed. Try again.", user.Email)
-	}
-	return nil
-}
-
-// boundByParent has a token expire no later than the one that makes it.
-func boundByParent(token *org.Token, held []org.Token) error {
-	if token.ParentID == "" {
-		return nil
-	}
-	i := slices.IndexFunc(held, func(t org.Token) bool { return t.ID == token.ParentID })
-	if i < 0 {
-		return fault.New(fault.Unauthenticated, "This token has just been revoked.")
-	}
-	if latest := held[i].ExpiresAt; !latest.IsZero() && (token.ExpiresAt.IsZero() || token.ExpiresAt.After(latest)) {
-		token.ExpiresAt = latest
-	}
-	return nil
+	return org.Actor{User: holder.User, Scope: token.Scope, Via: via, TokenID: token.ID, Projects: token.ProjectIDs}, nil
 }
 
 // List returns the actor's tokens.
 func (t Tokens) List(ctx context.Context, actor org.Actor) ([]org.Token, error) {
-	return t.DB.Tokens(ctx, actor.ID)
+	tokens, err := t.DB.Tokens(ctx, actor.ID)
+	if err != nil {
+		return nil, err
+	}
+	return tokens, nameProjects(ctx, t.DB.Queries, actor, tokens)
 }
 
-// Revoke ends one of the actor's tokens, and all that it has made.
+// ListAll returns everybody's tokens.
+func (t Tokens) ListAll(ctx context.Context, actor org.Actor) ([]org.Token, error) {
+	if err := actor.May(org.Inspect, ""); err != nil {
+		return nil, err
+	}
+	tokens, err := t.DB.EveryToken(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return tokens, nameProjects(ctx, t.DB.Queries, actor, tokens)
+}
+
+// nameProjects fills in the names of the confined tokens' projects, as far as the actor sees them.
+func nameProjects(ctx context.Context, q store.Queries, actor org.Actor, tokens []org.Token) error {
+	projects, err := access.Projects(ctx, q, actor)
+	for i, token := range tokens {
+		if !token.Confined() {
+			continue
+		}
+		tokens[i].Projects = []string{}
+		for _, project := range projects {
+			if slices.Contains(token.ProjectIDs, project.ID) {
+				tokens[i].Projects = append(tokens[i].Projects, project.Name)
+			}
+		}
+	}
+	return err
+}
+
+// Revoke ends one of the actor's tokens, and all that it has made. Any token may end itself.
 func (t Tokens) Revoke(ctx context.Context, actor org.Actor, id string) error {
-	if err := actor.May(org.OwnAccount, ""); err != nil {
+	if err := actor.May(org.OwnAccount, ""); err != nil && id != actor.TokenID {
 		return err
 	}
-	return t.DB.Audited(ctx, actor.Did("token.revoke", "", actor.Email, id), func(ctx context.Context, tx *store.Tx) error {
-		if err := tx.LockUsers(ctx); err != nil {
+	return t.revoke(ctx, actor, id, func(token org.Token) bool {
+		withinReach := actor.Projects == nil || token.ID == actor.TokenID || token.ParentID == actor.TokenID
+		return token.UserID == actor.ID && withinReach
+	})
+}
+
+// RevokeAny is Revoke for anybody's token. An Owner's is no exception: ending a token gives nobody a way in.
+func (t Tokens) RevokeAny(ctx context.Context, actor org.Actor, id string) error {
+	if err := actor.May(org.Administer, ""); err != nil {
+		return err
+	}
+	return t.revoke(ctx, actor, id, func(org.Token) bool { return true })
+}
+
+func (t Tokens) revoke(ctx context.Context, actor org.Actor, id string, mayEnd func(org.Token) bool) error {
+	return t.DB.WriteUsers(ctx, func(ctx context.Context, tx *store.Tx) error {
+		token, err := tx.Token(ctx, id)
+		if err != nil {
 			return err
 		}
-		return tx.DeleteToken(ctx, actor.ID, id)
+		if !mayEnd(token) {
+			return store.NoToken(id)
+		}
+		if err := tx.DeleteToken(ctx, id); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, actor.Did("token.revoke", "", token.User, id+" ("+token.Name+")"))
+	})
+}
+
+// Policy returns what the organization requires of new tokens. Everybody may read it.
+func (t Tokens) Policy(ctx context.Context) (org.TokenPolicy, error) { return t.DB.TokenPolicy(ctx) }
+
+// SetPolicy sets the longest life of the tokens that are made from now on.
+func (t Tokens) SetPolicy(ctx context.Context, actor org.Actor, maxDays int, seen org.Seen) (org.TokenPolicy, error) {
+	if err := actor.May(org.Administer, ""); err != nil {
+		return org.TokenPolicy{}, err
+	}
+	if maxDays < 0 || maxDays > limits.TokenDays {
+		return org.TokenPolicy{}, fault.New(fault.Invalid, "The longest life is 1 to %d days, or 0 for no limit.", limits.TokenDays)
+	}
+	return store.Revise(func() (org.TokenPolicy, error) {
+		stored, err := t.DB.TokenPolicy(ctx)
+		if err != nil {
+			return org.TokenPolicy{}, err
+		}
+		if err := seen.Check(stored.Version); err != nil {
+			return org.TokenPolicy{}, err
+		}
+		stored.MaxDays = maxDays
+		entry := actor.Did("token.policy", "", "", fmt.Sprintf("max_days: %d", maxDays))
+		err = t.DB.Audited(ctx, entry, func(ctx context.Context, tx *store.Tx) error { return tx.SaveTokenPolicy(ctx, &stored) })
+		return stored, err
 	})
 }

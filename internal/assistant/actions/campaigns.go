@@ -19,7 +19,7 @@ type campaignArguments struct {
 }
 
 type onCampaign struct {
-	Campaign string `json:"campaign" doc:"The campaign's id"`
+	Campaign string `json:"campaign"`
 }
 
 func (k *call) getCampaign(ctx context.Context, in onCampaign) (apitypes.Campaign, error) {

@@ -50,8 +50,6 @@ type Action struct {
 	// Destructive marks a write that ends work or moves a base branch, and
 	// Repeatable one that does nothing more the second time.
 	Destructive, Repeatable bool
-	// Output is the JSON Schema of its result.
-	Output json.RawMessage
 
 	input    input
 	run      func(context.Context, *call, json.RawMessage) (any, error)

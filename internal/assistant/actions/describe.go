@@ -25,7 +25,7 @@ func (f *facts) add(label, value string) {
 }
 
 func (k *call) describeAsk(ctx context.Context, in *askArguments) (said facts, err error) {
-	project, err := k.project(ctx, in.Project)
+	project, err := k.locate(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,9 @@ func (k *call) describeAsk(ctx context.Context, in *askArguments) (said facts, e
 	if job.ReviewRounds > 0 {
 		said.add("Review rounds", strconv.Itoa(job.ReviewRounds))
 	}
+	if in.PullRequest {
+		said.add("Pull request", "Opens one as soon as the change is pushed.")
+	}
 	said.add("Effect", "Starts a job, which may push a new ai/ branch. No base branch moves.")
 	return said, nil
 }
@@ -60,8 +63,11 @@ func (k *call) describeFollowUp(ctx context.Context, in *followUpArguments) (fac
 			return nil, err
 		}
 	}
-	in.Request, err = jobs.CleanRequest(in.Request)
-	said.add("Request", in.Request)
+	if in.Request != "" || len(in.Comments)+len(in.Drop) == 0 && !in.ReviewComments {
+		in.Request, err = jobs.CleanRequest(in.Request)
+		said.add("Request", in.Request)
+	}
+	describeRemarks(&said, in.FollowUp)
 	for _, choice := range []Fact{{"AI", in.AI}, {"Effort", string(in.Effort)}, {"Mode", string(in.Mode)}} {
 		if choice.Value != "" {
 			said.add(choice.Label, choice.Value)

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"sync"
 
+	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
+	"flightroom/internal/jobs"
 )
 
 // ForMCP returns the tools of the MCP server. None answers a question or changes policy.
@@ -60,7 +62,7 @@ func writes() []Action {
 	return []Action{
 		defineWrite(Action{
 			Name: "ask_for_change", Title: "Ask for a change", Needs: org.Propose,
-			Description: "Start a job: an agent prepares the change and pushes it to a new ai/ branch. No base branch moves. It returns at once; get_job follows it.",
+			Description: "Start a job, which pushes the change to a new branch; get_job follows it. In a checkout, give its git remote's URL as the repository, and no project.",
 		}, (*call).ask, (*call).describeAsk),
 		defineWrite(Action{
 			Name: "start_campaign", Title: "Start a campaign", Needs: org.Propose,
@@ -68,8 +70,18 @@ func writes() []Action {
 		}, (*call).startCampaign, (*call).describeCampaign),
 		defineWrite(Action{
 			Name: "follow_up", Title: "Follow up", Needs: org.Propose,
-			Description: "Ask for more in a job that has finished its run. The agent adds a commit to the same branch.",
+			Description: "Add a commit to a job's branch: by a request, comments, or files to drop.",
 		}, (*call).followUp, (*call).describeFollowUp),
+		defineWrite(Action{
+			Name: "update_job", Title: "Update the change", Needs: org.Propose,
+			Description: "Merge the latest base into a job's branch.",
+		}, (*call).update, (*call).describeUpdate),
+		rerun(Action{Name: "fix_ci", Title: "Fix CI", Needs: org.Propose, Description: "Have the agent fix a job's failed checks."},
+			change.DoFixCI, (*jobs.Service).FixCI, "Runs the job again on the failed checks' logs, which may push to its branch."),
+		rerun(Action{Name: "retry_push", Title: "Retry the push", Needs: org.Propose, Description: "Push a finished change that the host refused."},
+			change.DoRetryPush, (*jobs.Service).RetryPush, "Pushes the finished change to its branch again."),
+		rerun(Action{Name: "revert", Title: "Revert the change", Needs: org.Decide, Description: "Propose the inverse of a landed job, as a new job."},
+			change.DoRevert, (*jobs.Service).Revert, "Starts a job that proposes the inverse on a new branch."),
 		defineWrite(Action{
 			Name: "stop_job", Title: "Stop the job", Needs: org.Propose, Destructive: true, Repeatable: true,
 			Description: "Stop a job that is queued, running or waiting.",

@@ -19,11 +19,11 @@ import (
 type (
 	// InProject names a project. A caller within one leaves it out.
 	InProject struct {
-		Project string `json:"project,omitempty" doc:"The project's name"`
+		Project string `json:"project,omitempty"`
 	}
 	// OnJob names a job.
 	OnJob struct {
-		Job string `json:"job" doc:"The job's id"`
+		Job string `json:"job"`
 	}
 )
 
@@ -51,7 +51,7 @@ func (k *call) listRepositories(ctx context.Context, in InProject) (List[org.Rep
 
 type jobsArguments struct {
 	InProject
-	States []change.State `json:"states,omitempty" maxItems:"8" doc:"Any of queued, running, waiting, proposed, closed, no_changes, failed and stopped"`
+	States []change.State `json:"states,omitempty" maxItems:"8" doc:"queued, running, waiting, proposed, closed, no_changes, failed, stopped"`
 	Words  string         `json:"words,omitempty" maxLength:"200" doc:"Words that must all occur in the title, the request or a repository's name"`
 	Mine   bool           `json:"mine,omitempty" doc:"Only the user's own"`
 	Cursor string         `json:"cursor,omitempty"`
@@ -83,7 +83,7 @@ func (k *call) listJobs(ctx context.Context, in jobsArguments) (list List[apityp
 
 type jobArguments struct {
 	OnJob
-	Wait int `json:"wait_seconds,omitempty" minimum:"0" doc:"Wait this long, 30 at most, for a queued or running job to come to rest"`
+	Wait int `json:"wait_seconds,omitempty" minimum:"0" doc:"Wait up to 30 s for the run to end"`
 }
 
 func (k *call) getJob(ctx context.Context, in jobArguments) (apitypes.Job, error) {
@@ -113,7 +113,7 @@ type diffArguments struct {
 	OnJob
 	Repository string    `json:"repository,omitempty" doc:"By default all of them"`
 	Path       string    `json:"path,omitempty" doc:"Only this file"`
-	Part       jobs.Part `json:"part,omitempty" doc:"whole (the default), revision (the latest commit), draft (not pushed) or question (the edit that the job waits on)"`
+	Part       jobs.Part `json:"part,omitempty" doc:"whole (default), revision (latest commit), draft (not pushed) or question"`
 }
 
 func (k *call) getDiff(ctx context.Context, in diffArguments) (Diff, error) {

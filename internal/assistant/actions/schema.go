@@ -17,9 +17,10 @@ import (
 	"flightroom/internal/domain/secrets"
 )
 
-// define completes an action with its schemas, which are the API's own.
+// define completes an action with the schema of its arguments.
 func define[I, O any](a Action, run func(*call, context.Context, I) (O, error)) Action {
-	a.input, a.Output = input{schemaOf[I]()}, encode(schemaOf[O]())
+	a.input = input{schema: schemaOf[I]()}
+	_, a.input.findsProject = any(*new(I)).(askArguments)
 	for _, property := range a.input.schema.Properties {
 		property.Nullable = false // some providers refuse a list of types
 	}
@@ -55,6 +56,7 @@ func schemaOf[T any]() *huma.Schema {
 		if s.Ref != "" {
 			s = registry.SchemaFromRef(s.Ref)
 		}
+		s.Format = "" // "int64" tells a model nothing
 		if s.Items != nil {
 			s.Items = inline(s.Items)
 		}
@@ -70,16 +72,21 @@ func schemaOf[T any]() *huma.Schema {
 }
 
 // input is the schema of an action's arguments.
-type input struct{ schema *huma.Schema }
+type input struct {
+	schema *huma.Schema
+	// findsProject marks arguments from which the project can be told without its name.
+	findsProject bool
+}
 
 const projectArgument = "project"
 
 func (in input) document(within bool) json.RawMessage {
 	shown := *in.schema
 	_, named := shown.Properties[projectArgument]
-	if shown.Properties = maps.Clone(shown.Properties); within {
+	shown.Properties = maps.Clone(shown.Properties)
+	if within {
 		delete(shown.Properties, projectArgument)
-	} else if named {
+	} else if named && !in.findsProject {
 		shown.Required = append([]string{projectArgument}, shown.Required...)
 	}
 	// Some providers refuse an object with no such key, which huma leaves out when it is empty.

@@ -17,36 +17,35 @@ type askArguments struct {
 
 type followUpArguments struct {
 	OnJob
-	Request string `json:"request" doc:"What else should change, in plain words"`
-	jobs.Choices
+	jobs.FollowUp
 }
 
 // Deciding names the proposals that a decision is about.
 type Deciding struct {
 	OnJob
-	Repository string `json:"repository,omitempty" doc:"Only this repository; by default all of them"`
+	Repository string `json:"repository,omitempty" doc:"By default all"`
 }
 
 type applyArguments struct {
 	Deciding
-	Fingerprint string `json:"fingerprint" doc:"The job's fingerprint when it was reviewed"`
-	Confirm     bool   `json:"confirm,omitempty" doc:"Go on although the AI reviewer has not agreed to this fingerprint"`
+	Fingerprint string `json:"fingerprint" doc:"Of the diff that was reviewed"`
+	Confirm     bool   `json:"confirm,omitempty" doc:"Even if the AI reviewer has not agreed"`
 }
 
 type pullRequestArguments struct {
 	Reviewed
-	Confirm bool `json:"confirm,omitempty" doc:"Go on although the AI reviewer has not agreed to this fingerprint"`
-	Draft   bool `json:"draft,omitempty" doc:"Open the pull request as a draft"`
+	Confirm bool `json:"confirm,omitempty" doc:"Even if the AI reviewer has not agreed"`
+	Draft   bool `json:"draft,omitempty"`
 }
 
 // Reviewed names proposals, and perhaps the version of them that was read.
 type Reviewed struct {
 	Deciding
-	Fingerprint *string `json:"fingerprint,omitempty" doc:"The job's fingerprint when it was reviewed"`
+	Fingerprint *string `json:"fingerprint,omitempty" doc:"Of the diff that was reviewed"`
 }
 
 func (k *call) ask(ctx context.Context, in askArguments) (apitypes.Job, error) {
-	project, err := k.project(ctx, in.Project)
+	project, err := k.locate(ctx, &in)
 	if err != nil {
 		return apitypes.Job{}, err
 	}
@@ -60,7 +59,7 @@ func (k *call) ask(ctx context.Context, in askArguments) (apitypes.Job, error) {
 
 func (k *call) followUp(ctx context.Context, in followUpArguments) (apitypes.Job, error) {
 	return k.onJob(ctx, in.Job, func(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
-		return k.Jobs.FollowUp(ctx, actor, id, jobs.FollowUp{Request: in.Request, Choices: in.Choices})
+		return k.Jobs.FollowUp(ctx, actor, id, in.FollowUp)
 	})
 }
 

@@ -1,6 +1,10 @@
 package org
 
-import "flightroom/internal/domain/fault"
+import (
+	"slices"
+
+	"flightroom/internal/domain/fault"
+)
 
 // Via names the way by which an actor came in.
 type Via string
@@ -29,6 +33,13 @@ type Actor struct {
 	InBulk bool
 	// TokenID names the API token that they came in with, if any.
 	TokenID string
+	// Projects are the ids of the projects that their token is confined to, or nil if it is not.
+	Projects []string
+}
+
+// Reaches reports whether the actor's token, if any, works in a project.
+func (a Actor) Reaches(projectID string) bool {
+	return a.Projects == nil || slices.Contains(a.Projects, projectID)
 }
 
 // Operator is whoever can open the server's database, and so may do anything.
@@ -67,6 +78,9 @@ func (a Actor) May(action Action, role ProjectRole) error {
 	}
 	if allowed, who := a.roleAllows(action, role); !allowed {
 		return fault.New(fault.Forbidden, "Your role does not allow this. It takes %s.", who)
+	}
+	if a.Projects != nil && (action == Inspect || action == Administer) {
+		return fault.New(fault.Forbidden, "This token is confined to projects, and this concerns the whole organization. Use the console or another token.")
 	}
 	reads := action == See || action == Inspect
 	if reads || a.Scope == ScopeFull || a.Scope == ScopePropose && action == Propose {

@@ -58,7 +58,7 @@ const (
 	ScopeFull    Scope = "full"
 )
 
-// User is a person who can sign in.
+// User is a person, or a service account.
 type User struct {
 	Versioned
 	ID        string    `json:"id"`
@@ -68,6 +68,7 @@ type User struct {
 	GivenRole Role      `json:"given_role" doc:"The role that a person gave"`
 	GroupRole Role      `json:"group_role,omitempty" doc:"The role that their single sign-on groups give"`
 	Disabled  bool      `json:"disabled"`
+	Service   bool      `json:"service" doc:"A service account, which cannot sign in and is never the second person"`
 	CreatedAt time.Time `json:"created_at"`
 }
 
@@ -81,27 +82,6 @@ type Membership struct {
 	Role      ProjectRole `json:"role" doc:"The role that counts: the higher of given_role and group_role"`
 	GivenRole ProjectRole `json:"given_role,omitempty" doc:"The role that a person gave"`
 	GroupRole ProjectRole `json:"group_role,omitempty" doc:"The role that their single sign-on groups give"`
-}
-
-// Token describes an API token. Only a hash of the token itself is kept.
-type Token struct {
-	ID       string `json:"id"`
-	UserID   string `json:"-"`
-	ParentID string `json:"made_by_token,omitempty" doc:"The id of the token that made it, with which it is revoked"`
-	Name     string `json:"name"`
-	Scope    Scope  `json:"scope"`
-	// MCPOnly keeps the token from the REST API, whose diffs pass no read rules.
-	MCPOnly   bool      `json:"mcp_only"`
-	CreatedAt time.Time `json:"created_at"`
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
-}
-
-// Reach says in a few words what the token is good for.
-func (t Token) Reach() string {
-	if t.MCPOnly {
-		return string(t.Scope) + ", MCP only"
-	}
-	return string(t.Scope)
 }
 
 // AuditEntry records one thing that somebody did or was refused.

@@ -71,6 +71,9 @@ func (a *API) Mount(e *echo.Echo) {
 	a.decisionRoutes()
 	a.campaignRoutes()
 	a.streamRoutes()
+	a.findRoutes()
+	a.putRoutes()
+	a.tokenRoutes()
 	a.peopleRoutes()
 	a.signInRoutes()
 	a.projectRoutes()
@@ -105,13 +108,16 @@ func (a *API) authenticate(next echo.HandlerFunc) echo.HandlerFunc {
 		if strings.HasPrefix(c.Path(), Prefix+"/openapi") {
 			return next(c)
 		}
+		// Every body is JSON, whatever curl -d calls it.
+		r.Header.Set("Content-Type", "application/json")
+		c.Response().Header().Set("Cache-Control", "no-store")
+		if c.Path() == Prefix+loginPath {
+			return next(c)
+		}
 		actor, err := a.Tokens.Authenticate(r.Context(), Bearer(r), org.ViaAPI)
 		if err != nil {
 			return WriteProblem(c, fault.Public(a.Log, err))
 		}
-		// Every body is JSON, whatever curl -d calls it.
-		r.Header.Set("Content-Type", "application/json")
-		c.Response().Header().Set("Cache-Control", "no-store")
 		c.SetRequest(r.WithContext(context.WithValue(r.Context(), actorKey{}, actor)))
 		return next(c)
 	}

@@ -98,7 +98,7 @@ func (a *API) automationRoutes() {
 	})
 	on(does("POST "+item+"/pause", "Pause an automation"), s.Pause)
 	on(does("POST "+item+"/resume", "Resume an automation, and become its creator"), s.Resume)
-	handleJob(a, queues("POST "+item+"/run", "Run an automation now"), func(ctx context.Context, actor org.Actor, in *OnAutomation) (*change.Job, error) {
+	handleJob(a, starts("POST "+item+"/run", "Run an automation now"), func(ctx context.Context, actor org.Actor, in *OnAutomation) (*change.Job, error) {
 		return s.RunNow(ctx, actor, in.Project, in.ID)
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 // handleCampaign adds a route that answers with a campaign.
 func handleCampaign[I any](a *API, r route, operation func(context.Context, org.Actor, *I) (campaign.Overview, error)) {
+	operation = once(a, r, operation, a.Campaigns.Get)
 	handle(a, r, func(ctx context.Context, actor org.Actor, in *I) (apitypes.Campaign, error) {
 		overview, err := operation(ctx, actor, in)
 		return overview.View(a.PublicURL), err
@@ -38,7 +39,7 @@ func (a *API) campaignRoutes() {
 	}) (campaign.Findings, error) {
 		return a.Campaigns.Search(ctx, actor, in.Project, in.Body)
 	})
-	handleCampaign(a, queues("POST /projects/{project}/campaigns", "Ask for one change in many repositories"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleCampaign(a, starts("POST /projects/{project}/campaigns", "Ask for one change in many repositories"), func(ctx context.Context, actor org.Actor, in *struct {
 		InProject
 		Body campaign.Request
 	}) (campaign.Overview, error) {
@@ -52,10 +53,7 @@ func (a *API) campaignRoutes() {
 		WithID
 		Body *campaign.Correction
 	}) (campaign.Overview, error) {
-		if in.Body == nil {
-			in.Body = &campaign.Correction{}
-		}
-		return a.Campaigns.Continue(ctx, actor, in.ID, *in.Body)
+		return a.Campaigns.Continue(ctx, actor, in.ID, orEmpty(in.Body))
 	})
 	handleCampaign(a, queues("POST /campaigns/{id}/actions", "Take one action on many targets"), func(ctx context.Context, actor org.Actor, in *struct {
 		WithID

@@ -12,6 +12,7 @@ import (
 
 // handleJob adds a route that answers with a job.
 func handleJob[I any](a *API, r route, operation func(context.Context, org.Actor, *I) (*change.Job, error)) {
+	operation = once(a, r, operation, a.Jobs.Get)
 	handle(a, r, func(ctx context.Context, actor org.Actor, in *I) (apitypes.Job, error) {
 		job, err := operation(ctx, actor, in)
 		if err != nil {
@@ -34,15 +35,12 @@ func withOptions[B any](a *API, r route, operation func(context.Context, org.Act
 		WithID
 		Body *B
 	}) (*change.Job, error) {
-		if in.Body == nil {
-			in.Body = new(B)
-		}
-		return operation(ctx, actor, in.ID, *in.Body)
+		return operation(ctx, actor, in.ID, orEmpty(in.Body))
 	})
 }
 
 func (a *API) jobRoutes() {
-	handleJob(a, queues("POST /projects/{project}/jobs", "Ask for a change"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleJob(a, starts("POST /projects/{project}/jobs", "Ask for a change"), func(ctx context.Context, actor org.Actor, in *struct {
 		InProject
 		Body jobs.Request
 	}) (*change.Job, error) {
@@ -52,16 +50,16 @@ func (a *API) jobRoutes() {
 	a.onJob(does("GET /jobs/{id}", "Get a job"), a.getJob)
 	a.onJob(does("POST /jobs/{id}/stop", "Stop a job"), a.Jobs.Stop)
 	a.onJob(does("POST /jobs/{id}/retry-push", "Push a refused change again"), a.Jobs.RetryPush)
-	withOptions(a, queues("POST /jobs/{id}/update", "Merge the latest base into the branch"), a.Jobs.Update)
-	a.onJob(queues("POST /jobs/{id}/fix-ci", "Have the agent fix the failed checks"), a.Jobs.FixCI)
-	a.onJob(queues("POST /jobs/{id}/revert", "Propose the inverse as a new job"), a.Jobs.Revert)
+	withOptions(a, starts("POST /jobs/{id}/update", "Merge the latest base into the branch"), a.Jobs.Update)
+	a.onJob(starts("POST /jobs/{id}/fix-ci", "Have the agent fix the failed checks"), a.Jobs.FixCI)
+	a.onJob(starts("POST /jobs/{id}/revert", "Propose the inverse as a new job"), a.Jobs.Revert)
 	handleJob(a, does("POST /jobs/{id}/answer", "Answer a job's question"), func(ctx context.Context, actor org.Actor, in *struct {
 		WithID
 		Body jobs.Answer
 	}) (*change.Job, error) {
 		return a.Jobs.Answer(ctx, actor, in.ID, in.Body)
 	})
-	handleJob(a, queues("POST /jobs/{id}/follow-up", "Ask for more in the same job"), func(ctx context.Context, actor org.Actor, in *struct {
+	handleJob(a, starts("POST /jobs/{id}/follow-up", "Ask for more in the same job"), func(ctx context.Context, actor org.Actor, in *struct {
 		WithID
 		Body jobs.FollowUp
 	}) (*change.Job, error) {

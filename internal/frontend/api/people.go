@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"flightroom/internal/accounts/admin"
-	"flightroom/internal/accounts/auth"
 	"flightroom/internal/domain/org"
 )
 
@@ -18,16 +17,6 @@ func (a *API) peopleRoutes() {
 	handle(a, does("GET /me", "Get the token's user and scope"), func(_ context.Context, actor org.Actor, _ *None) (Me, error) {
 		return Me{actor.User, actor.Scope}, nil
 	})
-	handle(a, does("GET /me/tokens", "List my API tokens"), func(ctx context.Context, actor org.Actor, _ *None) (List[org.Token], error) {
-		return whole(a.Tokens.List(ctx, actor))
-	})
-	handle(a, creates("POST /me/tokens", "Make an API token"), func(ctx context.Context, actor org.Actor, in *struct{ Body auth.NewToken }) (auth.Issued, error) {
-		return a.Tokens.Create(ctx, actor, in.Body)
-	})
-	perform(a, "DELETE /me/tokens/{id}", "Revoke an API token", func(ctx context.Context, actor org.Actor, in *WithID) error {
-		return a.Tokens.Revoke(ctx, actor, in.ID)
-	})
-
 	handle(a, does("GET /users", "List users"), func(ctx context.Context, actor org.Actor, _ *None) (List[org.User], error) {
 		return whole(a.Admin.Users(ctx, actor))
 	})

@@ -84,17 +84,13 @@ func (a *API) repositoryRoutes() {
 		InProject
 		Body admin.RepositoryFields
 	}) (org.Repository, error) {
-		added, err := a.Admin.AddRepositories(ctx, actor, in.Project, in.Body)
-		if err != nil {
-			return org.Repository{}, err
-		}
-		return added[0], nil
+		return a.Admin.AddRepository(ctx, actor, in.Project, in.Body)
 	})
-	handle(a, creates("POST /projects/{project}/repository-batches", "Add several repositories, all or none"), func(ctx context.Context, actor org.Actor, in *struct {
+	handle(a, creates("POST /projects/{project}/repository-batches", "Add the repositories that the project lacks, and report the rest"), func(ctx context.Context, actor org.Actor, in *struct {
 		InProject
 		Body Repositories
-	}) (List[org.Repository], error) {
-		return whole(a.Admin.AddRepositories(ctx, actor, in.Project, in.Body.Items...))
+	}) (admin.Batch, error) {
+		return a.Admin.AddRepositories(ctx, actor, in.Project, in.Body.Items...)
 	})
 	handleSetting(a, does("GET /projects/{project}/repositories/{name}", "Get a repository"), func(ctx context.Context, actor org.Actor, in *named) (org.Repository, error) {
 		return a.Admin.Repository(ctx, actor, in.Project, in.Name)

@@ -17,22 +17,36 @@ import (
 type route struct {
 	pattern, summary string
 	status           int
+	// keyed marks a route that takes an Idempotency-Key.
+	keyed bool
 }
 
-func does(pattern, summary string) route    { return route{pattern, summary, http.StatusOK} }
-func creates(pattern, summary string) route { return route{pattern, summary, http.StatusCreated} }
-func queues(pattern, summary string) route  { return route{pattern, summary, http.StatusAccepted} }
+func does(pattern, summary string) route {
+	return route{pattern: pattern, summary: summary, status: http.StatusOK}
+}
+
+func creates(pattern, summary string) route {
+	return route{pattern: pattern, summary: summary, status: http.StatusCreated}
+}
+
+func queues(pattern, summary string) route {
+	return route{pattern: pattern, summary: summary, status: http.StatusAccepted}
+}
 
 var nameOf = strings.NewReplacer("/", "-", ".", "-", "{", "by-", "}", "")
 
 // register adds a route whose handler returns huma's own kind of output.
 func register[I, O any](a *API, r route, handler func(context.Context, org.Actor, *I) (*O, error)) {
 	method, path, _ := strings.Cut(r.pattern, " ")
-	huma.Register(a.huma, huma.Operation{
+	operation := huma.Operation{
 		OperationID: strings.ToLower(method) + nameOf.Replace(path), Method: method, Path: path, Summary: r.summary,
 		DefaultStatus: r.status, MaxBodyBytes: limits.BodyBytes + 1, BodyReadTimeout: 30 * time.Second,
 		Middlewares: huma.Middlewares{checkQuery},
-	}, func(ctx context.Context, in *I) (*O, error) {
+	}
+	if r.keyed {
+		takeKey(&operation)
+	}
+	huma.Register(a.huma, operation, func(ctx context.Context, in *I) (*O, error) {
 		out, err := handler(ctx, actorIn(ctx), in)
 		if err != nil {
 			return nil, newProblem(fault.Public(a.Log, err))
@@ -51,7 +65,7 @@ func handle[I, O any](a *API, r route, handler func(context.Context, org.Actor, 
 
 // perform adds a route that answers with no content.
 func perform[I any](a *API, pattern, summary string, handler func(context.Context, org.Actor, *I) error) {
-	register(a, route{pattern, summary, http.StatusNoContent}, func(ctx context.Context, actor org.Actor, in *I) (*struct{}, error) {
+	register(a, route{pattern: pattern, summary: summary, status: http.StatusNoContent}, func(ctx context.Context, actor org.Actor, in *I) (*struct{}, error) {
 		return &struct{}{}, handler(ctx, actor, in)
 	})
 }

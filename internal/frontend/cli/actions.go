@@ -22,8 +22,8 @@ import (
 func (p Process) actions() []*cobra.Command {
 	return []*cobra.Command{
 		p.apply(), p.pullRequest(), p.discard(), p.update(), p.adopt(),
-		p.remote("stop JOB", "Stop a job", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-			return s.watching(ctx, true)(s.api.Press(ctx, jobID(args[0]), change.DoStop))
+		p.onJob("stop", "Stop a job", toAct, func(ctx context.Context, s *session, id string) error {
+			return s.watching(ctx, true)(s.api.Press(ctx, id, change.DoStop))
 		}),
 		p.rerun("retry-push", change.DoRetryPush, "Push a refused change again"),
 		p.rerun("fix-ci", change.DoFixCI, "Have the agent fix a job's failed checks"),
@@ -33,8 +33,8 @@ func (p Process) actions() []*cobra.Command {
 
 func (p Process) rerun(name string, action change.Action, short string) *cobra.Command {
 	var detach bool
-	cmd := p.remote(name+" JOB", short, cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		return s.watching(ctx, detach)(s.api.Press(ctx, jobID(args[0]), action))
+	cmd := p.onJob(name, short, toAct, func(ctx context.Context, s *session, id string) error {
+		return s.watching(ctx, detach)(s.api.Press(ctx, id, action))
 	})
 	detachFlag(cmd, &detach)
 	return cmd
@@ -45,8 +45,8 @@ func (p Process) update() *cobra.Command {
 		u      jobs.Updating
 		detach bool
 	)
-	cmd := p.remote("update JOB", "Merge the latest base into a job's branch", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		return s.watching(ctx, detach)(s.api.Update(ctx, jobID(args[0]), u))
+	cmd := p.onJob("update", "Merge the latest base into a job's branch", toAct, func(ctx context.Context, s *session, id string) error {
+		return s.watching(ctx, detach)(s.api.Update(ctx, id, u))
 	})
 	repositoryFlag(cmd, &u.Repository)
 	detachFlag(cmd, &detach)
@@ -71,8 +71,8 @@ func decisionFlags(cmd *cobra.Command, d *apply.Decision) {
 
 func (p Process) pullRequest() *cobra.Command {
 	var d apply.Decision
-	cmd := p.remote("pr JOB", "Open a pull request for a job", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		return s.watching(ctx, true)(s.api.Decide(ctx, jobID(args[0]), change.DoPullRequest, d))
+	cmd := p.onJob("pr", "Open a pull request for a job", toAct, func(ctx context.Context, s *session, id string) error {
+		return s.watching(ctx, true)(s.api.Decide(ctx, id, change.DoPullRequest, d))
 	})
 	decisionFlags(cmd, &d)
 	cmd.Flags().BoolVar(&d.Confirm, "confirm", false, "go on although the AI reviewer has not agreed to this version")
@@ -82,8 +82,8 @@ func (p Process) pullRequest() *cobra.Command {
 
 func (p Process) discard() *cobra.Command {
 	var d apply.Decision
-	cmd := p.remote("discard JOB", "Discard a job's change", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		return s.watching(ctx, true)(s.api.Decide(ctx, jobID(args[0]), change.DoDiscard, d))
+	cmd := p.onJob("discard", "Discard a job's change", toAct, func(ctx context.Context, s *session, id string) error {
+		return s.watching(ctx, true)(s.api.Decide(ctx, id, change.DoDiscard, d))
 	})
 	decisionFlags(cmd, &d)
 	return cmd
@@ -94,11 +94,11 @@ func (p Process) apply() *cobra.Command {
 		d      apply.Decision
 		accept []string
 	)
-	cmd := p.remote("apply JOB", "Show what a job would land on its base branch, and land it", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
+	cmd := p.onJob("apply", "Show what a job would land on its base branch, and land it", toAct, func(ctx context.Context, s *session, id string) error {
 		for _, reason := range accept {
 			d.Accept = append(d.Accept, change.Concern(reason))
 		}
-		return s.watching(ctx, true)(s.apply(ctx, jobID(args[0]), d))
+		return s.watching(ctx, true)(s.apply(ctx, id, d))
 	})
 	decisionFlags(cmd, &d)
 	cmd.Flags().StringSliceVar(&accept, "accept", nil, "go on despite these reasons, such as ci_failed")
@@ -162,8 +162,7 @@ func (p Process) adopt() *cobra.Command {
 		a    apply.Adopting
 		look bool
 	)
-	cmd := p.remote("adopt JOB", "Show other people's commits on a job's branch, and take them into the proposal", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		id := jobID(args[0])
+	cmd := p.onJob("adopt", "Show other people's commits on a job's branch, and take them into the proposal", toAct, func(ctx context.Context, s *session, id string) error {
 		found, err := s.api.Adoptable(ctx, id, a.Repository)
 		if err != nil {
 			return err

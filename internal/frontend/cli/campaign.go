@@ -62,11 +62,11 @@ func (p Process) campaignImport() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if s.json {
-			return s.PrintJSON(imported)
-		}
 		for _, reason := range imported.Refused {
 			s.Say(s.Err, Yellow, "%s", reason)
+		}
+		if s.json {
+			return s.PrintJSON(imported)
 		}
 		s.Say(s.Out, Normal, "Added %d. The project had %d already.", len(imported.Added), imported.Present)
 		return nil
@@ -136,7 +136,7 @@ func (p Process) campaignStart() *cobra.Command {
 		cmd     *cobra.Command
 	)
 	cmd = p.remote("start REQUEST...", "Start a campaign, and follow it to its first pause", cobra.ArbitraryArgs, func(ctx context.Context, s *session, args []string) (err error) {
-		if r.Request, err = flags.request(p, args); err != nil {
+		if r.Request, err = flags.request(ctx, p, args); err != nil {
 			return err
 		}
 		project, err := s.project(ctx, project)

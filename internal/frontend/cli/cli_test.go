@@ -21,6 +21,7 @@ type shell struct {
 	t       *testing.T
 	environ []string
 	stdin   string
+	dir     string
 }
 
 func shellOn(t *testing.T, s *servertest.Server) shell {
@@ -31,7 +32,7 @@ func shellOn(t *testing.T, s *servertest.Server) shell {
 func (sh shell) run(status int, args []string, texts ...string) string {
 	sh.t.Helper()
 	var out, errs bytes.Buffer
-	got := Run(sh.t.Context(), args, Process{Environ: sh.environ, In: strings.NewReader(sh.stdin), Out: &out, Err: &errs})
+	got := Run(sh.t.Context(), args, Process{Environ: sh.environ, Dir: sh.dir, In: strings.NewReader(sh.stdin), Out: &out, Err: &errs})
 	all := out.String() + errs.String()
 	if got != status {
 		sh.t.Fatalf("%v ended with %d, want %d:\n%s", args, got, status, all)
@@ -127,5 +128,5 @@ func TestAStoppedFollowUpFailsAndSaysSo(t *testing.T) {
 		s.Owner.Do("POST /jobs/"+job.ID+"/stop", nil)
 	})
 	sh.run(1, words("follow-up "+job.ID+" more"), "was stopped")
-	sh.run(1, []string{"apply", job.ID, "--fingerprint", ""}, "it is empty")
+	sh.run(2, []string{"apply", job.ID, "--fingerprint", ""}, "it is empty")
 }

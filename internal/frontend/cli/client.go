@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"strings"
 
@@ -16,14 +15,12 @@ import (
 	"golang.org/x/text/transform"
 
 	"flightroom/internal/domain/safetext"
-	"flightroom/internal/frontend/api"
 	"flightroom/internal/frontend/client"
 	"flightroom/internal/limits"
-	"flightroom/internal/outbound"
 )
 
 func (p Process) clientCommands() []*cobra.Command {
-	return append(p.actions(), p.ask(), p.followUp(), p.answer(), p.jobs(), p.show(), p.diff(), p.policy(), p.pause(true), p.pause(false), p.automations(), p.campaign(), p.call())
+	return append(p.actions(), p.login(), p.logout(), p.wait(), p.ask(), p.followUp(), p.answer(), p.jobs(), p.show(), p.diff(), p.policy(), p.pause(true), p.pause(false), p.automations(), p.campaign(), p.call())
 }
 
 // session is one client command at work.
@@ -33,69 +30,58 @@ type session struct {
 	json bool
 	// noHints leaves out the next command to run.
 	noHints bool
+	// opensPullRequest has follow go on until the pull request is open.
+	opensPullRequest bool
+	// knownHere is set once here has looked.
+	knownHere *here
 }
 
-// remote makes a command that calls the API. With --json it prints only JSON, a refusal included.
-func (p Process) remote(use, short string, args cobra.PositionalArgs, run func(context.Context, *session, []string) error) *cobra.Command {
+type runFunc func(context.Context, *session, []string) error
+
+// local makes a client's command. With --json, standard output gets exactly one JSON value.
+func (p Process) local(use, short string, args cobra.PositionalArgs, run runFunc) *cobra.Command {
 	s := &session{Process: p}
-	cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) (err error) {
-		if s.api, err = p.connect(); err != nil {
+	cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
+		if err := run(cmd.Context(), s, args); err != nil || !s.json || p.output.hasJSON {
 			return err
 		}
-		err = run(cmd.Context(), s, args)
-		problem, refused := errors.AsType[*api.Problem](err)
-		if refused && s.json {
-			return cmp.Or(s.PrintJSON(problem), ErrShown)
-		} else if refused {
-			return fmt.Errorf("%s (%s)", problem.Detail, problem.Code)
-		}
-		return err
+		return p.PrintJSON(struct{}{})
 	}}
-	cmd.Flags().BoolVar(&s.json, "json", false, "print the API's JSON")
+	cmd.Flags().BoolVar(&s.json, "json", false, "print one JSON value, also for an error")
 	return cmd
 }
 
-func (p Process) connect() (*client.Client, error) {
-	pasted := cmp.Or(p.Getenv("FLIGHTROOM_URL"), "http://127.0.0.1:8080")
-	bare := !strings.Contains(pasted, "://")
-	if bare {
-		pasted = "https://" + pasted
-	}
-	address, err := url.Parse(pasted)
-	if err != nil || address.Host == "" {
-		return nil, errors.New("FLIGHTROOM_URL must be the server's address, such as https://flightroom.example.com")
-	}
-	if bare && outbound.IsLoopback(address) {
-		address.Scheme = "http"
-	}
-	token := strings.TrimPrefix(p.Getenv("FLIGHTROOM_TOKEN"), "Bearer ")
-	if token == "" {
-		return nil, errors.New("set FLIGHTROOM_TOKEN to an API token; make one in the console, or with flightroom admin create-token")
-	}
-	http, err := outbound.NewClient(p.Getenv("FLIGHTROOM_CA_FILE"))
-	return &client.Client{URL: outbound.Origin(address), Token: token, HTTP: http}, err
-}
-
-// jobID takes an id, or the address of a job's page.
-func jobID(pasted string) string {
-	id := safetext.Word(pasted)
-	if _, rest, ok := strings.Cut(id, "/jobs/"); ok {
-		id = rest
-	}
-	if end := strings.IndexAny(id, "/?#"); end > 0 {
-		id = id[:end]
-	}
-	return id
+// remote is local for a command that calls the API with a token.
+func (p Process) remote(use, short string, args cobra.PositionalArgs, run runFunc) *cobra.Command {
+	var cmd *cobra.Command
+	cmd = p.local(use, short, args, func(ctx context.Context, s *session, args []string) (err error) {
+		s.api, err = p.connect()
+		if err != nil {
+			return err
+		}
+		s.api.IdempotencyKey, _ = cmd.Flags().GetString(keyFlag) // only commands that start a run have it
+		return run(ctx, s, args)
+	})
+	return cmd
 }
 
 func projectFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVarP(name, "project", "p", "", "the project; by default FLIGHTROOM_PROJECT, or your only one")
+	cmd.Flags().StringVarP(name, "project", "p", "", "the project; by default FLIGHTROOM_PROJECT, the checkout's, or your only one")
+}
+
+func (s *session) namedProject(flag string) string {
+	return cmp.Or(safetext.Trim(flag), s.Getenv("FLIGHTROOM_PROJECT"))
 }
 
 // project returns the project that was named, or is meant.
 func (s *session) project(ctx context.Context, name string) (string, error) {
-	if named := cmp.Or(safetext.Trim(name), s.Getenv("FLIGHTROOM_PROJECT")); named != "" {
+	if named := s.namedProject(name); named != "" {
 		return named, nil
+	}
+	h, _ := s.here(ctx) // without it, there may still be only one
+	if locations := h.narrow("", ""); len(locations) == 1 {
+		s.Say(s.Err, Faint, "From this checkout: project %s.", locations[0].Project)
+		return locations[0].Project, nil
 	}
 	projects, err := s.api.Projects(ctx)
 	if err != nil {
@@ -115,7 +101,24 @@ func (s *session) project(ctx context.Context, name string) (string, error) {
 }
 
 // readInput returns a text file, or standard input for "-", without a BOM and with LF line endings.
-func (p Process) readInput(name string) (string, error) {
+// An interrupt ends the wait, although the read itself cannot be broken off.
+func (p Process) readInput(ctx context.Context, name string) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = p.readText(name)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-done:
+		return text, err
+	}
+}
+
+func (p Process) readText(name string) (string, error) {
 	input := p.In
 	if name != "-" {
 		file, err := os.Open(name)

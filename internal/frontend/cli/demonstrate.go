@@ -15,6 +15,7 @@ func (p Process) Demonstrate(ctx context.Context, project string, request jobs.R
 	if err != nil {
 		return err
 	}
+	p.output = &output{}
 	s := &session{Process: p, api: api, noHints: true}
 	s.Say(s.Out, Cyan, "\n> %s\n", request.Request)
 	job, err := api.Ask(ctx, project, request)

@@ -72,7 +72,7 @@ func (p Process) policyAt(ctx context.Context, s *session, level policy.Level, p
 	if rulesFile == "" {
 		return s.api.Policy(ctx, level, project)
 	}
-	rules, err := p.readInput(rulesFile)
+	rules, err := p.readInput(ctx, rulesFile)
 	if err != nil {
 		return policy.Policy{}, err
 	}
@@ -99,7 +99,7 @@ func (s *session) testPath(ctx context.Context, project, path string) error {
 func (p Process) call() *cobra.Command {
 	var file string
 	cmd := p.remote("api METHOD PATH [FIELD=TEXT | FIELD:=JSON]...", "Call any route of the API", cobra.MinimumNArgs(2), func(ctx context.Context, s *session, args []string) error {
-		body, err := p.body(file, args[2:])
+		body, err := p.body(ctx, file, args[2:])
 		if err != nil {
 			return err
 		}
@@ -110,6 +110,8 @@ func (p Process) call() *cobra.Command {
 			return err
 		case json.Valid(answer):
 			return s.PrintJSON(json.RawMessage(answer))
+		case s.json:
+			return s.PrintJSON(string(answer))
 		case IsTerminal(s.Out):
 			s.Say(s.Out, Normal, "%s", answer)
 			return nil
@@ -122,12 +124,12 @@ func (p Process) call() *cobra.Command {
 	return cmd
 }
 
-func (p Process) body(file string, fields []string) ([]byte, error) {
+func (p Process) body(ctx context.Context, file string, fields []string) ([]byte, error) {
 	switch {
 	case file != "" && len(fields) > 0:
 		return nil, errors.New("give the body as fields or with --file, not both")
 	case file != "":
-		text, err := p.readInput(file)
+		text, err := p.readInput(ctx, file)
 		return []byte(text), err
 	case len(fields) == 0:
 		return nil, nil

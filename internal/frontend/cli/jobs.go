@@ -83,8 +83,8 @@ func age(d time.Duration) string {
 
 func (p Process) show() *cobra.Command {
 	var follow bool
-	cmd := p.remote("show JOB", "Show a job with its diff", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		job, err := s.api.Job(ctx, jobID(args[0]))
+	cmd := p.onJob("show", "Show a job with its diff", toRead, func(ctx context.Context, s *session, id string) error {
+		job, err := s.api.Job(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -98,11 +98,20 @@ func (p Process) show() *cobra.Command {
 }
 
 func (p Process) diff() *cobra.Command {
-	var repository, part string
-	cmd := p.remote("diff JOB", "Print a job's change as a patch that git apply takes", cobra.ExactArgs(1), func(ctx context.Context, s *session, args []string) error {
-		patch, err := s.api.Diff(ctx, jobID(args[0]), repository, jobs.Part(part))
+	var (
+		repository string
+		part       jobs.Part
+	)
+	cmd := p.onJob("diff", "Print a job's change as a patch that git apply takes", toRead, func(ctx context.Context, s *session, id string) error {
+		patch, err := s.api.Diff(ctx, id, repository, part)
 		if err != nil {
 			return err
+		}
+		if s.json {
+			return s.PrintJSON(struct {
+				Job   string `json:"job"`
+				Patch string `json:"patch"`
+			}{id, patch})
 		}
 		if IsTerminal(s.Out) {
 			s.printPatch(patch)
@@ -112,6 +121,6 @@ func (p Process) diff() *cobra.Command {
 		return err
 	})
 	cmd.Flags().StringVarP(&repository, "repository", "r", "", "needed when the change spans several")
-	cmd.Flags().StringVar(&part, "part", "", "whole (the default), revision, draft or question")
+	choiceFlag(cmd, &part, "part", "whole (the default), revision, draft or question", jobs.Whole, jobs.Revision, jobs.Draft, jobs.Asked)
 	return cmd
 }

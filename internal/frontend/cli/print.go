@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -58,6 +59,9 @@ func (p Process) PrintJSON(v any) error {
 			fmt.Fprintf(&out, `\u%04x`, unit)
 		}
 	}
+	if p.output != nil {
+		p.output.hasJSON = true
+	}
 	_, err := io.WriteString(p.Out, out.String())
 	return err
 }
@@ -89,6 +93,7 @@ func (s *session) printJob(ctx context.Context, job apitypes.Job, full bool) err
 	}
 	for _, p := range job.Proposals {
 		s.printProposal(p)
+		s.printFetch(ctx, job, p)
 	}
 	s.printNext(job)
 	return nil
@@ -219,6 +224,9 @@ func (s *session) printNext(job apitypes.Job) {
 	}
 }
 
+// ciFailed holds where Apply is possible only against advice.
+func ciFailed(p apitypes.Proposal) bool { return p.CI.State == change.CIFailed }
+
 // nextCommand returns the most sensible of the commands that the server allows, or "".
 func nextCommand(job apitypes.Job) string {
 	can := func(action change.Action) bool { return job.Allowed[action].Possible }
@@ -236,10 +244,12 @@ func nextCommand(job apitypes.Job) string {
 		return "adopt " + job.ID
 	case can(change.DoUpdate) && obstacle != nil && obstacle.Code == fault.Conflict:
 		return "update " + job.ID
-	case can(change.DoApply):
+	case can(change.DoApply) && !slices.ContainsFunc(job.Proposals, ciFailed):
 		return "apply " + job.ID + " --fingerprint " + job.Fingerprint
 	case can(change.DoPullRequest):
 		return "pr " + job.ID + " --fingerprint " + job.Fingerprint
+	case can(change.DoFollowUp) && slices.ContainsFunc(job.Proposals, ciFailed):
+		return "follow-up " + job.ID + ` "WHAT TO TRY"`
 	}
 	return ""
 }

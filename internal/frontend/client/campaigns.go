@@ -24,7 +24,7 @@ func (c *Client) ImportRepositories(ctx context.Context, project string, i admin
 
 // StartCampaign asks for one change in many repositories.
 func (c *Client) StartCampaign(ctx context.Context, project string, r campaign.Request) (apitypes.Campaign, error) {
-	return call[apitypes.Campaign](ctx, c, http.MethodPost, path("projects", project, "campaigns"), r)
+	return start[apitypes.Campaign](ctx, c, path("projects", project, "campaigns"), r)
 }
 
 // Campaigns lists a project's latest campaigns.

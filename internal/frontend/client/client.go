@@ -26,6 +26,8 @@ type Client struct {
 	URL   string
 	Token string
 	HTTP  *http.Client
+	// IdempotencyKey names the request that starts a run. If it is empty, each such request gets a name of its own.
+	IdempotencyKey string
 }
 
 // path joins names into one of the API's paths.
@@ -45,6 +47,9 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte, hea
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := c.HTTP.Do(request)
+	if err != nil && errors.Is(ctx.Err(), context.Canceled) {
+		return nil, errors.New("interrupted before the server had answered")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no answer from Flightroom at %s (FLIGHTROOM_URL): %w", c.URL, errors.Unwrap(err))
 	}

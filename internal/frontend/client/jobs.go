@@ -15,7 +15,7 @@ import (
 
 // Ask queues a job.
 func (c *Client) Ask(ctx context.Context, project string, r jobs.Request) (apitypes.Job, error) {
-	return call[apitypes.Job](ctx, c, http.MethodPost, path("projects", project, "jobs"), r)
+	return start[apitypes.Job](ctx, c, path("projects", project, "jobs"), r)
 }
 
 // Jobs lists a page of a project's jobs. The query takes the API's parameters.
@@ -71,5 +71,11 @@ func (c *Client) Adopt(ctx context.Context, id string, a apply.Adopting) (apityp
 }
 
 func (c *Client) act(ctx context.Context, id string, action change.Action, body any) (apitypes.Job, error) {
-	return call[apitypes.Job](ctx, c, http.MethodPost, path("jobs", id, strings.ReplaceAll(string(action), "_", "-")), body)
+	address := path("jobs", id, strings.ReplaceAll(string(action), "_", "-"))
+	switch action {
+	case change.DoFollowUp, change.DoUpdate, change.DoFixCI, change.DoRevert:
+		return start[apitypes.Job](ctx, c, address, body)
+	default:
+		return call[apitypes.Job](ctx, c, http.MethodPost, address, body)
+	}
 }

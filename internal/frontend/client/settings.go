@@ -67,7 +67,7 @@ func (c *Client) Automations(ctx context.Context, project string) (api.List[auto
 
 // RunAutomation starts an automation's job now.
 func (c *Client) RunAutomation(ctx context.Context, project, name string) (apitypes.Job, error) {
-	return call[apitypes.Job](ctx, c, http.MethodPost, path("projects", project, "automations", name, "run"), nil)
+	return start[apitypes.Job](ctx, c, path("projects", project, "automations", name, "run"), nil)
 }
 
 // PauseAutomation takes an automation off its schedule, or puts it back.

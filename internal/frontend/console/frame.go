@@ -25,7 +25,7 @@ func (v *visit) enter(name, root, current string, tabs ...string) {
 }
 
 func (v *visit) enterAdministration(current string) {
-	v.enter("Administration", "/admin", current, "Users", "/users", "Single sign-on", "/sso", "Connections", "/connections", "AIs", "/ais",
+	v.enter("Administration", "/admin", current, "Users", "/users", "Tokens", "/tokens", "Single sign-on", "/sso", "Connections", "/connections", "AIs", "/ais",
 		"Policy", "/policy", "Webhooks", "/webhooks", "Usage", "/usage", "Audit log", "/audit", "Receipts", "/receipts")
 }
 

@@ -9,14 +9,16 @@ import (
 func (c *Console) peopleRoutes() {
 	c.page("/admin", func(v *visit) error { return v.redirect(usersPath) }, nil)
 	c.page(usersPath, func(v *visit) error { return c.usersPage(v, nil) }, forms{"invite": c.invite})
-	c.page(usersPath+"/:email", func(v *visit) error { return c.userPage(v, nil) }, forms{
-		"save": c.saveUser,
+	c.page(usersPath+"/:email", func(v *visit) error { return c.userPage(v, userPage{}) }, forms{
+		"token":  c.giveToken,
+		"revoke": c.revokeAnyToken,
+		"save":   c.saveUser,
 		"link": func(v *visit) error {
 			link, err := c.SignIns.PasswordLink(v.ctx, v.Actor, v.param("email"))
 			if err != nil {
 				return err
 			}
-			return c.userPage(v, &invitation{link, v.param("email")})
+			return c.userPage(v, userPage{Invitation: &invitation{link, v.param("email")}})
 		},
 		"end-access": func(v *visit) error {
 			return v.back(c.Admin.EndAllAccess(v.ctx, v.Actor, v.param("email")), "All their access is ended.")
@@ -68,9 +70,14 @@ func (v *visit) userFields() admin.UserFields {
 }
 
 func (c *Console) invite(v *visit) error {
-	user, err := c.Admin.CreateUser(v.ctx, v.Actor, v.userFields())
+	fields := v.userFields()
+	fields.Service = new(v.ticked("service"))
+	user, err := c.Admin.CreateUser(v.ctx, v.Actor, fields)
 	if err != nil {
 		return err
+	}
+	if user.Service {
+		return v.done(nil, userAddress(user.Email), "The service account is added. Give it a token here, and make it a member of its projects.")
 	}
 	if v.SSOOnly() {
 		return v.back(nil, user.Name+" can now use single sign-on.")
@@ -86,11 +93,13 @@ type userPage struct {
 	*visit
 	User       org.User
 	Access     auth.Access
+	Issued     *auth.Issued
 	Invitation *invitation
 }
 
-func (c *Console) userPage(v *visit, made *invitation) (err error) {
-	page := userPage{visit: v, Invitation: made}
+// userPage fills in a page that may already hold the link or token which a form has made.
+func (c *Console) userPage(v *visit, page userPage) (err error) {
+	page.visit = v
 	if page.User, err = c.Admin.User(v.ctx, v.Actor, v.param("email")); err != nil {
 		return err
 	}

@@ -104,7 +104,7 @@ func (p *pickPage) discover() {
 			p.offer(r.CloneURL, false)
 		}
 		p.Next = next
-		listed = listed+len(found)
+		listed = listed + len(found)
 	}
 }
 
@@ -128,8 +128,22 @@ func (c *Console) addRepositories(v *visit) error {
 			fields = append(fields, admin.RepositoryFields{Connection: v.given("connection"), URL: &address})
 		}
 	}
-	added, err := c.Admin.AddRepositories(v.ctx, v.Actor, v.param("project"), fields...)
-	return v.done(err, v.guided(projectAddress(v.param("project"))), "Added "+count(len(added), "repository", "repositories")+".")
+	batch, err := c.Admin.AddRepositories(v.ctx, v.Actor, v.param("project"), fields...)
+	if err != nil {
+		return err
+	}
+	outcome := "Added " + count(len(batch.Added), "repository", "repositories") + "."
+	if len(batch.Present) > 0 {
+		outcome += " The project had " + digits(len(batch.Present)) + " already."
+	}
+	if len(batch.Refused) == 0 {
+		return v.done(nil, v.guided(projectAddress(v.param("project"))), outcome)
+	}
+	first := batch.Refused[0].Error
+	if len(fields) == 1 {
+		return first
+	}
+	return fault.New(first.Code, "%s Left out %d, the first of them because: %s", outcome, len(batch.Refused), first.Message)
 }
 
 type repositoryPage struct {

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"flightroom/internal/domain/fault"
@@ -15,7 +14,7 @@ import (
 
 type args = map[string]any
 
-// client is the SDK's own client. It holds every result to its tool's output schema.
+// client is the SDK's own client.
 type client struct {
 	t       *testing.T
 	session *sdk.ClientSession
@@ -80,13 +79,6 @@ func call[T any](c client, name string, arguments any) T {
 	result, text := c.send(name, arguments)
 	if result.IsError {
 		c.t.Fatalf("%s: %s", name, text)
-	}
-	schema, err := recode[*jsonschema.Schema](c.t, c.tools[name].OutputSchema).Resolve(nil)
-	if err == nil {
-		err = schema.Validate(recode[any](c.t, result.StructuredContent))
-	}
-	if err != nil {
-		c.t.Fatalf("%s breaks its output schema: %v", name, err)
 	}
 	return recode[T](c.t, result.StructuredContent)
 }

@@ -62,14 +62,14 @@ func Mount(e *echo.Echo, catalogue *actions.Catalogue, tokens auth.Tokens, log *
 	e.Any(Path+"/", serve)
 }
 
+// tool is terse, since a client puts the list into every prompt. It has no output schema:
+// a job's alone is half of all that the list may take, and OpenAPI describes it.
 func tool(a actions.Action) *sdk.Tool {
-	return &sdk.Tool{
-		Name: a.Name, Title: a.Title, Description: a.Description, InputSchema: a.Input(false), OutputSchema: a.Output,
-		Annotations: &sdk.ToolAnnotations{
-			Title: a.Title, ReadOnlyHint: !a.Writes(), DestructiveHint: &a.Destructive,
-			IdempotentHint: a.Repeatable || !a.Writes(), OpenWorldHint: new(a.Writes()),
-		},
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}
+	if a.Writes() {
+		hints = &sdk.ToolAnnotations{DestructiveHint: &a.Destructive, IdempotentHint: a.Repeatable}
 	}
+	return &sdk.Tool{Name: a.Name, Title: a.Title, Description: a.Description, InputSchema: a.Input(false), Annotations: hints}
 }
 
 // handler leaves the arguments to the catalogue, which records a write that has bad ones.
@@ -96,7 +96,7 @@ func handler(catalogue *actions.Catalogue, action actions.Action, log *slog.Logg
 	}
 }
 
-// refuse answers in text alone, as clients hold structured content to the tool's output schema.
+// refuse answers in text alone, so that structured content is always what was asked for.
 func refuse(refusal *fault.Error) (*sdk.CallToolResult, error) {
 	data, err := json.Marshal(refusal)
 	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(data)}}}, err

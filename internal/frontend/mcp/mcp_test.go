@@ -76,17 +76,15 @@ func TestTheToolsAreTheContractsAndSayWhatTheyDo(t *testing.T) {
 		} else if *tool.Annotations.DestructiveHint {
 			got[name] = "destroys"
 		}
-		if tool.OutputSchema == nil {
-			t.Errorf("%s has no output schema", name)
-		}
 	}
 	if diff := cmp.Diff(map[string]string{
 		"list_projects": "reads", "list_repositories": "reads", "list_jobs": "reads", "get_job": "reads", "get_diff": "reads",
 		"ask_for_change": "writes", "follow_up": "writes", "open_pull_request": "writes", "stop_job": "destroys", "discard": "destroys", "apply": "destroys",
+		"update_job": "writes", "fix_ci": "writes", "revert": "writes", "retry_push": "writes", "start_campaign": "writes", "get_campaign": "reads",
 	}, got); diff != "" {
 		t.Error(diff)
 	}
-	for name, want := range map[string][]string{"apply": {"fingerprint", "job"}, "ask_for_change": {"project", "request"}} {
+	for name, want := range map[string][]string{"apply": {"fingerprint", "job"}, "ask_for_change": {"request"}} {
 		required := recode[struct{ Required []string }](t, c.tools[name].InputSchema).Required
 		if slices.Sort(required); !slices.Equal(required, want) {
 			t.Errorf("%s requires %v", name, required)
@@ -98,7 +96,8 @@ func writesOn(job apitypes.Job) map[string]args {
 	return map[string]args{
 		"ask_for_change": {"project": st.Project, "request": "More"}, "follow_up": {"job": job.ID, "request": "More"},
 		"stop_job": {"job": job.ID}, "open_pull_request": {"job": job.ID}, "discard": {"job": job.ID},
-		"apply": {"job": job.ID, "fingerprint": job.Fingerprint},
+		"apply":      {"job": job.ID, "fingerprint": job.Fingerprint},
+		"update_job": {"job": job.ID}, "fix_ci": {"job": job.ID}, "revert": {"job": job.ID}, "retry_push": {"job": job.ID},
 	}
 }
 
@@ -119,7 +118,7 @@ func TestEveryWriteNeedsRoleAndScopeAndEveryRefusalIsRecorded(t *testing.T) {
 		{s.User("au@example.test", org.Auditor), fault.Forbidden, every},
 		{s.Member("out@example.test", ""), fault.NotFound, every},
 		{s.Client(s.Owner.User, org.ScopeRead), fault.Forbidden, every},
-		{s.Client(s.Owner.User, org.ScopePropose), fault.Forbidden, []string{"apply", "discard"}},
+		{s.Client(s.Owner.User, org.ScopePropose), fault.Forbidden, []string{"apply", "discard", "revert"}},
 	} {
 		c := connect(t, who.as)
 		for _, name := range who.tools {

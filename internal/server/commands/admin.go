@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -83,8 +84,9 @@ func (p process) createDatabase(ctx context.Context) error {
 func (p process) createToken() *cobra.Command {
 	var email, name, scope string
 	var mcpOnly bool
+	var days *int
 	cmd := p.offline("create-token", "Print a new API token, and nothing else", func(ctx context.Context, o *server.Offline) error {
-		token, err := auth.Tokens{DB: o.DB}.CreateFor(ctx, email, auth.NewToken{Name: name, Scope: org.Scope(scope), MCPOnly: mcpOnly})
+		token, err := auth.Tokens{DB: o.DB}.CreateFor(ctx, email, auth.NewToken{Name: name, Scope: org.Scope(scope), MCPOnly: mcpOnly, ExpiresInDays: days})
 		if err == nil {
 			fmt.Fprintln(p.Out, token.Secret)
 		}
@@ -93,6 +95,11 @@ func (p process) createToken() *cobra.Command {
 	required(cmd, &email, "email", "whose token it is")
 	cmd.Flags().StringVar(&name, "name", "Command line", "what it is for")
 	cmd.Flags().StringVar(&scope, "scope", string(org.ScopeFull), "read, propose or full")
+	cmd.Flags().Func("expires-in-days", "90 by default, or the organization's longest life if that is less; 0 for never", func(typed string) error {
+		parsed, err := strconv.Atoi(typed)
+		days = &parsed
+		return err
+	})
 	cmd.Flags().BoolVar(&mcpOnly, "mcp-only", false, "for an MCP client: the REST API refuses it")
 	return cmd
 }

@@ -70,7 +70,6 @@ func TestATokenFromTheEnvironmentIsNeverStored(t *testing.T) {
 	batch := each(3, func(i int) body {
 		return body{"connection": "bare", "url": host.Create(string(rune('a'+i))+" b.git", files{"a": "x"}).URL}
 	})
-	w.Owner.Refused(fault.HostUnreachable, "POST "+project+"/repository-batches", body{"items": append(batch, body{"connection": "bare", "url": host.URL + "/absent.git"})})
 	w.Owner.OK("POST "+project+"/repository-batches", body{"items": batch})
 	w.Owner.OK("DELETE "+project+"/repositories/A%20b", nil)
 	if stored, err := w.DB.ConnectionByName(t.Context(), "bare"); err != nil || stored.Token != "" {

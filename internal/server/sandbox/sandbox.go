@@ -113,15 +113,16 @@ func (s *Sandbox) AddProject(ctx context.Context, project string, repositories m
 	if _, err := s.Admin.CreateProject(ctx, s.Owner, admin.ProjectFields{Name: &project}); err != nil {
 		return err
 	}
-	var fields []admin.RepositoryFields
 	for name, files := range repositories {
 		if err := s.Host.Create(hostPath(project, name), files); err != nil {
 			return err
 		}
-		fields = append(fields, admin.RepositoryFields{Connection: new(connection), URL: new(s.hostURL + "/" + hostPath(project, name))})
+		fields := admin.RepositoryFields{Connection: new(connection), URL: new(s.hostURL + "/" + hostPath(project, name))}
+		if _, err := s.Admin.AddRepository(ctx, s.Owner, project, fields); err != nil {
+			return err
+		}
 	}
-	_, err := s.Admin.AddRepositories(ctx, s.Owner, project, fields...)
-	return err
+	return nil
 }
 
 // Files returns what a branch of a repository holds.
