@@ -10,6 +10,7 @@ import (
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/hostrepo"
+	"flightroom/internal/store"
 )
 
 // Discard closes the pull request, deletes the branch and drops the draft. A
@@ -52,6 +53,9 @@ func (p *press) discardedAlready() bool {
 
 func (p *press) discarding(text string) step {
 	return func(j *change.Job, t *change.Target) []entry {
+		if !t.Decided() {
+			t.Decision = change.Decision{By: access.Person(p.Actor), At: store.Now()}
+		}
 		j.Discard(t)
 		return p.did("job.discard", text)
 	}

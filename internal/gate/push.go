@@ -64,7 +64,7 @@ func (g *Gate) CheckPush(push Push) error {
 	if g.Answers[q.Key] {
 		return nil
 	}
-	q.Text = "The change is ready to push, which may start CI with its secrets. The host has nothing yet.\n- " + strings.Join(reasons, "\n- ")
+	q.Text = "The change is ready to push, which may start CI with its secrets. The host does not have this version yet.\n- " + strings.Join(reasons, "\n- ")
 	return q
 }
 

@@ -19,7 +19,7 @@ type Part string
 const (
 	// Whole is what the fingerprint names.
 	Whole Part = "whole"
-	// Revision is what the latest commit did.
+	// Revision is what the latest request that was pushed did.
 	Revision Part = "revision"
 	// Draft is what has not been pushed.
 	Draft Part = "draft"
@@ -32,8 +32,8 @@ func (p Part) Of(j *change.Job, t change.Target) change.Files {
 	switch {
 	case p == Whole:
 		return j.Shown(t)
-	case p == Revision && t.Proposal != nil:
-		return t.Proposal.Revision
+	case p == Revision:
+		return j.LastRevision(t)
 	case p == Draft:
 		return t.Unpushed()
 	case p == Asked && j.Question != nil && j.Question.Repository == t.Repository:

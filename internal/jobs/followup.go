@@ -31,6 +31,10 @@ func (s *Service) FollowUp(ctx context.Context, actor org.Actor, id string, f Fo
 	if err != nil {
 		return nil, err
 	}
+	// A job that takes no follow-up says so before any comment is judged.
+	if err := situation.Enforce(job, change.DoFollowUp, nil); err != nil {
+		return nil, err
+	}
 	turn := newTurn(actor, change.FollowUp, "")
 	turn.Recipe = f.Recipe
 	if turn.Comments, err = s.comments(ctx, job, f); err != nil {
@@ -54,6 +58,21 @@ func (s *Service) FollowUp(ctx context.Context, actor org.Actor, id string, f Fo
 		}
 	}
 	return s.continueWith(ctx, situation, job, change.DoFollowUp, turn, f.Choices)
+}
+
+// TryAgain sends the job's latest request, which failed, once more with its comments.
+// Number is that request's, so that a later one is never repeated in its place.
+func (s *Service) TryAgain(ctx context.Context, actor org.Actor, id string, number int) (*change.Job, error) {
+	job, situation, err := access.JobFor(ctx, s.db.Queries, actor, id, change.DoFollowUp)
+	if err != nil {
+		return nil, err
+	}
+	if number != len(job.Turns) || !job.Repeatable() {
+		return nil, fault.New(fault.WrongState, "The job has moved on since that request failed. Read it as it is now.")
+	}
+	turn := newTurn(actor, change.FollowUp, job.Turn().Request)
+	turn.Comments = job.Turn().Comments
+	return s.continueWith(ctx, situation, job, change.DoFollowUp, turn, Choices{})
 }
 
 func dropped(job *change.Job, places []change.Place) ([]change.Place, error) {

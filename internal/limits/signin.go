@@ -37,11 +37,16 @@ const SaveAttempts = 100
 
 // What the console shows at once.
 const (
-	// A file's diff is folded past FoldedLines or FoldedBytes, and not even compared past ComparedBytes.
+	// A file's diff is folded past FoldedLines or FoldedBytes, and not even compared if it differs over more than ComparedBytes.
 	FoldedLines   = 800
 	FoldedBytes   = 64 * KiB
 	ComparedBytes = 2 * MiB
-	// Past PageDiffBytes, a page leaves the remaining files to be loaded as they come into view.
+	// ComparedBytesPerJob is how much is compared when a job comes to rest, and again for a page. The rest waits until it is opened.
+	ComparedBytesPerJob = 8 * MiB
+	// RevealedLines is how many lines one press shows beside a hunk.
+	RevealedLines = 20
+	// Past PageFiles or PageDiffBytes, a page leaves the remaining files to be loaded as they come into view.
+	PageFiles     = 20
 	PageDiffBytes = 64 * KiB
 	// An opened file is cut off at OpenedLines or OpenedBytes, and says so.
 	OpenedLines = 20_000

@@ -99,6 +99,9 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 	if err := tx.trackInCampaign(ctx, j, progress); err != nil {
 		return nil, err
 	}
+	if err := tx.saveComparisons(ctx, j); err != nil {
+		return nil, err
+	}
 	tx.wake(id)
 	if err := tx.saveContents(ctx, j); err != nil || was == j.State {
 		return j, err
@@ -126,6 +129,9 @@ func (tx *Tx) entered(ctx context.Context, j *change.Job, was change.State) erro
 	if j.State == change.Closed {
 		// Nobody can follow up any more, and the transcript holds the repository's text.
 		if err := tx.exec(ctx, `DELETE FROM job_checkpoints WHERE job_id = $1`, j.ID); err != nil {
+			return err
+		}
+		if err := tx.exec(ctx, `DELETE FROM job_visits WHERE job_id = $1`, j.ID); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // plainBytes are the BYTEA columns that hold no credential.
-var plainBytes = []string{"settings.value", "job_contents.content", "job_checkpoints.checkpoint"}
+var plainBytes = []string{"settings.value", "job_contents.content", "job_checkpoints.checkpoint", "job_comparisons.hunks"}
 
 func TestEveryColumnCanBeCopiedAndEverySealedOneIsListed(t *testing.T) {
 	t.Parallel()

@@ -2,6 +2,7 @@ package maestro
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"flightroom/internal/access"
@@ -16,7 +17,8 @@ import (
 
 // Confirm presses a card: it runs the stored action with the stored arguments,
 // as the actor is now. Only the first press of a pending card does. If the
-// action is refused, that is the error, and the card is used up all the same.
+// action is refused, that is the error, and the card is used up all the same,
+// unless only a pause or the rate stood in the way.
 // With any error, the card is returned as it stands if it is the actor's.
 func (s *Service) Confirm(ctx context.Context, actor org.Actor, id string) (Card, error) {
 	actor.Via = org.ViaMaestro
@@ -31,16 +33,27 @@ func (s *Service) Confirm(ctx context.Context, actor org.Actor, id string) (Card
 		return card, err
 	}
 	result, refusal := s.Actions.Run(ctx, actions.Caller{Actor: actor, Within: card.ProjectID}, action, card.Arguments)
-	if card.State, card.Error = Refused, refusal; refusal == nil {
+	switch {
+	case refusal == nil:
 		card.State = Done
 		if job, ok := result.(apitypes.Job); ok {
 			card.Job = job.ID
 		}
+	case refusal.Code == fault.Paused || refusal.Code == fault.RateLimited:
+		card.State = Pending
+	default:
+		card.State = Refused
+		card.Error = refusal
 	}
 	if _, err := s.move(context.WithoutCancel(ctx), Pressed, card); err != nil || refusal == nil {
 		return card, err
 	}
 	return card, refusal
+}
+
+// WorksInPause reports whether a card's action starts no run, and so can be confirmed during a pause.
+func WorksInPause(card Card) bool {
+	return slices.Contains([]string{"stop_job", "open_pull_request", "discard", "apply"}, card.Action)
 }
 
 // claim takes a pending card for its user, and records a press that gets no further.

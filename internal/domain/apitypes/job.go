@@ -84,6 +84,8 @@ type Proposal struct {
 	Branch        string               `json:"branch"`
 	Commit        string               `json:"commit"`
 	AppliedCommit string               `json:"applied_commit,omitempty"`
+	DecidedBy     string               `json:"decided_by,omitempty" doc:"The email address of who applied or discarded it here"`
+	DecidedAt     time.Time            `json:"decided_at,omitzero"`
 	Others        change.Others        `json:"others,omitempty" doc:"Other people's commits on the branch: unseen, or adopted"`
 	RevertedBy    string               `json:"reverted_by,omitempty" doc:"The id of the latest job that was started to undo it"`
 	Files         []File               `json:"files"`
@@ -199,6 +201,7 @@ func newProposal(t change.Target, outlook *change.Outlook) Proposal {
 	proposal := Proposal{
 		Repository: t.Repository, State: p.State, Base: t.Base, Branch: p.Branch, Commit: p.Commit,
 		Others: p.OthersNow(), RevertedBy: p.RevertedBy, Files: newFiles(p.Files), PullRequest: p.PullRequest, Reviews: p.Reviews, CI: p.CI,
+		DecidedBy: t.Decision.By.Email, DecidedAt: t.Decision.At,
 	}
 	if len(p.Files) > 0 {
 		proposal.AppliedCommit = p.LandedAs

@@ -53,6 +53,9 @@ func NewVersion(mode FileMode, content []byte) Version {
 // Exists reports whether anything is at the path.
 func (v Version) Exists() bool { return v.Mode != Absent }
 
+// Loaded reports whether the content is at hand, or there is none.
+func (v Version) Loaded() bool { return !v.Exists() || v.Content != nil }
+
 // Same reports whether both versions have the same mode and bytes.
 func (v Version) Same(other Version) bool { return v.Mode == other.Mode && v.Hash == other.Hash }
 
@@ -238,6 +241,9 @@ func (f File) Names() []string {
 	}
 	return names
 }
+
+// Loaded reports whether both contents are at hand.
+func (f File) Loaded() bool { return f.Old.Loaded() && f.New.Loaded() }
 
 // Kind says in a word what happened to a joined file.
 func (f File) Kind() string {

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 )
 
 // Shown returns the change that a reviewer sees for a target: the pushed
@@ -13,6 +14,21 @@ func (j *Job) Shown(t Target) Files {
 		t.Draft = nil
 	}
 	return t.Whole()
+}
+
+// LastRevision returns what the latest request to reach a host did to a target: nothing, if it left that one alone.
+func (j *Job) LastRevision(t Target) Files {
+	if t.Proposal == nil {
+		return nil
+	}
+	last := len(j.Turns)
+	for last > 0 && !j.TurnPushed(last) {
+		last--
+	}
+	if last > 0 && !slices.Contains(t.Proposal.Turns, last) {
+		return nil
+	}
+	return t.Proposal.Revision
 }
 
 // Fingerprint names exactly the change that is shown, and is empty if there is

@@ -157,6 +157,7 @@ func (t *Target) ForgetLanding() { t.Proposal.Landing = nil }
 // RecordLanding notes that the base holds the commit of the Apply on record.
 func (j *Job) RecordLanding(t *Target) {
 	t.Proposal.LandedAs = t.Proposal.Landing.Commit.ID
+	t.Decision = Decision{By: t.Proposal.Landing.By, At: t.Proposal.Landing.At}
 	j.decide(t, Applied)
 }
 

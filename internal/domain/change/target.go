@@ -1,6 +1,9 @@
 package change
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Target is one repository of a job.
 type Target struct {
@@ -25,6 +28,14 @@ type Target struct {
 	// OwnVersions are the versions of files that the agent read back after writing
 	// them. No base ever had them, so they are left out when asking what has moved there.
 	OwnVersions []Excerpt `json:"own,omitempty"`
+	// Decision is who applied or discarded the change here. It is zero if people did so on the host.
+	Decision Decision `json:"decision,omitzero"`
+}
+
+// Decision is a person's press of Apply or Discard.
+type Decision struct {
+	By Person    `json:"by"`
+	At time.Time `json:"at"`
 }
 
 // Clone returns a target whose states can change without touching t's.

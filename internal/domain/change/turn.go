@@ -3,6 +3,8 @@ package change
 import (
 	"slices"
 	"time"
+
+	"flightroom/internal/domain/fault"
 )
 
 // TurnKind says what was asked for.
@@ -100,6 +102,15 @@ func (t Turn) Over() bool { return t.Work != Working || t.End != "" }
 
 // Turn returns the latest turn.
 func (j *Job) Turn() *Turn { return &j.Turns[len(j.Turns)-1] }
+
+// Repeatable reports whether the latest request failed in a way that asking the same again could mend.
+func (j *Job) Repeatable() bool {
+	if j.Error == nil || j.Error.Code == fault.SpendLimit || j.Error.Reason == "no_branch" {
+		return false
+	}
+	turn := j.Turn()
+	return (turn.Kind == Ask || turn.Kind == FollowUp) && len(turn.Drop) == 0
+}
 
 // Reply ends the latest turn's work with an answer that leaves the drafts as they are.
 func (j *Job) Reply(answer string) {
