@@ -92,7 +92,7 @@ var passwordFlags = map[string][]string{
 	"mariadb":   {" -p"},
 	"sshpass":   {" -p"},
 	"mongo":     {" -p"},
-	"login ":    {" -p"},
+	"login":     {" -p"},
 	"redis-cli": {" -a"},
 	"sqlcmd":    {" -P"},
 	"ldap":      {" -w"},

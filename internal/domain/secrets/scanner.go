@@ -19,6 +19,7 @@ type scanner struct {
 	// translated is set for a file of labels in some language.
 	translated bool
 	spans      []Span
+	taken      map[stretch]bool
 	// resume is where the next cue may start.
 	resume int
 	// long is the latest value that was followed beyond limits.SecretReach.
@@ -65,7 +66,7 @@ var cues = func() *cueIndex {
 }()
 
 func placedSecrets(file string, text []byte) []Span {
-	s := &scanner{text: text, dialect: dialectOf(file), translated: holdsTranslations(file)}
+	s := &scanner{text: text, dialect: dialectOf(file), translated: holdsTranslations(file), taken: map[stretch]bool{}}
 	if s.dialect == table {
 		s.readTable()
 	}
@@ -85,18 +86,22 @@ func placedSecrets(file string, text []byte) []Span {
 	return s.spans
 }
 
-// take masks a value if it looks as much like a secret as is demanded.
+// take masks a value if it looks as much like a secret as is demanded, and is not masked yet.
 func (s *scanner) take(v value, n name, demand look) bool {
 	demand = max(demand, n.demand)
 	if v.end <= v.start || demand == never || s.long.start <= v.start && v.start < s.long.end {
 		return false
 	}
 	v = s.withoutWrapping(v, n)
+	if s.taken[v.stretch] {
+		return false // Several names can lead to one value.
+	}
 	text := s.text[v.start:v.end]
 	isLabel := s.translated && (slices.ContainsFunc(text, isBlank) || !slices.ContainsFunc(text, isDigit))
 	if isLabel || !looksAtLeast(demand, text, n.words) {
 		return false
 	}
+	s.taken[v.stretch] = true
 	if v.rest != nil {
 		v.end = s.skipBack(v.rest(v.end), isSpace)
 		s.long = v.stretch

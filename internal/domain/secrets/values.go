@@ -42,6 +42,8 @@ var (
 	// constraint matches the rules of validators, and versions.
 	constraint = regexp.MustCompile(`^(?:required|nullable|sometimes|string|min|max)[|:,]|^[~^<>=v ]*\d+\.[\dx*]+(?:\.[\dx*]+|$)|^\^.*\$$`)
 
+	// sequences hold the values that are typed by running along the keys.
+	sequences = []byte("abcdefghijklmnopqrstuvwxyz 01234567890 abc123456")
 	// giveaways make a placeholder of any value that they are in.
 	giveaways = setOf(`example examples your yours placeholder changeme changeit changethis change replace replaceme insert here
 		dummy fake sample redacted todo tbd fixme masked`)
@@ -168,7 +170,7 @@ func isPlaceholder(value []byte, name []string) bool {
 	if slices.ContainsFunc(words, isGiveaway) || entropy(value) < 1 || !slices.ContainsFunc(value, isAlnum) {
 		return true
 	}
-	if strings.Contains("abcdefghijklmnopqrstuvwxyz 01234567890 abc123456", string(value)) {
+	if bytes.Contains(sequences, value) {
 		return true
 	}
 	if len(words) == 0 || slices.ContainsFunc(value, isDigit) {

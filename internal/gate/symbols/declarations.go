@@ -46,10 +46,10 @@ type Declaration struct {
 // body says what the declarations in a Type's body are.
 type body int
 
+// The zero body holds plain members.
 const (
-	members body = iota
 	// freeNames are those of a namespace.
-	freeNames
+	freeNames body = iota + 1
 	// borrowedMembers are those of a Rust impl of a trait.
 	borrowedMembers
 )
