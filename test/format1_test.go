@@ -100,6 +100,7 @@ func TestWhatFormat1StoredOpensWholeAndItsJobsGoOn(t *testing.T) {
 				requireUnchanged(t, name, before, shownJob{on.Job(before.Job), on.OK("GET /jobs/"+before.Job.ID+"/diff", nil).Text})
 			}
 		}
+		requireCounted(t, on, shown)
 		s.finishFormat1Jobs(on, shown)
 		want := []string{
 			"AGENTS.md", "README.md", "failed.txt", "proposed.txt", "proposed2.txt", "refused.txt", "running.txt", "shared.txt", "shared2.txt",
@@ -116,6 +117,22 @@ func TestWhatFormat1StoredOpensWholeAndItsJobsGoOn(t *testing.T) {
 			tool{t: t, path: *firstRelease, environ: s.settings}.fails("a newer Flightroom", "serve")
 		}
 	})
+}
+
+// requireCounted checks that the outcomes know the decided proposals. Those that go on by themselves may or may not have got there.
+func requireCounted(t *testing.T, on replica, shown map[string]shownJob) {
+	t.Helper()
+	states := map[change.ProposalState]int{}
+	for _, before := range shown {
+		for _, p := range before.Job.Proposals {
+			states[p.State]++
+		}
+	}
+	got := servertest.Decode[struct{ Items []apitypes.OutcomeTotal }](on.OK("GET /outcomes?by=project", nil)).Items
+	if len(got) != 1 || got[0].Discarded != states[change.Discarded] || got[0].Landed < states[change.Applied] ||
+		got[0].Landed+got[0].Open < states[change.Applied]+states[change.Open] || got[0].MedianSeconds == nil {
+		t.Errorf("the outcomes are %+v, of the proposals %v", got, states)
+	}
 }
 
 // requireUnchanged compares all that the first release showed of a job.

@@ -6,6 +6,8 @@ import "time"
 const (
 	// MostDaysKept bounds every setting that says how long something is kept.
 	MostDaysKept = 36500
+	// UsualUsageDays is the period that usage covers unless another is asked for.
+	UsualUsageDays = 30
 	// TidiedAtOnce is how many old rows one transaction takes, so that it holds up no job.
 	TidiedAtOnce = 1000
 	// JournalBytes is what SQLite's write-ahead log shrinks back to after a large write.

@@ -49,6 +49,9 @@ func (tx *Tx) CreateJob(ctx context.Context, j *change.Job) error {
 	if err := tx.saveContents(ctx, j); err != nil {
 		return err
 	}
+	if err := tx.trackOutcomes(ctx, j, ""); err != nil {
+		return err
+	}
 	if err := tx.trackInCampaign(ctx, j, change.Progress{}); err != nil {
 		return err
 	}
@@ -74,6 +77,7 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 	watched := j.Watch
 	said := textOf(j)
 	progress := j.Progress()
+	marks := outcomeMarks(j)
 	if err := edit(j); err != nil {
 		return nil, err
 	}
@@ -94,6 +98,9 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 		return nil, err
 	}
 	if err := tx.index(ctx, j, said); err != nil {
+		return nil, err
+	}
+	if err := tx.trackOutcomes(ctx, j, marks); err != nil {
 		return nil, err
 	}
 	if err := tx.trackInCampaign(ctx, j, progress); err != nil {

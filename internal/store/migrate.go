@@ -19,7 +19,7 @@ import (
 var migrations embed.FS
 
 // conversions rewrite stored JSON, which SQL cannot do alike on both databases. Each runs before the SQL of its version.
-var conversions = map[int]func(context.Context, *Tx) error{4: convertFormat1}
+var conversions = map[int]func(context.Context, *Tx) error{4: convertFormat1, 17: countEarlierJobs}
 
 // backfills fill in what the SQL of their version has added.
 var backfills = map[int]func(context.Context, *Tx) error{14: reindex}

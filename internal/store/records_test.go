@@ -38,14 +38,14 @@ func TestUsageAddsUpAndOutlivesItsProject(t *testing.T) {
 		f.equal(2.0)(f.db.SpentThisMonth(f.ctx, policy.Project, ann))
 		f.equal(0.5)(f.db.SpentThisMonth(f.ctx, policy.Member, bob))
 		f.equal([]store.UsageTotal{{Key: "big", Usage: anns}, {Key: "small", Usage: change.Usage{Rounds: 1, Unreported: 1}}})(
-			f.db.UsageTotals(f.ctx, store.UsageFilter{By: "ai"}))
-		f.equal([]store.UsageTotal{{Key: ann.Email, Usage: anns}})(f.db.UsageTotals(f.ctx, store.UsageFilter{By: "user", ProjectID: f.shop.ID}))
+			f.db.UsageTotals(f.ctx, store.ReportFilter{By: "ai"}))
+		f.equal([]store.UsageTotal{{Key: ann.Email, Usage: anns}})(f.db.UsageTotals(f.ctx, store.ReportFilter{By: "user", ProjectID: f.shop.ID}))
 
 		_, err := f.raw().Exec(`UPDATE usage SET day = '2001-01-31'`)
 		f.must(err)
 		f.equal(0.0)(f.db.SpentThisMonth(f.ctx, policy.Organization, ann))
-		f.equal([]store.UsageTotal{})(f.db.UsageTotals(f.ctx, store.UsageFilter{By: "day", Since: store.Now()}))
-		if _, err := f.db.UsageTotals(f.ctx, store.UsageFilter{By: "email; --"}); err == nil {
+		f.equal([]store.UsageTotal{})(f.db.UsageTotals(f.ctx, store.ReportFilter{By: "day", Period: org.Period{First: store.Now()}}))
+		if _, err := f.db.UsageTotals(f.ctx, store.ReportFilter{By: "email; --"}); err == nil {
 			f.Error("usage was grouped by any text")
 		}
 	})

@@ -46,35 +46,55 @@ func (q Queries) SpentThisMonth(ctx context.Context, level policy.Level, s Spend
 	return value[float64](ctx, q, `SELECT coalesce(sum(usd + guessed_usd), 0) FROM usage`+f.where(), f.args...)
 }
 
-// UsageFilter narrows usage, and says how to group it.
-type UsageFilter struct {
-	// By is "day", "project", "user" or "ai".
+// ReportFilter narrows usage or outcomes, and says how to group them.
+type ReportFilter struct {
+	// By is "day", "month", "project", "user" or "ai", and for outcomes also "repository".
 	By        string
 	ProjectID string
-	Since     time.Time
+	org.Period
 }
 
-// UsageTotal is the usage of one day, project, user or AI.
+func (r ReportFilter) filter() (f filter) {
+	if !r.First.IsZero() {
+		f.add("day >= ?", r.First.UTC().Format(time.DateOnly))
+	}
+	if !r.Last.IsZero() {
+		f.add("day <= ?", r.Last.UTC().Format(time.DateOnly))
+	}
+	f.addIf("project_id = ?", r.ProjectID)
+	return f
+}
+
+// reportKeys are the SQL to group by, over columns that usage and outcomes share. A stored name serves once its bearer is gone.
+var reportKeys = map[string]string{
+	"day":     "day",
+	"month":   "substr(day, 1, 7)",
+	"ai":      "coalesce((SELECT name FROM ais WHERE id = ai_id), ai)",
+	"project": "coalesce((SELECT name FROM projects WHERE id = project_id), project)",
+	"user":    "coalesce((SELECT email FROM users WHERE id = user_id), email)",
+}
+
+func reportKey(by string) (string, error) {
+	key, ok := reportKeys[by]
+	if !ok {
+		return "", fmt.Errorf("a report cannot be grouped by %q", by)
+	}
+	return key, nil
+}
+
+// UsageTotal is the usage of one day, month, project, user or AI.
 type UsageTotal struct {
 	Key   string
 	Usage change.Usage
 }
 
 // UsageTotals adds up usage, ordered by key.
-func (q Queries) UsageTotals(ctx context.Context, by UsageFilter) ([]UsageTotal, error) {
-	key, ok := map[string]string{
-		"day": "day",
-		// The stored name serves once its bearer is gone.
-		"ai":      "coalesce((SELECT name FROM ais WHERE id = ai_id), ai)",
-		"project": "coalesce((SELECT name FROM projects WHERE id = project_id), project)",
-		"user":    "coalesce((SELECT email FROM users WHERE id = user_id), email)",
-	}[by.By]
-	if !ok {
-		return nil, fmt.Errorf("usage cannot be grouped by %q", by.By)
+func (q Queries) UsageTotals(ctx context.Context, by ReportFilter) ([]UsageTotal, error) {
+	key, err := reportKey(by.By)
+	if err != nil {
+		return nil, err
 	}
-	var f filter
-	f.add("day >= ?", by.Since.UTC().Format(time.DateOnly))
-	f.addIf("project_id = ?", by.ProjectID)
+	f := by.filter()
 	return all(ctx, q, func(t *UsageTotal) []any {
 		u := &t.Usage
 		return []any{&t.Key, &u.Rounds, &u.Unreported, &u.Unpriced, &u.Input, &u.Cached, &u.Output, &u.Reasoning, &u.USD}

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"encoding/csv"
 	"io"
@@ -22,8 +21,6 @@ type (
 	AuditFilter = store.AuditFilter
 	// ReceiptFilter narrows the receipts.
 	ReceiptFilter = store.ReceiptFilter
-	// UsageTotal is the usage of one day, project, user or AI.
-	UsageTotal = store.UsageTotal
 	// Page asks for part of a list.
 	Page = store.Page
 )
@@ -74,25 +71,4 @@ func (s *Service) Receipts(ctx context.Context, actor org.Actor, filter ReceiptF
 	filter.Project = safetext.Trim(filter.Project)
 	filter.Repository = safetext.Trim(filter.Repository)
 	return s.DB.Receipts(ctx, filter, page)
-}
-
-// Usage adds up the last days by "day", "project", "user" or "ai", for the
-// named project or for the whole organization.
-func (s *Service) Usage(ctx context.Context, actor org.Actor, projectName, by string, days int) ([]UsageTotal, error) {
-	var project org.Project
-	err := actor.May(org.Inspect, "")
-	if projectName != "" {
-		project, err = s.Project(ctx, actor, projectName)
-	}
-	if err == nil {
-		by, err = safetext.OneOf("grouping", cmp.Or(by, "day"), "day", "project", "user", "ai")
-	}
-	if err != nil {
-		return nil, err
-	}
-	days = cmp.Or(days, 30)
-	if days < 1 || days > limits.UsageDays {
-		return nil, fault.New(fault.Invalid, "Usage covers 1 to %d days.", limits.UsageDays)
-	}
-	return s.DB.UsageTotals(ctx, store.UsageFilter{By: by, ProjectID: project.ID, Since: store.Now().AddDate(0, 0, 1-days)})
 }

@@ -160,7 +160,7 @@ func (k *call) getUsage(ctx context.Context, in usageArguments) (List[usageTotal
 	if err != nil {
 		return List[usageTotal]{}, err
 	}
-	totals, err := k.Admin.Usage(ctx, k.Actor, project.Name, in.By, in.Days)
+	totals, err := k.Admin.Usage(ctx, k.Actor, admin.Report{Project: project.Name, By: in.By}, in.Days)
 	views := make([]usageTotal, len(totals))
 	for i, total := range totals {
 		views[i] = usageTotal{total.Key, apitypes.NewUsage(total.Usage)}

@@ -8,7 +8,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"flightroom/internal/accounts/admin"
-	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
 )
@@ -20,12 +19,6 @@ type AuditQuery struct {
 	Words   string    `query:"q" maxLength:"200" doc:"Words that must all occur in the action, subject or detail"`
 	Since   time.Time `query:"since"`
 	Until   time.Time `query:"until"`
-}
-
-// UsageTotal is the usage of one day, project, user or AI.
-type UsageTotal struct {
-	Key string `json:"key"`
-	apitypes.Usage
 }
 
 func (a *API) recordRoutes() {
@@ -55,16 +48,5 @@ func (a *API) recordRoutes() {
 		filter := admin.ReceiptFilter{Job: in.Job, Project: in.Project, Repository: in.Repository, Path: in.Path}
 		return paged(a.Admin.Receipts(ctx, actor, filter, admin.Page(in.Paging)))
 	})
-	handle(a, does("GET /usage", "Add up tokens and cost"), func(ctx context.Context, actor org.Actor, in *struct {
-		Project string `query:"project" doc:"By default the whole organization"`
-		By      string `query:"by" doc:"day (the default), project, user or ai"`
-		Days    int    `query:"days" doc:"30 by default"`
-	}) (List[UsageTotal], error) {
-		totals, err := a.Admin.Usage(ctx, actor, in.Project, in.By, in.Days)
-		views := make([]UsageTotal, len(totals))
-		for i, total := range totals {
-			views[i] = UsageTotal{total.Key, apitypes.NewUsage(total.Usage)}
-		}
-		return whole(views, err)
-	})
+	a.reportRoutes()
 }

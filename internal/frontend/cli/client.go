@@ -20,7 +20,7 @@ import (
 )
 
 func (p Process) clientCommands() []*cobra.Command {
-	return append(p.actions(), p.login(), p.logout(), p.wait(), p.ask(), p.followUp(), p.answer(), p.jobs(), p.show(), p.diff(), p.policy(), p.pause(true), p.pause(false), p.automations(), p.campaign(), p.call())
+	return append(p.actions(), p.login(), p.logout(), p.wait(), p.ask(), p.followUp(), p.answer(), p.jobs(), p.show(), p.diff(), p.policy(), p.pause(true), p.pause(false), p.automations(), p.campaign(), p.outcomes(), p.call())
 }
 
 // session is one client command at work.

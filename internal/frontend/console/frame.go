@@ -26,7 +26,7 @@ func (v *visit) enter(name, root, current string, tabs ...string) {
 
 func (v *visit) enterAdministration(current string) {
 	v.enter("Administration", "/admin", current, "Users", "/users", "Tokens", "/tokens", "Single sign-on", "/sso", "Connections", "/connections", "AIs", "/ais",
-		"Policy", "/policy", "Webhooks", "/webhooks", "Usage", "/usage", "Audit log", "/audit", "Receipts", "/receipts")
+		"Policy", "/policy", "Webhooks", "/webhooks", "Outcomes", "/outcomes", "Usage", "/usage", "Audit log", "/audit", "Receipts", "/receipts")
 }
 
 func (v *visit) enterAccount(current string) {
@@ -45,7 +45,7 @@ func (v *visit) enterProject(name, current string) (inProject, error) {
 		return inProject{}, err
 	}
 	v.enter(o.Project.Name, projectAddress(o.Project.Name), current, "Jobs", "", "Campaigns", "/campaigns", "Automations", "/automations", "Repositories", "/repositories", "Members", "/members",
-		"Policy", "/policy", "Usage", "/usage", "Settings", "/settings")
+		"Policy", "/policy", "Outcomes", "/outcomes", "Usage", "/usage", "Settings", "/settings")
 	return inProject{v, o}, nil
 }
 

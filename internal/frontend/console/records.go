@@ -16,8 +16,7 @@ func (c *Console) recordRoutes() {
 	c.page("/admin/audit", c.auditPage, nil)
 	c.page("/admin/audit.csv", c.exportAudit, nil)
 	c.page("/admin/receipts", c.receiptsPage, nil)
-	c.page("/admin/usage", c.usagePage, nil)
-	c.page("/projects/:project/usage", c.usagePage, nil)
+	c.reportRoutes()
 }
 
 // auditFilter reads days in UTC, and includes the last one.

@@ -8,10 +8,13 @@ import (
 
 	"flightroom/internal/accounts/admin"
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/org"
+	"flightroom/internal/limits"
 )
 
 type usagePage struct {
 	*visit
+	// Days is the length of the period, unless the address gives its start.
 	Days  int
 	Total change.Usage
 	// Columns has one bar for every day, and Charts one for each way to group.
@@ -28,7 +31,15 @@ type chart struct {
 // bar is one total. Its measures are percentages of the chart, for SVG's attributes.
 type bar struct {
 	admin.UsageTotal
-	Size, Rest, Offset, Breadth string
+	column
+	Size, Rest string
+}
+
+// column is a bar's place in a row of upright ones.
+type column struct{ Offset, Breadth string }
+
+func columnAt(i, of int) column {
+	return column{percent(float64(i)+0.15, float64(of)), percent(0.7, float64(of))}
 }
 
 func tokensOf(u change.Usage) int64 { return u.Input + u.Output }
@@ -39,18 +50,25 @@ func bars(totals []admin.UsageTotal) (all []bar, peak int64) {
 	for _, t := range totals {
 		peak = max(peak, tokensOf(t.Usage))
 	}
+	top := float64(peak)
 	for i, t := range totals {
-		size, top, n := float64(tokensOf(t.Usage)), float64(peak), float64(len(totals))
-		all = append(all, bar{t, percent(size, top), percent(top-size, top), percent(float64(i)+0.15, n), percent(0.7, n)})
+		size := float64(tokensOf(t.Usage))
+		all = append(all, bar{t, columnAt(i, len(totals)), percent(size, top), percent(top-size, top)})
 	}
 	return all, peak
 }
 
-// everyDay fills in the days on which nothing was used.
-func everyDay(totals []admin.UsageTotal, days int) []admin.UsageTotal {
-	all := make([]admin.UsageTotal, days)
+// everyDay fills in the days on which nothing was used. Of a long period it takes the last year.
+func (p *usagePage) everyDay(totals []admin.UsageTotal) []admin.UsageTotal {
+	period, _ := org.ParsePeriod(p.Query("since"), p.Query("until")) // The totals are proof that it parses.
+	last := org.Day(time.Now())
+	if !period.Last.IsZero() && period.Last.Before(last) {
+		last = period.Last
+	}
+	days := cmp.Or(p.Days, int(last.Sub(period.First).Hours()/24)+1)
+	all := make([]admin.UsageTotal, min(max(days, 1), limits.UsageDays))
 	for i := range all {
-		all[i].Key = time.Now().UTC().AddDate(0, 0, i+1-days).Format(time.DateOnly)
+		all[i].Key = last.AddDate(0, 0, i+1-len(all)).Format(time.DateOnly)
 		if at := slices.IndexFunc(totals, func(t admin.UsageTotal) bool { return t.Key == all[i].Key }); at >= 0 {
 			all[i] = totals[at]
 		}
@@ -62,32 +80,30 @@ func everyDay(totals []admin.UsageTotal, days int) []admin.UsageTotal {
 func (p usagePage) LastDay() string { return p.Columns[len(p.Columns)-1].Key }
 
 func (c *Console) usagePage(v *visit) error {
-	page := usagePage{visit: v, Days: cmp.Or(map[string]int{"7": 7, "90": 90}[v.Query("days")], 30)}
-	project, groupings := v.param("project"), []string{"project", "user", "ai", "day"}
-	if project != "" {
-		groupings = groupings[1:]
+	page := &usagePage{visit: v}
+	if v.Query("since") == "" {
+		page.Days = cmp.Or(map[string]int{"7": 7, "90": 90}[v.Query("days")], limits.UsualUsageDays)
 	}
-	for _, by := range groupings {
-		totals, err := c.Admin.Usage(v.ctx, v.Actor, project, by, page.Days)
+	return v.renderReport("Usage", "usage", page, page.load())
+}
+
+func (p *usagePage) load() error {
+	for _, by := range p.groupings("project", "user", "ai", "day") {
+		totals, err := p.console.Admin.Usage(p.ctx, p.Actor, p.report(by), p.Days)
 		if err != nil {
 			return err
 		}
 		if by == "day" {
-			page.Columns, page.Peak = bars(everyDay(totals, page.Days))
+			p.Columns, p.Peak = bars(p.everyDay(totals))
 			for _, t := range totals {
-				page.Total.Add(t.Usage)
+				p.Total.Add(t.Usage)
 			}
 			slices.Reverse(totals)
 		} else {
 			slices.SortStableFunc(totals, func(a, b admin.UsageTotal) int { return cmp.Compare(tokensOf(b.Usage), tokensOf(a.Usage)) })
 		}
 		rows, _ := bars(totals)
-		page.Charts = append(page.Charts, chart{by, rows})
+		p.Charts = append(p.Charts, chart{by, rows})
 	}
-	if project == "" {
-		v.enterAdministration("Usage")
-	} else if _, err := v.enterProject(project, "Usage"); err != nil {
-		return err
-	}
-	return v.render("usage", page)
+	return nil
 }
