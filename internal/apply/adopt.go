@@ -63,7 +63,7 @@ func (s *Service) Adoptable(ctx context.Context, actor org.Actor, id, repository
 		return nil, err
 	}
 	found, err := s.adoptable(ctx, rules, targets)
-	return found, asHostFault(err)
+	return found, hostrepo.AsAnswer(err)
 }
 
 // Adopt takes the commits that others have added into the diff and a new

@@ -10,6 +10,7 @@ import (
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/safetext"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/jobs"
 )
 
@@ -128,5 +129,5 @@ func mayRelease(s access.Situation, j *change.Job, action change.Action, d Decis
 func asRequestFault(failure *fault.Error) error {
 	spelled := *failure
 	spelled.Message = "The push failed, so nothing more was done. " + failure.Message
-	return asHostFault(&spelled)
+	return hostrepo.AsAnswer(&spelled)
 }

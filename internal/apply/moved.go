@@ -7,6 +7,7 @@ import (
 	"flightroom/internal/access"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 )
 
 // Drift is what has happened on one base since its proposal was made.
@@ -35,7 +36,7 @@ func (s *Service) Moved(ctx context.Context, actor org.Actor, id string) ([]Drif
 		}
 		drift, err := s.drift(ctx, t, sent)
 		if err != nil {
-			return nil, asHostFault(err)
+			return nil, hostrepo.AsAnswer(err)
 		}
 		drifts = append(drifts, drift)
 	}

@@ -67,7 +67,7 @@ func (s *Service) decide(ctx context.Context, situation access.Situation, id str
 		return tx.Audit(ctx, p.Actor.Did("job.decision_refused", j.Project, j.ID, string(refusal.Code)+": "+refusal.Message))
 	})
 	if outcome != nil {
-		return nil, asHostFault(outcome)
+		return nil, hostrepo.AsAnswer(outcome)
 	}
 	if err != nil {
 		return nil, err
@@ -200,21 +200,4 @@ func recording(repository string, take step) store.JobEdit {
 		}
 		return nil
 	}
-}
-
-// asHostFault spells git's faults in the code that answers a request.
-func asHostFault(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fault.New(fault.HostUnreachable, "The host took too long. Try again; nothing will be done twice.")
-	}
-	f, ok := fault.As(err)
-	if !ok || f.Code != fault.RepositoryUnreachable && f.Code != fault.RepositoryEmpty {
-		return err
-	}
-	spelled := *f
-	spelled.Code = fault.HostUnreachable
-	if hostrepo.IsRemoved(err) {
-		spelled.Code = fault.WrongState
-	}
-	return &spelled
 }

@@ -25,9 +25,7 @@ type Diff struct {
 // Add appends one repository's files while the text stays within most bytes.
 // Read rules and masking hold as they do for the agent; no person is asked.
 func (d *Diff) Add(rules policy.Effective, repository string, files change.Files, most int) {
-	d.add(rules, repository, files, most, func(f change.File, before masked) masked {
-		return mask(f.Path, f.New.Content).numberedAs(before)
-	})
+	d.add(rules, repository, files, most, maskByValue)
 }
 
 // maskNew masks the new side of a decoded file, given its old side.
@@ -82,8 +80,7 @@ func showFile(repository string, f change.File, after maskNew) (string, []change
 			excerpts = append(excerpts, change.Excerpt{Repository: repository, Path: path, Hash: hash, FirstLine: start + 1, LastLine: start + lines})
 		}
 	}
-	before := mask(cmp.Or(f.From, f.Path), f.Old.Content)
-	for _, h := range patch.Hunks([]byte(before.text()), []byte(after(f, before).text())) {
+	for _, h := range maskedHunks(f, after) {
 		fmt.Fprintln(&out, h.Header())
 		for _, line := range h.Lines {
 			fmt.Fprintf(&out, "%c%s\n", line.Op, strings.TrimRight(line.Text, "\r\n"))

@@ -14,10 +14,14 @@ import (
 )
 
 // Revert queues a new job that proposes the inverse of what this one landed,
-// adopted work included. It calls no model, and needs no clone of the time.
+// adopted work included. It calls no model, and asks the host only for files that are reduced to their patch.
 // While an earlier revert has not been discarded, it returns that one.
 func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (job *change.Job, err error) {
 	landed, situation, err := access.JobFor(ctx, s.db.Queries, actor, id, change.DoRevert)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := s.landedChanges(ctx, landed.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +33,7 @@ func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (job *
 			if err := situation.Enforce(j, change.DoRevert, nil); err != nil {
 				return err
 			}
-			job, err = revert(ctx, tx, actor, j)
+			job, err = revert(ctx, tx, actor, j, changes)
 			return err
 		})
 		return err
@@ -37,16 +41,12 @@ func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (job *
 	return job, err
 }
 
-func revert(ctx context.Context, tx *store.Tx, actor org.Actor, locked *change.Job) (*change.Job, error) {
-	landed, err := tx.JobWithContents(ctx, locked.ID)
-	if err != nil {
-		return nil, err
-	}
+func revert(ctx context.Context, tx *store.Tx, actor org.Actor, landed *change.Job, changes map[string]landedChange) (*change.Job, error) {
 	job := newJob(landed.ProjectID, landed.Project, newTurn(actor, change.Revert, fmt.Sprintf("Revert “%s”", landed.Title)))
 	job.Reverts = landed.ID
 	var earlier *change.Job
 	var sentences []string
-	for i, t := range landed.Targets {
+	for _, t := range landed.Targets {
 		if !t.Proposal.Landed() || len(t.Proposal.Files) == 0 {
 			continue
 		}
@@ -58,8 +58,15 @@ func revert(ctx context.Context, tx *store.Tx, actor org.Actor, locked *change.J
 			earlier = standing
 			continue
 		}
-		locked.Targets[i].Proposal.RevertedBy = job.ID
-		job.Targets = append(job.Targets, undoing(t))
+		whole, loaded := changes[t.RepositoryID]
+		if !loaded {
+			return nil, fault.New(fault.WrongState, "The change to %s has landed just now. Look at the job, and revert it again.", t.Repository)
+		}
+		if whole.err != nil {
+			return nil, whole.err
+		}
+		t.Proposal.RevertedBy = job.ID
+		job.Targets = append(job.Targets, undoing(t, whole.files))
 		sentences = append(sentences, fmt.Sprintf("This reverts %s in %s, from the job %s.", landedAs(t.Proposal), t.Repository, landed.ID))
 	}
 	if len(job.Targets) == 0 {
@@ -82,8 +89,8 @@ func stillReverts(revert *change.Job, repositoryID string) bool {
 	})
 }
 
-func undoing(t change.Target) change.Target {
-	inverse := t.Proposal.Files.Inverse()
+func undoing(t change.Target, landed change.Files) change.Target {
+	inverse := landed.Inverse()
 	guarded, ordinary := inverse.Split(inverse.Where(func(f change.File) bool { return f.Share == change.Guarded }).Paths())
 	for i := range ordinary {
 		ordinary[i].Share = "" // undoing them is our own work

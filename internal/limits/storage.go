@@ -10,6 +10,8 @@ const (
 	UsualUsageDays = 30
 	// TidiedAtOnce is how many old rows one transaction takes, so that it holds up no job.
 	TidiedAtOnce = 1000
+	// CatchUpCommits is how far back a base is searched for an Apply that a restored database does not know of.
+	CatchUpCommits = 200
 	// JournalBytes is what SQLite's write-ahead log shrinks back to after a large write.
 	JournalBytes = 16 * MiB
 	// ProbePause is how long the outcome of a trial write stands.

@@ -15,7 +15,18 @@ import (
 // every runs a chore at start and after each pause. A failure, as in a database
 // outage, is logged once and tried again.
 func (s *Server) every(pause time.Duration, name string, chore func(context.Context) error) {
+	s.everyOrOn("", pause, name, chore)
+}
+
+// everyOrOn is every, and also runs the chore after each commit that wakes a topic.
+func (s *Server) everyOrOn(topic string, pause time.Duration, name string, chore func(context.Context) error) {
 	s.tasks = append(s.tasks, func(ctx context.Context) error {
+		var woken <-chan struct{}
+		if topic != "" {
+			changed, stop := s.DB.Watch(topic)
+			defer stop()
+			woken = changed
+		}
 		for failing := false; ; {
 			err := chore(ctx)
 			if err != nil && !failing && ctx.Err() == nil {
@@ -25,6 +36,7 @@ func (s *Server) every(pause time.Duration, name string, chore func(context.Cont
 			select {
 			case <-ctx.Done():
 				return nil
+			case <-woken:
 			case <-time.After(pause):
 			}
 		}

@@ -22,6 +22,7 @@ import (
 	"flightroom/internal/hostrepo"
 	"flightroom/internal/jobs"
 	"flightroom/internal/jobs/campaign"
+	"flightroom/internal/jobs/retention"
 	"flightroom/internal/jobs/runner"
 	"flightroom/internal/limits"
 	"flightroom/internal/memory"
@@ -44,6 +45,7 @@ type Server struct {
 	Campaigns *campaign.Service
 	Admin     *admin.Service
 	Tokens    auth.Tokens
+	Keeper    retention.Keeper
 	// SignIns lets people into the console.
 	SignIns *auth.SignIns
 	// Suggestions are requests that a scripted model can do. With any, the console
@@ -121,7 +123,7 @@ func (s *Server) wire() {
 	store.Handle(db, s.Campaigns.Advance)
 	store.Handle(db, claiming(s.requestMemory, s.Campaigns.Execute))
 	s.runner = &runner.Runner{DB: db, Remotes: s.remotes, Client: s.client, Log: log, PublicURL: s.URL, Memory: s.jobMemory}
-	s.watcher = &watch.Watcher{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Proposals: s.Apply, Log: log}
+	s.watcher = &watch.Watcher{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Proposals: s.Apply, Log: log, Started: store.Now()}
 	store.Handle(db, claiming(s.requestMemory, s.watcher.Look))
 	s.tasks = append(s.tasks, s.serveHTTP, s.runner.Work, s.warm, func(ctx context.Context) error {
 		secrets.Warm()
@@ -129,7 +131,7 @@ func (s *Server) wire() {
 		return nil
 	})
 	s.every(2*time.Second, "recover", func(ctx context.Context) error { return s.runner.Recover(ctx, store.Now()) })
-	s.every(time.Hour, "expire", func(ctx context.Context) error { return s.runner.Expire(ctx, store.Now()) })
+	s.wireRetention()
 	s.every(time.Hour, "branch claims", db.ExpireBranchClaims)
 	s.every(time.Minute, "group roles", func(ctx context.Context) error { return s.Admin.LapseGroupRoles(ctx, store.Now()) })
 	s.every(time.Minute, "evict", s.evict)

@@ -85,7 +85,7 @@ func (q Queries) JobWithContents(ctx context.Context, id string) (*change.Job, e
 func (q Queries) LoadFiles(ctx context.Context, jobID string, files ...*change.File) error {
 	whole, err := q.fill(ctx, jobID, func(yield func(string, *[]byte) bool) {
 		for _, f := range files {
-			for _, v := range []*change.Version{&f.Old, &f.New} {
+			for _, v := range f.Stored() {
 				if v.Exists() && !yield(v.Hash, &v.Content) {
 					return
 				}

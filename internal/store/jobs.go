@@ -134,6 +134,9 @@ func (tx *Tx) entered(ctx context.Context, j *change.Job, was change.State) erro
 		}
 	}
 	if j.State == change.Closed {
+		if err := tx.markClosed(ctx, j); err != nil {
+			return err
+		}
 		// Nobody can follow up any more, and the transcript holds the repository's text.
 		if err := tx.exec(ctx, `DELETE FROM job_checkpoints WHERE job_id = $1`, j.ID); err != nil {
 			return err

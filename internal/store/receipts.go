@@ -93,5 +93,6 @@ func (q Queries) Receipts(ctx context.Context, by ReceiptFilter, page Page) ([]c
 // Sent lists the versions of files that a job's model has seen. Line numbers are left out.
 func (q Queries) Sent(ctx context.Context, jobID string) ([]change.Excerpt, error) {
 	return all(ctx, q, func(e *change.Excerpt) []any { return []any{&e.Repository, &e.Path, &e.Hash} },
-		`SELECT DISTINCT repository, path, hash FROM receipts WHERE job_id = $1 ORDER BY repository, path`, jobID)
+		`SELECT repository, path, hash FROM receipts WHERE job_id = $1
+		UNION SELECT repository, path, hash FROM job_reads WHERE job_id = $1 ORDER BY repository, path`, jobID)
 }

@@ -13,6 +13,8 @@ import (
 type plan struct {
 	// full asks about CI, the branch and the base, besides the pull request.
 	full bool
+	// catchUp doubts the record: the database may be a backup from before something that we did on the host.
+	catchUp bool
 	// watched means that somebody has the job on screen.
 	watched bool
 	// maxAge is how old a reply may be. It is less than the time since anything
@@ -28,6 +30,13 @@ func planLook(j *change.Job) plan {
 	// A verdict that has stood for long seldom changes, and a press or an open page asks afresh.
 	due := time.Since(j.LookedAt) >= min(quiet/2, limits.LatestFullLook)
 	return plan{full: due || quiet < limits.QuietAfter || isTesting(j), maxAge: pause(j) / 2}
+}
+
+// after has the first look since the server started ask about everything.
+func (p plan) after(started time.Time, j *change.Job) plan {
+	p.catchUp = j.LookedAt.Before(started) && j.ActiveAt.Before(started)
+	p.full = p.full || p.catchUp
+	return p
 }
 
 func isTesting(j *change.Job) bool {

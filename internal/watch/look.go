@@ -112,8 +112,8 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 	// A pull request's head can lag behind a push, so the branch itself decides.
 	headMoved := s.PullRequest != nil && s.PullRequest.Head != proposal.Commit && (p.full || s.PullRequest.Head != proposal.Tip)
 	mayHaveMoved := proposal.HidesWork() || proposal.PullRequest == nil && time.Since(job.ActiveAt) >= limits.BranchPause
-	if headMoved || s.Decides() || p.full && mayHaveMoved {
-		_, err := repository.SeeBranch(ctx, t, s)
+	if headMoved || s.Decides() || p.full && mayHaveMoved || p.catchUp {
+		err := askBranch(ctx, job, t, repository, p, s)
 		if err != nil && s.PullRequest != nil && s.PullRequest.State == change.PullRequestClosed {
 			s.PullRequest = nil // it may have been closed because the branch was merged by hand
 		}
@@ -123,6 +123,16 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 		return failures
 	}
 	return append(failures, askCI(ctx, proposal, repository, s), askGuarded(ctx, t, repository, p, s))
+}
+
+func askBranch(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, p plan, s *change.Sighting) error {
+	refs, err := repository.SeeBranch(ctx, t, s)
+	merged := s.InBase || s.PullRequest != nil && s.PullRequest.State == change.PullRequestMerged
+	if err != nil || merged || !p.catchUp || *s.Tip != "" {
+		return err
+	}
+	s.InBase, err = repository.AppliedUnrecorded(ctx, job.ID, t, refs)
+	return err
 }
 
 func (w *Watcher) askPullRequest(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, s *change.Sighting) error {

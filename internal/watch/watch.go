@@ -31,6 +31,8 @@ type Watcher struct {
 	Jobs      *jobs.Service
 	Proposals Proposals
 	Log       *slog.Logger
+	// Started is when the server started. The database may have been restored just before.
+	Started time.Time
 
 	lanes lanes
 }
@@ -92,7 +94,7 @@ func (w *Watcher) look(ctx context.Context, task store.Look) (time.Duration, err
 	}
 	var looks []look
 	if job.State.Settled() && job.HasPending() {
-		plan := planLook(job)
+		plan := planLook(job).after(w.Started, job)
 		looks = w.see(ctx, job, plan)
 		job, err = w.record(ctx, job, plan, looks)
 		if err != nil {

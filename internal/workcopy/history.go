@@ -20,7 +20,7 @@ type Logged struct {
 	ID                string
 	Parents           []string
 	Author, Committer Person
-	Subject           string
+	Subject, Message  string
 	At                time.Time
 }
 
@@ -39,7 +39,7 @@ func (c *Copy) Log() (Logged, error) {
 	}
 	subject, _, _ := strings.Cut(commit.Message, "\n")
 	logged := Logged{
-		ID: c.Head(), Subject: subject, At: commit.Author.When,
+		ID: c.Head(), Subject: subject, Message: commit.Message, At: commit.Author.When,
 		Author: Person{Name: commit.Author.Name, Email: commit.Author.Email}, Committer: Person{Name: commit.Committer.Name, Email: commit.Committer.Email},
 	}
 	for _, parent := range commit.ParentHashes {

@@ -69,6 +69,8 @@ type File struct {
 	// Aliases are the other names that links give the path. Read rules go by them too.
 	Aliases []string `json:"aliases,omitempty"`
 	Share   Share    `json:"share,omitempty"`
+	// Patch is set once the file is Reduced.
+	Patch Patch `json:"patch,omitzero"`
 }
 
 // Share is other people's part in the way from a file's Old to its New. It is empty if they have none.
@@ -242,8 +244,11 @@ func (f File) Names() []string {
 	return names
 }
 
-// Loaded reports whether both contents are at hand.
-func (f File) Loaded() bool { return f.Old.Loaded() && f.New.Loaded() }
+// Loaded reports whether the contents, or the patch that is kept of them, are at hand.
+func (f File) Loaded() bool {
+	stored := f.Stored()
+	return stored[0].Loaded() && stored[1].Loaded()
+}
 
 // Kind says in a word what happened to a joined file.
 func (f File) Kind() string {

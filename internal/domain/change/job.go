@@ -223,7 +223,7 @@ func (j *Job) Contents() iter.Seq2[string, *[]byte] {
 		}
 		for _, files := range sets {
 			for i := range files {
-				for _, v := range []*Version{&files[i].Old, &files[i].New} {
+				for _, v := range files[i].Stored() {
 					if v.Exists() && !yield(v.Hash, &v.Content) {
 						return
 					}

@@ -50,7 +50,7 @@ func CompareFile(f change.File, most int) (c Comparison, work int) {
 		c.Uncompared = true
 		return c, 0
 	}
-	c.Hunks = Hunks(before, after)
+	c.Hunks = Of(f)
 	for _, h := range c.Hunks {
 		c.Lines += len(h.Lines)
 		for _, line := range h.Lines {

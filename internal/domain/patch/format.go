@@ -55,7 +55,7 @@ func formatFile(out *strings.Builder, f change.File) {
 		formatBinary(out, f.New.Content)
 		return
 	}
-	for i, h := range Hunks(f.Old.Content, f.New.Content) {
+	for i, h := range Of(f) {
 		if i == 0 {
 			fmt.Fprintf(out, "--- %s\n+++ %s\n", endName(from), endName(to))
 		}

@@ -24,7 +24,7 @@ func GroupKey(files change.Files) string {
 			parts = append(parts, part.String()+f.Old.Hash+f.New.Hash)
 			continue
 		}
-		for _, hunk := range Hunks(f.Old.Content, f.New.Content) {
+		for _, hunk := range Of(f) {
 			for _, line := range hunk.Lines {
 				if line.Op != Kept {
 					fmt.Fprintf(&part, "%c%s\n", line.Op, strings.TrimRight(line.Text, "\r\n"))

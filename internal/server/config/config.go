@@ -40,6 +40,7 @@ type Config struct {
 	MetricsListen string     `env:"FLIGHTROOM_METRICS_LISTEN" shown:"off" doc:"A second address, which serves Prometheus metrics at '/metrics' to anyone who can reach it."`
 	LogLevel      slog.Level `env:"FLIGHTROOM_LOG_LEVEL" envDefault:"info" doc:"'debug', 'info', 'warn' or 'error'. Usage lines are 'info'."`
 
+	Keep   Keep
 	SignIn SignIn
 }
 
@@ -97,7 +98,7 @@ func (c Config) check() error {
 	case c.RateLimit < 1:
 		return errors.New("ASSISTANT_RATE_LIMIT_MAX must be at least 1")
 	}
-	return c.SignIn.check()
+	return errors.Join(c.Keep.check(), c.SignIn.check())
 }
 
 // IsPostgres reports whether an address is meant for PostgreSQL.

@@ -33,7 +33,7 @@ func TestABadSettingIsNamedAndNotQuoted(t *testing.T) {
 	for _, setting := range []string{
 		"FLIGHTROOM_LISTEN=8080", "FLIGHTROOM_PUBLIC_URL=example.test", "FLIGHTROOM_PUBLIC_URL=https://example.test/sub", "DATABASE_URL=mysql://u:canary@h",
 		"REPOSITORIES_MAX_SIZE_MB=1GB", "REPOSITORIES_MAX_SIZE_MB=0", "ASSISTANT_RATE_LIMIT_MAX=-1", "FLIGHTROOM_HOST_TOKENS=canary", "FLIGHTROOM_LOG_LEVEL=loud",
-		"FLIGHTROOM_TRUSTED_PROXIES=10.0.0.1,canary",
+		"FLIGHTROOM_TRUSTED_PROXIES=10.0.0.1,canary", "FLIGHTROOM_KEEP_DIFFS_DAYS=-1", "FLIGHTROOM_KEEP_AUDIT_DAYS=30d",
 	} {
 		name, _, _ := strings.Cut(setting, "=")
 		if _, err := Load([]string{"FLIGHTROOM_DATA_DIR=/data", setting}); err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "canary") {

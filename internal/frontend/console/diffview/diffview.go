@@ -45,7 +45,7 @@ func Compare(f change.File) *Diff {
 }
 
 func (d *Diff) compare() {
-	d.hunks, d.Uncompared = patch.Hunks(d.Old.Content, d.New.Content), false
+	d.hunks, d.Uncompared = patch.Of(d.File), false
 	for _, h := range d.hunks {
 		for _, line := range h.Lines {
 			d.Lines, d.Bytes = d.Lines+1, d.Bytes+len(line.Text)
