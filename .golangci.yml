@@ -98,7 +98,7 @@ linters:
           deny:
             - { pkg: flightroom/internal/apply, desc: what runs with nobody pressing cannot land a change }
         shared-by-operations:
-          files: ["**/internal/access/**", "**/internal/spend/**", "**/internal/hostrepo/**", "!$test"]
+          files: ["**/internal/access/**", "**/internal/spend/**", "**/internal/hostrepo/**", "**/internal/health/**", "!$test"]
           deny:
             - { pkg: flightroom/internal/frontend, desc: it lies on a higher floor }
             - { pkg: flightroom/internal/server, desc: it lies on a higher floor }

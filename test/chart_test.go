@@ -61,6 +61,7 @@ func (p pod) load(t *testing.T) config.Config {
 	contents := map[string]string{
 		"DATABASE_URL": "postgres://db.example.test/flightroom", "FLIGHTROOM_SECRET_KEY": vault.NewKey(),
 		"FLIGHTROOM_HOST_TOKENS": "https://git.example.test=token", "FLIGHTROOM_OIDC_CLIENT_SECRET": "secret",
+		"FLIGHTROOM_AI_KEYS": "https://models.example.test=key",
 	}
 	for _, volume := range p.Volumes {
 		for _, source := range volume.Projected.Sources {
@@ -87,7 +88,8 @@ func TestChartGivesSettingsThatTheServerTakes(t *testing.T) {
 	}
 	c := renderPod(t, everything).load(t)
 	if c.PublicURL != "https://flightroom.example.test" || c.MaxCloneMB != 1e6 || c.RateLimit != 50 || c.SignIn.ClientID != "1234567890" ||
-		len(c.HostTokens) != 1 || slices.Contains([]string{string(c.DatabaseURL), string(c.SecretKey), string(c.SignIn.ClientSecret), c.CAFile, c.MetricsListen}, "") {
+		len(c.HostTokens) != 1 || len(c.AIKeys) != 1 || !c.AuditLog || len(c.SignIn.Proxies) != 2 ||
+		slices.Contains([]string{string(c.DatabaseURL), string(c.SecretKey), string(c.SignIn.ClientSecret), c.CAFile, c.MetricsListen}, "") {
 		t.Errorf("with everything: %+v", c)
 	}
 }
@@ -107,6 +109,26 @@ func TestChartTakesAnImageAsPeoplePasteIt(t *testing.T) {
 		if got := renderPod(t, "--set=image.tag=v2,image.repository="+typed).Containers[0].Image; got != want {
 			t.Errorf("%s gave %s", typed, got)
 		}
+	}
+}
+
+func TestChartCanBeExtendedWithoutAFork(t *testing.T) {
+	t.Parallel()
+	const values = "--values=testdata/extended.yaml"
+	helm := newHelm(t)
+	helm.run("lint", "--strict", chart, values)
+	rendered := helm.run("template", "demo", chart, values)
+	for _, part := range []string{
+		"kind: ServiceAccount", `serviceAccountName: "demo-changes"`, `priorityClassName: "high"`, `"tier":"2"`, "configMapRef", "mountPath: /socket",
+		`"name":"prepare"`, `"app.kubernetes.io/name":"changes"}},"maxSkew":1,"topologyKey":"zone"`, "demo-map", "demo-text",
+		`"kubernetes.io/metadata.name":"monitoring"`, `flightroom_ai_failing{namespace="default",service="demo-changes-metrics"}`, "{{ $labels.ai }}",
+	} {
+		if !strings.Contains(rendered, part) {
+			t.Errorf("%s is missing", part)
+		}
+	}
+	if pod := renderPod(t, values); len(pod.Containers) != 2 || len(pod.Volumes) != 3 {
+		t.Errorf("%+v", pod)
 	}
 }
 
@@ -137,6 +159,9 @@ func TestChartRefusesWhatCannotWorkAndNamesTheFix(t *testing.T) {
 		{"extraEnv[0].name=REPOSITORIES_MAX_TOTAL_MB", "Take it out of extraEnv"},
 		{postgres + "extraEnv[0].name=FLIGHTROOM_SECRET_KEY", "Take it out of extraEnv"},
 		{"repositories.sizeLimit=10GB", "sizeLimit"},
+		{"metrics.rules.enabled=true", "Set metrics.enabled"},
+		{"extraVolumes[0].name=data", "another name"},
+		{`podLabels.app\.kubernetes\.io/name=x`, "Take it out of commonLabels"},
 		{"service.port=99999", "port"},
 		{"publicURL=https://example.test/flightroom", "publicURL"},
 		{"replicas=2", "replicas"},

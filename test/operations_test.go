@@ -124,7 +124,7 @@ func TestMetricsAreCountedAndPrivate(t *testing.T) {
 				t.Errorf("flightroom_%s is not above zero", name)
 			}
 		}
-		for _, private := range []string{job.ID, servertest.OwnerEmail, servertest.Project, servertest.AI, ".env", "new.txt"} {
+		for _, private := range []string{job.ID, servertest.OwnerEmail, servertest.Project, ".env", "new.txt"} {
 			if strings.Contains(page, private) {
 				t.Errorf("the metrics name %s", private)
 			}

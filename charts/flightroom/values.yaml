@@ -1,3 +1,11 @@
+# Replaces "flightroom" in the objects' names and in their name label. Changing either of these
+# two later makes new objects, the data volume among them: set persistence.existingClaim first.
+nameOverride: ""
+# Replaces the objects' whole name.
+fullnameOverride: ""
+# For every object, and for the pods.
+commonLabels: {}
+
 image:
   # Where you pushed the image that the Dockerfile builds. With a tag or digest of its own, tag is ignored.
   repository: flightroom
@@ -36,6 +44,14 @@ hostTokens:
   existingSecret: ""
   key: tokens
 
+# The same for models, such as https://api.openai.com=KEY
+aiKeys:
+  existingSecret: ""
+  key: keys
+
+# Also writes each audit entry to the log.
+auditLog: false
+
 # The clone cache. Losing it loses nothing.
 repositories:
   # The size of the emptyDir, or of existingClaim. The cache keeps to 80% of it.
@@ -66,8 +82,17 @@ proxy:
   url: ""
   noProxy: ""
 
-# Further settings, written as a container's env. With an ingress, set FLIGHTROOM_TRUSTED_PROXIES to its pods' range.
+# Further settings, written as a container's env and envFrom. The chart's own settings win over envFrom.
 extraEnv: []
+envFrom: []
+
+# Flightroom itself never calls the Kubernetes API. This is for workload identity and sidecars.
+serviceAccount:
+  create: false
+  # If empty: the objects' name with create, and otherwise the namespace's default account.
+  name: ""
+  annotations: {}
+  automountToken: false
 
 service:
   type: ClusterIP
@@ -80,6 +105,9 @@ ingress:
   host: ""
   # Holds the certificate. If TLS ends before the ingress, set publicURL instead.
   tlsSecret: ""
+  # Addresses or ranges of the ingress controller's pods, whose X-Forwarded-For is then believed.
+  # Without them, all users share the controller's address in the password throttle.
+  trustedProxies: []
   annotations: {}
 
 # Prometheus metrics on port 9090, behind a Service of their own that no ingress reaches.
@@ -89,12 +117,17 @@ metrics:
   serviceMonitor:
     enabled: false
     labels: {}
+  # Alerts, as a PrometheusRule. Needs the Prometheus operator.
+  rules:
+    enabled: false
+    labels: {}
 
 networkPolicy:
   enabled: false
   # Peers that may reach the console and API. Empty lets everybody in.
   from: []
-  # Peers that may read the metrics. Empty lets in this namespace's pods.
+  # Namespaces, such as monitoring, and further peers that may read the metrics. With neither, this namespace's pods may.
+  metricsNamespaces: []
   metricsFrom: []
   # Rules for hosts, models, the issuer and PostgreSQL; DNS is added. Empty restricts nothing.
   egress: []
@@ -121,6 +154,18 @@ podSecurityContext:
   fsGroup: 65532
 
 podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
 nodeSelector: {}
 tolerations: []
 affinity: {}
+# One with no labelSelector gets that of the pods. If empty, several replicas prefer different nodes.
+topologySpreadConstraints: []
+
+# Written as in a pod. The mounts are for Flightroom's own container.
+extraVolumes: []
+extraVolumeMounts: []
+extraContainers: []
+initContainers: []
+# Further objects, each a map or a string, and rendered as a template.
+extraObjects: []

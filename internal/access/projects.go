@@ -10,10 +10,7 @@ import (
 
 // ProjectIDs lists the projects in which the actor may take the action.
 func ProjectIDs(ctx context.Context, q store.Queries, actor org.Actor, action org.Action) ([]string, error) {
-	projects, err := q.ProjectsOf(ctx, actor.ID)
-	if actor.Can(org.See, "") {
-		projects, err = q.Projects(ctx)
-	}
+	projects, err := Projects(ctx, q, actor)
 	if err != nil {
 		return nil, err
 	}

@@ -19,12 +19,12 @@ import (
 
 // Refs asks the host for its branches.
 func (r *Remote) Refs(ctx context.Context) (workcopy.Refs, error) {
-	return git(ctx, r, func(at workcopy.Remote) (workcopy.Refs, error) { return r.cache.Refs(ctx, at) })
+	return monitoredGit(ctx, r, func(at workcopy.Remote) (workcopy.Refs, error) { return r.cache.Refs(ctx, at) })
 }
 
 // Fetch returns the tip of a branch, or workcopy.ErrNoBranch.
 func (r *Remote) Fetch(ctx context.Context, branch string) (*workcopy.Copy, error) {
-	return git(ctx, r, func(at workcopy.Remote) (*workcopy.Copy, error) { return r.cache.Fetch(ctx, at, branch) })
+	return monitoredGit(ctx, r, func(at workcopy.Remote) (*workcopy.Copy, error) { return r.cache.Fetch(ctx, at, branch) })
 }
 
 // FetchBase returns the tip of a target's base branch. A base that nobody chose

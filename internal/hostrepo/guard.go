@@ -20,7 +20,7 @@ func (r *Remote) Guard(ctx context.Context, t change.Target, hostDefault string)
 	guarded, err := r.Host.Protected(ctx, r.URL, t.Base)
 	if f, ok := fault.As(err); ok {
 		return nil, &fault.Error{Code: fault.HostUnreachable, Reason: f.Reason, RetryAfter: f.RetryAfter,
-			Message: "Nothing was applied, because the host did not say whether " + t.Base + " is protected. " + f.Message}
+			Message: "The host did not say whether " + t.Base + " is protected. " + f.Message}
 	}
 	if err != nil || !guarded {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
+	"flightroom/internal/health"
 	"flightroom/internal/outbound"
 	"flightroom/internal/providers"
 	"flightroom/internal/providers/hosts"
@@ -23,6 +24,9 @@ import (
 
 // Remotes opens repositories and connections.
 type Remotes struct {
+	// Health is told how calls go, if it is set before the first.
+	Health *health.Monitor
+
 	db     *store.DB
 	cache  *workcopy.Cache
 	client *http.Client
@@ -62,7 +66,7 @@ func (rs *Remotes) Host(c org.Connection) (providers.Host, error) {
 	if open, ok := rs.hosts[c.ID]; ok && open.account == account {
 		return open.host, nil
 	}
-	host, err := hosts.Open(account, rs.client)
+	host, err := hosts.Open(account, rs.Health.Client(c.ID, rs.client))
 	if err == nil {
 		rs.hosts[c.ID] = openHost{account, host}
 	}
@@ -77,6 +81,7 @@ type Remote struct {
 
 	connection org.Connection
 	cache      *workcopy.Cache
+	health     *health.Monitor
 }
 
 // Open returns a repository that need not be stored yet.
@@ -90,7 +95,7 @@ func (rs *Remotes) Open(ctx context.Context, repository org.Repository) (*Remote
 		return nil, err
 	}
 	host, err := rs.Host(connection)
-	return &Remote{Repository: repository, Host: host, Conventions: inForce, connection: connection, cache: rs.cache}, err
+	return &Remote{Repository: repository, Host: host, Conventions: inForce, connection: connection, cache: rs.cache, health: rs.Health}, err
 }
 
 const reasonRemoved = "removed"
@@ -130,6 +135,13 @@ func (r *Remote) Origin() string {
 
 // HasAPI reports whether the host can tell of pull requests, CI and protection.
 func (r *Remote) HasAPI() bool { return r.connection.Provider != org.PlainGit }
+
+// monitoredGit is git for an operation that always asks the host, and so shows how the connection is.
+func monitoredGit[T any](ctx context.Context, r *Remote, operation func(workcopy.Remote) (T, error)) (T, error) {
+	result, err := git(ctx, r, operation)
+	r.health.RecordGit(r.connection.ID, err)
+	return result, err
+}
 
 // git runs one git operation with credentials that are fresh.
 func git[T any](ctx context.Context, r *Remote, operation func(workcopy.Remote) (T, error)) (result T, err error) {

@@ -17,6 +17,11 @@ const (
 	Refused      Class = "refused"
 )
 
+// Classes lists every class.
+func Classes() []Class {
+	return []Class{KeyRefused, OutOfCredit, RateLimited, TooLong, NoTools, UnknownModel, Filtered, Unreachable, BadReply, Refused}
+}
+
 // Error is a failed round.
 type Error struct {
 	Class Class

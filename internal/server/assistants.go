@@ -22,7 +22,7 @@ func (s *Server) mountAssistants() {
 		Audit: db.Record,
 	}
 	s.Assistants = api.Assistants{
-		Maestro:     &maestro.Service{DB: db, Actions: catalogue, Client: s.client, Log: log, PerMinute: perMinute},
+		Maestro:     &maestro.Service{DB: db, Actions: catalogue, Models: s.models, Log: log, PerMinute: perMinute},
 		Automations: &automation.Service{DB: db, Jobs: s.Jobs, Log: log, PerMinute: perMinute},
 		Webhooks:    &notify.Service{DB: db, Client: s.client, Log: log, PublicURL: s.URL},
 	}

@@ -17,6 +17,7 @@ import (
 	"flightroom/internal/llm"
 	"flightroom/internal/outbound"
 	"flightroom/internal/server/config"
+	"flightroom/internal/spend"
 	"flightroom/internal/workcopy"
 )
 
@@ -63,7 +64,7 @@ func Diagnose(ctx context.Context, c config.Config, log *slog.Logger) iter.Seq2[
 			return
 		}
 		defer cache.Close()
-		tryOutside(ctx, &admin.Service{DB: db, Remotes: hostrepo.New(db, cache, client, c.HostTokens), Client: client, Log: log}, yield)
+		tryOutside(ctx, &admin.Service{DB: db, Remotes: hostrepo.New(db, cache, client, c.HostTokens), Client: client, Models: spend.Models{Client: client, Keys: c.AIKeys}, Log: log}, yield)
 	}
 }
 

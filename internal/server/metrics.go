@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -17,12 +18,13 @@ func (s *Server) mountMetrics() {
 	if s.config.MetricsListen == "" {
 		return
 	}
-	counted := metrics.New(s.DB, s.cache.Stats)
+	counted := metrics.New(s.DB, s.models.Health, s.cache.Stats)
 	counted.ShowHosts(s.Admin.Remotes.Budgets)
 	s.echo.Use(func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			response := c.Response()
-			response.Before(func() { counted.Responded(response.Status) })
+			began := time.Now()
+			response.Before(func() { counted.Responded(c.Request().URL.Path, response.Status, time.Since(began)) })
 			return next(c)
 		}
 	})

@@ -19,6 +19,7 @@ import (
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/secrets"
 	"flightroom/internal/frontend/api"
+	"flightroom/internal/health"
 	"flightroom/internal/hostrepo"
 	"flightroom/internal/jobs"
 	"flightroom/internal/jobs/campaign"
@@ -58,6 +59,7 @@ type Server struct {
 	log      *slog.Logger
 	listener net.Listener
 	client   *http.Client
+	models   spend.Models
 	cache    *workcopy.Cache
 	remotes  *hostrepo.Remotes
 	runner   *runner.Runner
@@ -115,15 +117,21 @@ func (s *Server) wire() {
 	db, log := s.DB, s.log
 	db.Observe(spend.LogRuns(log))
 	s.remotes = hostrepo.New(db, s.cache, s.client, s.config.HostTokens)
+	monitor := health.New(db)
+	s.remotes.Health = monitor
+	s.models = spend.Models{Client: s.client, Keys: s.config.AIKeys, Health: monitor}
+	if s.config.AuditLog {
+		db.TallyWith(auditLog{log})
+	}
 	s.Tokens = auth.Tokens{DB: db}
 	s.Jobs = jobs.New(db, s.remotes, s.config.RateLimit)
 	s.Apply = &apply.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Log: log, PublicURL: s.URL}
-	s.Admin = &admin.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Apply: s.Apply, Client: s.client, Log: log, Warm: s.warmLater}
+	s.Admin = &admin.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Apply: s.Apply, Client: s.client, Models: s.models, Log: log, Warm: s.warmLater}
 	s.Campaigns = &campaign.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Decisions: s.Apply, Log: log, PerMinute: s.config.RateLimit}
 	store.Handle(db, s.Campaigns.Advance)
 	store.Handle(db, claiming(s.requestMemory, s.Campaigns.Execute))
-	s.runner = &runner.Runner{DB: db, Remotes: s.remotes, Client: s.client, Log: log, PublicURL: s.URL, Memory: s.jobMemory}
 	s.watcher = &watch.Watcher{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Proposals: s.Apply, Log: log, Started: store.Now()}
+	s.runner = &runner.Runner{DB: db, Remotes: s.remotes, Models: s.models, Log: log, PublicURL: s.URL, Memory: s.jobMemory}
 	store.Handle(db, claiming(s.requestMemory, s.watcher.Look))
 	s.tasks = append(s.tasks, s.serveHTTP, s.runner.Work, s.warm, func(ctx context.Context) error {
 		secrets.Warm()
@@ -134,6 +142,7 @@ func (s *Server) wire() {
 	s.wireRetention()
 	s.every(time.Hour, "branch claims", db.ExpireBranchClaims)
 	s.every(time.Minute, "group roles", func(ctx context.Context) error { return s.Admin.LapseGroupRoles(ctx, store.Now()) })
+	s.every(10*time.Second, "health", monitor.Save)
 	s.every(time.Minute, "evict", s.evict)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"slices"
 
 	"flightroom/internal/domain/change"
@@ -12,13 +11,12 @@ import (
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
 	"flightroom/internal/llm"
-	"flightroom/internal/llm/models"
 	"flightroom/internal/store"
 )
 
 // Meter is an AI as a model that counts its rounds. It is not safe for concurrent use.
 type Meter struct {
-	Client  *http.Client
+	Models  Models
 	Log     *slog.Logger
 	Spender store.Spender
 	// AI may be replaced between rounds, as its settings change.
@@ -31,17 +29,12 @@ type Meter struct {
 	quirks  []string
 }
 
-// Open returns the model behind an AI.
-func Open(ai org.AI, client *http.Client) (llm.Model, error) {
-	return models.Open(llm.Endpoint{Provider: ai.Provider, BaseURL: ai.BaseURL, Key: string(ai.Key), Model: ai.Model, Quirks: ai.Quirks}, client)
-}
-
 // Complete plays one round. A failure is both an *llm.Error and a fault.AIError.
 func (m *Meter) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
 	if m.quirks != nil {
 		m.AI.Quirks = m.quirks
 	}
-	model, err := Open(m.AI, m.Client)
+	model, err := m.Models.Open(m.AI)
 	if err != nil {
 		return llm.Reply{}, err
 	}

@@ -12,13 +12,14 @@ import (
 type Tally interface {
 	Used(change.Usage)
 	Audited([]org.AuditEntry)
+	WebhookFailed()
 }
 
-// TallyWith sets the one tally. Call it before anything is written.
-func (db *DB) TallyWith(t Tally) { db.tally = t }
+// TallyWith adds a tally. Call it before anything is written.
+func (db *DB) TallyWith(t Tally) { db.tallies = append(db.tallies, t) }
 
 func (tx *Tx) tally(tell func(Tally)) {
-	if t := tx.db.tally; t != nil {
+	for _, t := range tx.db.tallies {
 		tx.AfterCommit(func() { tell(t) })
 	}
 }

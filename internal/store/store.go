@@ -47,7 +47,7 @@ type DB struct {
 	wakers    wakers
 	log       *slog.Logger
 	observers []Observer
-	tally     Tally
+	tallies   []Tally
 
 	probing singleflight.Group
 	probed  atomic.Pointer[readiness]

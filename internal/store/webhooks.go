@@ -67,6 +67,9 @@ func (tx *Tx) SaveWebhook(ctx context.Context, w *Webhook) error {
 
 // NoteDelivery records how a message fared, unless the webhook has been replaced since.
 func (tx *Tx) NoteDelivery(ctx context.Context, w Webhook, failure string) error {
+	if failure != "" {
+		tx.tally(Tally.WebhookFailed)
+	}
 	return tx.exec(ctx, `UPDATE webhooks SET tried_at = $3, failure = $4 WHERE project_id = $1 AND set_at = $2`, w.ProjectID, w.SetAt, Now(), failure)
 }
 

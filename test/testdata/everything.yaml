@@ -4,6 +4,8 @@ replicaCount: 2
 postgresql: {existingSecret: database}
 secretKey: {existingSecret: keys}
 hostTokens: {existingSecret: keys}
+aiKeys: {existingSecret: keys}
+auditLog: true
 repositories: {sizeLimit: 2.5Ti, maxSizeMB: 1000000}
 oidc:
   issuer: https://sso.example.test
@@ -12,11 +14,12 @@ oidc:
 extraCA: {existingConfigMap: authorities}
 proxy: {url: "http://proxy.example.test:3128", noProxy: ".svc,.example.test"}
 extraEnv: [{name: ASSISTANT_RATE_LIMIT_MAX, value: "50"}]
-ingress: {enabled: true, className: public, host: flightroom.example.test, tlsSecret: tls, annotations: {a: "1"}}
+ingress: {enabled: true, className: public, host: flightroom.example.test, tlsSecret: tls, trustedProxies: [10.1.0.0/16, "fd00::1"], annotations: {a: "1"}}
 metrics: {enabled: true, serviceMonitor: {enabled: true, labels: {release: prometheus}}}
 networkPolicy:
   enabled: true
   from: [{namespaceSelector: {matchLabels: {name: ingress}}}]
+  metricsNamespaces: [monitoring]
   egress: [{ports: [{port: 443}, {port: 5432}]}]
 podAnnotations: {a: "true"}
 nodeSelector: {disk: ssd}

@@ -1,12 +1,13 @@
 {{/* Leaves room for the longest suffix, "-metrics". A Service's name starts with a letter and has no dot. */}}
 {{- define "flightroom.name" -}}
 {{- $release := .Release.Name | replace "." "-" -}}
-{{- $name := ternary $release (printf "%s-flightroom" $release) (contains "flightroom" $release) -}}
+{{- $app := .Values.nameOverride | default "flightroom" -}}
+{{- $name := .Values.fullnameOverride | default (ternary $release (printf "%s-%s" $release $app) (contains $app $release)) -}}
 {{- regexReplaceAll "^([0-9])" $name "f${1}" | trunc 55 | trimSuffix "-" -}}
 {{- end }}
 
 {{- define "flightroom.selector" -}}
-app.kubernetes.io/name: flightroom
+app.kubernetes.io/name: {{ .Values.nameOverride | default "flightroom" | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
@@ -14,6 +15,19 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{ include "flightroom.selector" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- with .Values.commonLabels }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{/* Takes the root and further labels, which win over commonLabels. */}}
+{{- define "flightroom.labelsWith" -}}
+{{- mergeOverwrite (include "flightroom.labels" (first .) | fromYaml) (last . | default dict) | toJson -}}
+{{- end }}
+
+{{/* Empty for the namespace's default account. */}}
+{{- define "flightroom.serviceAccount" -}}
+{{- .Values.serviceAccount.name | default (ternary (include "flightroom.name" .) "" .Values.serviceAccount.create) -}}
 {{- end }}
 
 {{- define "flightroom.publicURL" -}}
@@ -34,7 +48,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{/* The Secrets in use, by the setting that each one gives. */}}
 {{- define "flightroom.secrets" -}}
 {{- with .Values -}}
-{{- range $setting, $secret := dict "DATABASE_URL" .postgresql "FLIGHTROOM_SECRET_KEY" .secretKey "FLIGHTROOM_HOST_TOKENS" .hostTokens "FLIGHTROOM_OIDC_CLIENT_SECRET" .oidc.clientSecret }}
+{{- range $setting, $secret := dict "DATABASE_URL" .postgresql "FLIGHTROOM_SECRET_KEY" .secretKey "FLIGHTROOM_HOST_TOKENS" .hostTokens "FLIGHTROOM_AI_KEYS" .aiKeys "FLIGHTROOM_OIDC_CLIENT_SECRET" .oidc.clientSecret }}
 {{- if $secret.existingSecret }}
 {{ $setting }}: {{ toJson $secret }}
 {{- end }}
@@ -54,6 +68,8 @@ REPOSITORIES_MAX_TOTAL_MB: {{ include "flightroom.cacheMB" . | quote }}
 REPOSITORIES_MAX_SIZE_MB: {{ int64 .repositories.maxSizeMB | quote }}
 REPOSITORIES_EVICT_AFTER_DAYS: {{ int64 .repositories.evictAfterDays | quote }}
 FLIGHTROOM_METRICS_LISTEN: {{ if .metrics.enabled }}":9090"{{ end }}
+FLIGHTROOM_AUDIT_LOG: {{ if .auditLog }}"true"{{ end }}
+FLIGHTROOM_TRUSTED_PROXIES: {{ join "," .ingress.trustedProxies | quote }}
 FLIGHTROOM_CA_FILE: {{ if .extraCA.existingConfigMap }}/authorities/ca.crt{{ end }}
 FLIGHTROOM_OIDC_ISSUER: {{ quote .oidc.issuer }}
 FLIGHTROOM_OIDC_CLIENT_ID: {{ quote .oidc.clientID }}

@@ -27,6 +27,19 @@
 {{- if and .metrics.serviceMonitor.enabled (not .metrics.enabled) }}
   {{- fail "The ServiceMonitor would have nothing to read. Set metrics.enabled=true." }}
 {{- end }}
+{{- if and .metrics.rules.enabled (not .metrics.enabled) }}
+  {{- fail "The alerts would have nothing to go by. Set metrics.enabled=true." }}
+{{- end }}
+{{- range keys (.commonLabels | default dict) (.podLabels | default dict) }}
+{{- if regexMatch "^app\\.kubernetes\\.io/(name|instance|version|managed-by)$" . }}
+  {{- fail (printf "The chart decides the label %s. Take it out of commonLabels and podLabels; nameOverride changes the name." .) }}
+{{- end }}
+{{- end }}
+{{- range .extraVolumes }}
+{{- if has .name (list "data" "repositories" "secrets" "authorities") }}
+  {{- fail (printf "The chart has a volume called %s. Give the one in extraVolumes another name." .name) }}
+{{- end }}
+{{- end }}
 {{- range .extraEnv }}
 {{- if or (get $settings .name) (get $settings (print .name "_FILE")) (has .name (list "FLIGHTROOM_LISTEN" "FLIGHTROOM_DATA_DIR" "DATABASE_URL")) }}
   {{- fail (printf "The chart decides %s. Take it out of extraEnv, and see values.yaml for the value that sets it." .name) }}

@@ -21,10 +21,16 @@ spec:
     matchLabels: {{- include "flightroom.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "flightroom.labels" . | nindent 8 }}
+      labels: {{ include "flightroom.labelsWith" (list . .Values.podLabels) }}
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
-      automountServiceAccountToken: false
+      {{- with include "flightroom.serviceAccount" . }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
+      automountServiceAccountToken: {{ .Values.serviceAccount.automountToken }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
       {{- /* A Service's variables would start with FLIGHTROOM_, like the settings. */}}
       enableServiceLinks: false
       terminationGracePeriodSeconds: 40
@@ -40,6 +46,9 @@ spec:
         {{- range . }}
         - name: {{ quote . }}
         {{- end }}
+      {{- end }}
+      {{- with .Values.initContainers }}
+      initContainers: {{ toJson . }}
       {{- end }}
       containers:
         - name: flightroom
@@ -58,6 +67,9 @@ spec:
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
+          {{- with .Values.envFrom }}
+          envFrom: {{ toJson . }}
+          {{- end }}
           ports:
             - {name: http, containerPort: 8080}
             {{- if .Values.metrics.enabled }}
@@ -83,6 +95,12 @@ spec:
             {{- if .Values.extraCA.existingConfigMap }}
             - {name: authorities, mountPath: /authorities, readOnly: true}
             {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       volumes:
         - name: data
           {{- if $sqlite }}
@@ -115,13 +133,19 @@ spec:
             name: {{ quote . }}
             items: [{key: {{ quote $.Values.extraCA.key }}, path: ca.crt}]
         {{- end }}
-      {{- if gt (int .Values.replicaCount) 1 }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- $spread := .Values.topologySpreadConstraints }}
+      {{- if and (not $spread) (gt (int .Values.replicaCount) 1) }}
+      {{- $spread = list (dict "maxSkew" 1 "topologyKey" "kubernetes.io/hostname" "whenUnsatisfiable" "ScheduleAnyway") }}
+      {{- end }}
+      {{- with $spread }}
+      {{- $ours := dict "matchLabels" (include "flightroom.selector" $ | fromYaml) }}
       topologySpreadConstraints:
-        - maxSkew: 1
-          topologyKey: kubernetes.io/hostname
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels: {{- include "flightroom.selector" . | nindent 14 }}
+        {{- range . }}
+        - {{ set (deepCopy .) "labelSelector" (.labelSelector | default $ours) | toJson }}
+        {{- end }}
       {{- end }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}

@@ -4,8 +4,7 @@ kind: Service
 metadata:
   name: {{ include "flightroom.name" . }}-metrics
   namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "flightroom.labels" . | nindent 4 }}
-    app.kubernetes.io/component: metrics
+  labels: {{ include "flightroom.labelsWith" (list . (dict "app.kubernetes.io/component" "metrics")) }}
 spec:
   clusterIP: None
   selector: {{- include "flightroom.selector" . | nindent 4 }}
@@ -19,10 +18,7 @@ kind: ServiceMonitor
 metadata:
   name: {{ include "flightroom.name" . }}
   namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "flightroom.labels" . | nindent 4 }}
-    {{- with .Values.metrics.serviceMonitor.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  labels: {{ include "flightroom.labelsWith" (list . .Values.metrics.serviceMonitor.labels) }}
 spec:
   selector:
     matchLabels: {{- include "flightroom.selector" . | nindent 6 }}

@@ -15,8 +15,12 @@ spec:
       from: {{ toJson . }}
       {{- end }}
     {{- if .Values.metrics.enabled }}
+    {{- $peers := .Values.networkPolicy.metricsFrom | default list }}
+    {{- range .Values.networkPolicy.metricsNamespaces }}
+    {{- $peers = append $peers (dict "namespaceSelector" (dict "matchLabels" (dict "kubernetes.io/metadata.name" .))) }}
+    {{- end }}
     - ports: [{port: metrics}]
-      from: {{ .Values.networkPolicy.metricsFrom | default (list (dict "podSelector" dict)) | toJson }}
+      from: {{ $peers | default (list (dict "podSelector" dict)) | toJson }}
     {{- end }}
   {{- with .Values.networkPolicy.egress }}
   egress:

@@ -19,6 +19,7 @@ import (
 	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 	"flightroom/internal/outbound"
+	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
 
@@ -30,6 +31,7 @@ type Service struct {
 	Jobs   *jobs.Service
 	Apply  *apply.Service
 	Client *http.Client
+	Models spend.Models
 	Log    *slog.Logger
 	// Warm clones a repository in the background.
 	Warm func(org.Repository)

@@ -21,7 +21,7 @@ type AIFields struct {
 	Name          *string         `json:"name,omitempty"`
 	Provider      *org.AIProvider `json:"provider,omitempty" doc:"openai, azure_openai, anthropic or openai_compatible"`
 	BaseURL       *string         `json:"base_url,omitempty"`
-	Key           *string         `json:"api_key,omitempty"`
+	Key           *string         `json:"api_key,omitempty" doc:"Without one, the origin's entry in FLIGHTROOM_AI_KEYS is used"`
 	Model         *string         `json:"model,omitempty"`
 	InputPrice    *float64        `json:"input_price,omitempty" doc:"USD per million tokens"`
 	CachedPrice   *float64        `json:"cached_input_price,omitempty" doc:"By default the input price"`
@@ -154,7 +154,7 @@ func (s *Service) TestAI(ctx context.Context, actor org.Actor, name string) erro
 	if err != nil {
 		return err
 	}
-	model, err := spend.Open(ai, s.Client)
+	model, err := s.Models.Open(ai)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func (k *call) describeCampaign(ctx context.Context, in *campaignArguments) (sai
 	if r := planned.Replace; r != nil {
 		said.add("Replace", fmt.Sprintf("%q with %q (regular expression: %t, path: %q, glob: %q)", r.Pattern, r.Replacement, r.Regex, r.Path, r.Glob))
 	}
-	optional := []Fact{{"Only if containing", planned.Containing}, {"Base", planned.BaseBranch}, {"AI", planned.AI}, {"Effort", string(planned.Effort)}, {"Mode", string(planned.Mode)}}
+	optional := []Fact{{"Only if containing", planned.Containing}, {"Base", planned.BaseBranch}, {"Ticket", planned.Ticket}, {"AI", planned.AI}, {"Effort", string(planned.Effort)}, {"Mode", string(planned.Mode)}}
 	for _, fact := range optional {
 		if fact.Value != "" {
 			said.add(fact.Label, fact.Value)

@@ -45,6 +45,11 @@ func (k *call) describeAsk(ctx context.Context, in *askArguments) (said facts, e
 	if job.ReviewRounds > 0 {
 		said.add("Review rounds", strconv.Itoa(job.ReviewRounds))
 	}
+	for _, fact := range []Fact{{"Issue", in.Issue}, {"Ticket", job.Ticket()}} {
+		if fact.Value != "" {
+			said.add(fact.Label, fact.Value)
+		}
+	}
 	if in.PullRequest {
 		said.add("Pull request", "Opens one as soon as the change is pushed.")
 	}

@@ -74,7 +74,7 @@ func (s *Service) begin(ctx context.Context, actor org.Actor, projectName string
 		a.viewing = job.ID
 	}
 	a.meter = spend.Meter{
-		Client: s.Client, Log: s.Log, AI: org.AI{ID: p.AI},
+		Models: s.Models, Log: s.Log, AI: org.AI{ID: p.AI},
 		Spender: store.Spender{ProjectID: project.ID, Project: project.Name, UserID: actor.ID, Email: actor.Email},
 	}
 	if safetext.Trim(p.AI) == "" {

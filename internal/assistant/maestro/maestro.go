@@ -6,7 +6,6 @@ package maestro
 import (
 	"context"
 	"log/slog"
-	"net/http"
 
 	"flightroom/internal/access"
 	"flightroom/internal/assistant/actions"
@@ -46,7 +45,7 @@ const (
 type Service struct {
 	DB      *store.DB
 	Actions *actions.Catalogue
-	Client  *http.Client
+	Models  spend.Models
 	Log     *slog.Logger
 	// PerMinute is each user's rate of requests, which questions share with jobs.
 	PerMinute int

@@ -51,6 +51,9 @@ func (c collection[T, F]) mount(a *API) {
 
 func (a *API) connectionRoutes() {
 	s := a.Admin
+	handle(a, does("GET /health", "See how the latest call to each connection and AI went"), func(ctx context.Context, actor org.Actor, _ *None) (admin.HealthReport, error) {
+		return s.Health(ctx, actor)
+	})
 	collection[org.Connection, admin.ConnectionFields]{
 		"/connections", "a connection", "connections",
 		s.Connections, s.Connection, s.CreateConnection, s.UpdateConnection, s.DeleteConnection, s.TestConnection,

@@ -45,6 +45,10 @@ func (f *requestFlags) add(cmd *cobra.Command) {
 	}
 }
 
+func ticketFlag(cmd *cobra.Command, ticket *string) {
+	cmd.Flags().StringVar(ticket, "ticket", "", "for the project's conventions; by default the one that the request names")
+}
+
 func detachFlag(cmd *cobra.Command, detach *bool) {
 	cmd.Flags().BoolVar(detach, "no-wait", false, "return at once, without following the job")
 }
@@ -95,6 +99,8 @@ func (p Process) ask() *cobra.Command {
 	projectFlag(cmd, &project)
 	cmd.Flags().StringSliceVarP(&r.Repositories, "repository", "r", nil, "a repository to change, up to 10; by default the checkout's, or the project's only one")
 	cmd.Flags().StringVar(&r.BaseBranch, "base", "", "the base branch; by default the one that is checked out")
+	cmd.Flags().StringVar(&r.Issue, "issue", "", "the address of an issue to resolve; the request may then be left out")
+	ticketFlag(cmd, &r.Ticket)
 	cmd.Flags().BoolVar(&r.PullRequest, "pr", false, "open a pull request as soon as the change is pushed")
 	return cmd
 }
@@ -218,7 +224,7 @@ func (s *session) follow(ctx context.Context, job apitypes.Job) (apitypes.Job, e
 	case !s.json:
 		return job, ErrShown
 	case job.Error != nil:
-		return job, fmt.Errorf("%s (%s)", job.Error.Message, job.Error.Code)
+		return job, errors.New(describeRefusal(job.Error.Message, job.Error.Code, job.Error.URL))
 	}
 	return job, errors.New("the run was stopped")
 }
@@ -228,7 +234,7 @@ func (s *session) follow(ctx context.Context, job apitypes.Job) (apitypes.Job, e
 func (s *session) awaitPullRequest(ctx context.Context, job apitypes.Job) (apitypes.Job, error) {
 	opened, err := s.api.Decide(ctx, job.ID, change.DoPullRequest, apply.Decision{Fingerprint: &job.Fingerprint})
 	if problem, refused := errors.AsType[*api.Problem](err); refused {
-		job.Error = &fault.Error{Code: problem.Code, Reason: problem.Reason, Message: problem.Detail}
+		job.Error = &fault.Error{Code: problem.Code, Reason: problem.Reason, Message: problem.Detail, URL: problem.URL}
 		return job, nil
 	}
 	return opened, err

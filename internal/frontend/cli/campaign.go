@@ -153,6 +153,7 @@ func (p Process) campaignStart() *cobra.Command {
 	flags.add(cmd)
 	projectFlag(cmd, &project)
 	dollarsFlag(cmd, &r.MaxUSD)
+	ticketFlag(cmd, &r.Ticket)
 	cmd.Flags().StringSliceVarP(&r.Repositories, "repository", "r", nil, "names or globs; by default all")
 	cmd.Flags().StringVar(&r.Containing, "containing", "", "skip repositories in which this pattern has no match")
 	cmd.Flags().IntVar(&canary, "canary", 3, "how many jobs to try before pausing; 0 for no pause")

@@ -58,7 +58,7 @@ func (p Process) fail(ctx context.Context, err error, wantsJSON bool) int {
 	switch {
 	case isProblem:
 		printed = problem
-		own.Detail = fmt.Sprintf("%s (%s)", problem.Detail, problem.Code)
+		own.Detail = describeRefusal(problem.Detail, problem.Code, problem.URL)
 	case isSpecial:
 		status = special.status
 		own.Code = map[int]fault.Code{exitWrongFlag: "wrong_flag", exitTimeout: "timeout"}[status]
@@ -72,6 +72,11 @@ func (p Process) fail(ctx context.Context, err error, wantsJSON bool) int {
 		_ = p.PrintJSON(printed) // standard output is closed, and the status says enough
 	}
 	return status
+}
+
+// describeRefusal ends with the address, if any, at which a person can go on.
+func describeRefusal(message string, code fault.Code, address string) string {
+	return strings.TrimSpace(fmt.Sprintf("%s (%s)\n%s", message, code, address))
 }
 
 // asksForJSON reads the arguments itself, since after a wrong flag the rest are not parsed.

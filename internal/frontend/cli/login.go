@@ -30,14 +30,11 @@ func (p Process) login() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		replaced := stored.Servers[s.api.URL]
+		// An earlier token is left to expire, as revoking it would end those that it has made.
 		stored.Current = s.api.URL
 		stored.Servers[s.api.URL] = credential{ID: issued.ID, User: issued.User, Token: issued.Secret}
 		if err := p.saveCredentials(stored); err != nil {
 			return fmt.Errorf("store the token: %w", err)
-		}
-		if replaced.Token != "" {
-			_ = s.revoke(ctx, replaced) // it expires anyway, and its user can see it in the console
 		}
 		return s.printLogin(issued)
 	})

@@ -80,8 +80,14 @@ func (s *session) printJob(ctx context.Context, job apitypes.Job, full bool) err
 	}
 	s.Say(s.Out, Bold, "%s", job.Title)
 	s.Say(s.Out, Faint, "Job %s is %s. %s", job.ID, strings.ReplaceAll(string(job.State), "no_changes", "done, with no changes"), describeUsage(job))
+	if job.Ticket != "" {
+		s.Say(s.Out, Faint, "Ticket: %s", job.Ticket)
+	}
+	if job.Issue != nil {
+		s.Say(s.Out, Faint, "Issue: %s %s", job.Issue.Title, job.Issue.URL)
+	}
 	if job.Error != nil {
-		s.Say(s.Out, Red, "%s (%s)", job.Error.Message, job.Error.Code)
+		s.Say(s.Out, Red, "%s", describeRefusal(job.Error.Message, job.Error.Code, job.Error.URL))
 	}
 	if job.State == change.Proposed && wasStopped(job) {
 		s.Say(s.Out, Yellow, "The last request was stopped. The proposal is as it was before.")
@@ -213,6 +219,12 @@ func (s *session) printProposal(p apitypes.Proposal) {
 	if p.PullRequest != nil {
 		s.Say(s.Out, Normal, "  Pull request: %s", p.PullRequest.URL)
 	}
+	if names := p.Reviews.ApprovedBy; len(names) > 0 {
+		s.Say(s.Out, Green, "  Approved by %s", strings.Join(names, ", "))
+	}
+	if names := p.Reviews.ChangesRequestedBy; len(names) > 0 {
+		s.Say(s.Out, Yellow, "  Changes requested by %s", strings.Join(names, ", "))
+	}
 	if p.Apply != nil && p.Apply.Obstacle != nil && p.Apply.Obstacle.Code != fault.Forbidden {
 		s.Say(s.Out, Yellow, "  No Apply: %s", p.Apply.Obstacle.Message)
 	}
@@ -227,6 +239,8 @@ func (s *session) printNext(job apitypes.Job) {
 // ciFailed holds where Apply is possible only against advice.
 func ciFailed(p apitypes.Proposal) bool { return p.CI.State == change.CIFailed }
 
+func changesRequested(p apitypes.Proposal) bool { return len(p.Reviews.ChangesRequestedBy) > 0 }
+
 // nextCommand returns the most sensible of the commands that the server allows, or "".
 func nextCommand(job apitypes.Job) string {
 	can := func(action change.Action) bool { return job.Allowed[action].Possible }
@@ -240,6 +254,8 @@ func nextCommand(job apitypes.Job) string {
 		return "retry-push " + job.ID
 	case can(change.DoFixCI):
 		return "fix-ci " + job.ID
+	case can(change.DoFollowUp) && slices.ContainsFunc(job.Proposals, changesRequested):
+		return "follow-up " + job.ID + " --review-comments"
 	case can(change.DoAdopt):
 		return "adopt " + job.ID
 	case can(change.DoUpdate) && obstacle != nil && obstacle.Code == fault.Conflict:

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
@@ -21,7 +20,7 @@ import (
 type Runner struct {
 	DB        *store.DB
 	Remotes   *hostrepo.Remotes
-	Client    *http.Client
+	Models    spend.Models
 	Log       *slog.Logger
 	PublicURL string
 	Memory    *memory.Budget
@@ -77,7 +76,7 @@ func (rn *Runner) run(ctx context.Context, job *change.Job, lease store.Lease) {
 	held, release := lease.Keep(ctx)
 	defer release()
 	r := &run{Runner: rn, job: job, lease: lease, log: rn.Log.With("job", job.ID)}
-	r.meter = &spend.Meter{Client: rn.Client, Log: rn.Log, Effort: job.Effort, Spender: store.Spender{
+	r.meter = &spend.Meter{Models: rn.Models, Log: rn.Log, Effort: job.Effort, Spender: store.Spender{
 		Job: job.ID, ProjectID: job.ProjectID, Project: job.Project, UserID: job.Turn().By.ID, Email: job.Turn().By.Email,
 	}}
 	defer r.close()

@@ -28,7 +28,8 @@ type Config struct {
 	DatabaseURL  org.Secret `env:"DATABASE_URL" shown:"SQLite" doc:"A 'postgres://' address. Needed for more than one replica."`
 	SecretKey    org.Secret `env:"FLIGHTROOM_SECRET_KEY" shown:"generated into 'secret.key'" doc:"32 bytes in base64. Encrypts stored tokens and keys. Required with PostgreSQL."`
 	NewSecretKey org.Secret `env:"FLIGHTROOM_NEW_SECRET_KEY" doc:"The key that 'admin rotate-key' moves to. A server that has it goes on working through the rotation."`
-	HostTokens   HostTokens `env:"FLIGHTROOM_HOST_TOKENS" doc:"'ORIGIN=TOKEN' pairs, separated by commas. A connection with no token of its own uses its origin's, which then lives only in memory."`
+	HostTokens   ByOrigin   `env:"FLIGHTROOM_HOST_TOKENS" doc:"'ORIGIN=TOKEN' pairs, separated by commas. A connection with no token of its own uses its origin's, which then lives only in memory."`
+	AIKeys       ByOrigin   `env:"FLIGHTROOM_AI_KEYS" doc:"The same for models, such as 'https://api.openai.com=KEY'. An AI with no key of its own uses that of its base URL's origin."`
 	CAFile       string     `env:"FLIGHTROOM_CA_FILE" doc:"A PEM file of further certificate authorities, for git, host APIs and models alike."`
 
 	RepositoriesFolder string `env:"REPOSITORIES_FOLDER" shown:"'repositories' in the data folder" doc:"The clone cache. Deleting it loses nothing."`
@@ -39,6 +40,7 @@ type Config struct {
 	RateLimit     int        `env:"ASSISTANT_RATE_LIMIT_MAX" envDefault:"20" doc:"Per user and minute. Job requests, follow-ups and Maestro questions share it."`
 	MetricsListen string     `env:"FLIGHTROOM_METRICS_LISTEN" shown:"off" doc:"A second address, which serves Prometheus metrics at '/metrics' to anyone who can reach it."`
 	LogLevel      slog.Level `env:"FLIGHTROOM_LOG_LEVEL" envDefault:"info" doc:"'debug', 'info', 'warn' or 'error'. Usage lines are 'info'."`
+	AuditLog      bool       `env:"FLIGHTROOM_AUDIT_LOG" envDefault:"false" doc:"Also writes each audit entry to the log, at 'info'."`
 
 	Keep   Keep
 	SignIn SignIn
@@ -135,12 +137,12 @@ func defaultDataDir(values map[string]string) string {
 	return filepath.Join(home, ".local", "share", "flightroom")
 }
 
-// HostTokens are tokens by origin.
-type HostTokens map[string]org.Secret
+// ByOrigin holds tokens or keys by origin.
+type ByOrigin map[string]org.Secret
 
 // UnmarshalText reads ORIGIN=TOKEN pairs. Its errors quote nothing, as any part may be a token.
-func (h *HostTokens) UnmarshalText(text []byte) error {
-	*h = HostTokens{}
+func (h *ByOrigin) UnmarshalText(text []byte) error {
+	*h = ByOrigin{}
 	for i, pair := range strings.FieldsFunc(string(text), func(r rune) bool { return r == ',' || r == '\n' }) {
 		if safetext.Trim(pair) == "" {
 			continue

@@ -28,7 +28,7 @@ func settingsOf(t reflect.Type) (all []setting) {
 		if value := field.Tag.Get("envDefault"); value != "" {
 			fallback = "'" + value + "'"
 		}
-		secret := field.Type == reflect.TypeFor[org.Secret]() || field.Type == reflect.TypeFor[HostTokens]()
+		secret := field.Type == reflect.TypeFor[org.Secret]() || field.Type == reflect.TypeFor[ByOrigin]()
 		all = append(all, setting{field.Name, name, fallback, field.Tag.Get("doc"), secret})
 	}
 	return all

@@ -26,7 +26,7 @@ func TestDoctorAndTheMetricsShowAHostsBudget(t *testing.T) {
 	contains(t, steps, "connection app (42: 99 of 100 requests left")
 
 	w.Owner.OK("POST /connections/app/test", nil)
-	counted := metrics.New(w.DB, func() workcopy.Stats { return workcopy.Stats{} })
+	counted := metrics.New(w.DB, w.Admin.Models.Health, func() workcopy.Stats { return workcopy.Stats{} })
 	counted.ShowHosts(w.Admin.Remotes.Budgets)
 	page := httptest.NewRecorder()
 	counted.Handler(log).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
