@@ -22,8 +22,12 @@ func (r *Repository) FormatGo() ([]Reformatted, error) {
 		if !strings.HasSuffix(f.Path, ".go") || !f.New.Mode.IsFile() || f.New.Hash == f.Old.Hash || bytes.Contains(f.New.Content, []byte("\r\n")) {
 			continue
 		}
+		whole, _ := r.changeTo(f.Path)
+		if syntax.StaysFormattedGo(whole.Old.Content, f.New.Content) {
+			continue
+		}
 		content, parses := syntax.FormatGo(f.New.Content)
-		if !parses || bytes.Equal(content, f.New.Content) || !r.wasFormatted(f) {
+		if !parses || bytes.Equal(content, f.New.Content) || !wasFormatted(f, whole) {
 			continue
 		}
 		verdict, err := r.judge(policy.Edit, f.Path)
@@ -40,8 +44,7 @@ func (r *Repository) FormatGo() ([]Reformatted, error) {
 }
 
 // wasFormatted also looks at the file before the job, since an earlier turn may have left it broken.
-func (r *Repository) wasFormatted(drafted change.File) bool {
-	whole, _ := r.changeTo(drafted.Path)
+func wasFormatted(drafted, whole change.File) bool {
 	if !whole.Old.Exists() {
 		return !slices.Contains(strings.Split(drafted.Path, "/"), "testdata")
 	}

@@ -37,3 +37,37 @@ func IsFormattedGo(text []byte) bool {
 	formatted, ok := FormatGo(text)
 	return ok && bytes.Equal(formatted, text)
 }
+
+// StaysFormattedGo is true only if an edit keeps formatted source formatted. It
+// looks at just the declarations around the edit, as formatting a large file takes milliseconds.
+func StaysFormattedGo(before, after []byte) bool {
+	same := 0
+	for same < min(len(before), len(after)) && before[same] == after[same] {
+		same++
+	}
+	end := len(after)
+	for left := len(before); end > same && left > same && before[left-1] == after[end-1]; left-- {
+		end--
+	}
+	start := max(same-1, 0)
+	for start > 0 && !startsDeclaration(after, start) {
+		start--
+	}
+	end = min(end+len("\n\nx"), len(after))
+	for end < len(after) && !startsDeclaration(after, end) {
+		end++
+	}
+	part := after[start:end]
+	if end < len(after) {
+		part = part[:len(part)-1] // the empty line before the next one
+	}
+	if start > 0 {
+		part = append([]byte("package p\n\n"), part...)
+	}
+	return IsFormattedGo(part)
+}
+
+// startsDeclaration holds at an unindented line after an empty one.
+func startsDeclaration(text []byte, at int) bool {
+	return at >= 2 && text[at-2] == '\n' && text[at-1] == '\n' && text[at] > ' '
+}
