@@ -10,6 +10,8 @@ const (
 	CopiesOfAFile = 5
 	// UnpackingPerObject is what each object of a download takes until all are in.
 	UnpackingPerObject = 700
+	// RememberedSecrets is how many files, and places of secrets in them, are remembered together.
+	RememberedSecrets = 10_000
 	// ComparedLines is how many lines of each text are compared at a time.
 	ComparedLines = 100_000
 	// MergedWholeBytes is the size up to which texts are merged in one piece.

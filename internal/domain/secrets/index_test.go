@@ -145,7 +145,7 @@ func BenchmarkHostile(b *testing.B) {
 			b.Run(name+"/"+label, func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
-					Find("", text)
+					find("", text)
 				}
 			})
 		}

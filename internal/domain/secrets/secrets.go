@@ -36,6 +36,10 @@ func Warm() { loaded() }
 // says whether a word without quotes is a literal or a variable; text that is no
 // file has the path "".
 func Find(path string, text []byte) []Span {
+	return recent.recall(path, text, find)
+}
+
+func find(path string, text []byte) []Span {
 	return onPlainView(text, func(view []byte) []Span {
 		return slices.Concat(loaded().find(view), kubernetesValues(view), placedSecrets(path, view))
 	})

@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"errors"
 	"iter"
 	"regexp"
 	"slices"
@@ -33,6 +34,7 @@ const (
 // Tree is the files of one commit.
 type Tree interface {
 	Walk(folder string) iter.Seq2[change.Entry, error]
+	Children(folder string) ([]change.Entry, error)
 	Size(path string) (int64, error)
 	Read(path string) ([]byte, error)
 }
@@ -74,7 +76,7 @@ func SecretsInReach(push Push) ([]Finding, error) {
 			return nil, err
 		}
 	}
-	atDefault, err := readCI(push.Default)
+	atDefault, err := readWorkflows(push.Default)
 	if err != nil {
 		return nil, err
 	}
@@ -121,25 +123,45 @@ var (
 	vendored = regexp.MustCompile(`(?:^|/)(?:node_modules|vendor)/`)
 )
 
+// readWorkflows is readCI for a commit of which only the workflows count, which spares a walk over all its files.
+func readWorkflows(tree Tree) (ci, error) {
+	top, err := tree.Children("")
+	if err != nil {
+		return ci{}, err
+	}
+	var found ci
+	for _, entry := range top {
+		if strings.HasPrefix(entry.Path, ".") {
+			err = errors.Join(err, found.read(tree, entry.Path))
+		}
+	}
+	return found, err
+}
+
 func readCI(tree Tree) (ci, error) {
 	var found ci
-	for entry, err := range tree.Walk("") {
+	err := found.read(tree, "")
+	return found, err
+}
+
+func (found *ci) read(tree Tree, folder string) error {
+	for entry, err := range tree.Walk(folder) {
 		if err != nil {
-			return ci{}, err
+			return err
 		}
 		switch name := strings.ToLower(entry.Path); {
 		case !mayConfigureCI(name):
 		case workflowFile.MatchString(name):
 			w, err := readWorkflow(tree, entry, len(found.workflows))
 			if err != nil {
-				return ci{}, err
+				return err
 			}
 			found.workflows = append(found.workflows, w)
 		case otherCIFile.MatchString(name) && !vendored.MatchString(name) && !proseName.MatchString(name):
 			found.others = append(found.others, entry.Path)
 		}
 	}
-	return found, nil
+	return nil
 }
 
 var ciWords = []string{".yml", ".yaml", "/.", "jenkinsfile", "bamboo-specs", "cloudbuild", "netlify.", "vercel."}

@@ -17,14 +17,23 @@ import (
 // tree holds files by path.
 type tree map[string]string
 
-func (t tree) Walk(string) iter.Seq2[change.Entry, error] {
+func (t tree) Walk(folder string) iter.Seq2[change.Entry, error] {
 	return func(yield func(change.Entry, error) bool) {
 		for _, path := range slices.Sorted(maps.Keys(t)) {
-			if !yield(change.Entry{Path: path, Mode: change.Regular}, nil) {
+			within := folder == "" || strings.HasPrefix(path+"/", folder+"/")
+			if within && !yield(change.Entry{Path: path, Mode: change.Regular}, nil) {
 				return
 			}
 		}
 	}
+}
+
+func (t tree) Children(string) (top []change.Entry, _ error) {
+	for entry := range t.Walk("") {
+		name, _, _ := strings.Cut(entry.Path, "/")
+		top = append(top, change.Entry{Path: name})
+	}
+	return slices.Compact(top), nil
 }
 
 func (t tree) Size(path string) (int64, error)  { return int64(len(t[path])), nil }
