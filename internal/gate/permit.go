@@ -29,14 +29,15 @@ func (r *Repository) permit(label string, step change.Files, locations ...locati
 		marker = cmp.Or(marker, added)
 	}
 	var reasons []string
-	spared := rules.ModeFloor != policy.Manual
+	terms := Terms{Policy: rules, Mode: r.gate.Terms.Mode}
+	asksByMode := false
 	for _, at := range locations {
 		if at.verdict.Action == policy.Ask {
 			reasons = append(reasons, fmt.Sprintf("It needs a yes because %s.", at.verdict.Reason))
 		}
-		spared = spared && rules.Rule(policy.Edit, at.Path).Action == policy.Allow
+		asksByMode = asksByMode || terms.asksByMode(at.Path)
 	}
-	if r.gate.Terms.Mode == policy.Manual && !spared {
+	if asksByMode {
 		reasons = append(reasons, "In manual mode every edit needs a yes.")
 	}
 	if marker != "" {

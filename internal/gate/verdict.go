@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/policy"
@@ -138,7 +137,7 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 		}
 		switch {
 		case !r.isInFolder(name):
-			verdict.raise(Verdict{Action: policy.Deny, Reason: fmt.Sprintf("%s is outside %s/, the folder to which edits in this repository are confined", name, r.source.Folder)})
+			verdict.raise(outside(r.source.Folder, name))
 		case guard.Guard == pathguard.ReadOnly:
 			verdict.raise(neverChanged(name, guard))
 		case guard.Guard == pathguard.AsksFirst && r.rules().Rule(policy.Edit, name).Action == "":
@@ -151,9 +150,7 @@ func (r *Repository) judge(access policy.Access, names ...string) (Verdict, erro
 // Home is the folder to which edits are confined. It is "" for the whole repository.
 func (r *Repository) Home() string { return r.source.Folder }
 
-func (r *Repository) isInFolder(path string) bool {
-	return r.source.Folder == "" || strings.HasPrefix(path, r.source.Folder+"/")
-}
+func (r *Repository) isInFolder(path string) bool { return isIn(r.source.Folder, path) }
 
 // location is a typed path, resolved and judged.
 type location struct {

@@ -36,6 +36,8 @@ type Remotes struct {
 	hosts map[string]openHost
 
 	openings openings
+	// pushable has a pushKey for each repository that has been found to take pushes.
+	pushable sync.Map
 }
 
 // openHost is kept because a host holds short-lived tokens and rate limits.
@@ -82,6 +84,7 @@ type Remote struct {
 	connection org.Connection
 	cache      *workcopy.Cache
 	health     *health.Monitor
+	pushable   *sync.Map
 }
 
 // Open returns a repository that need not be stored yet.
@@ -90,12 +93,17 @@ func (rs *Remotes) Open(ctx context.Context, repository org.Repository) (*Remote
 	if err != nil {
 		return nil, err
 	}
+	return rs.OpenWith(ctx, connection, repository)
+}
+
+// OpenWith is Open through a connection that need not be stored as it is given.
+func (rs *Remotes) OpenWith(ctx context.Context, connection org.Connection, repository org.Repository) (*Remote, error) {
 	inForce, err := rs.db.Conventions(ctx, repository.ID)
 	if err != nil {
 		return nil, err
 	}
 	host, err := rs.Host(connection)
-	return &Remote{Repository: repository, Host: host, Conventions: inForce, connection: connection, cache: rs.cache, health: rs.Health}, err
+	return &Remote{Repository: repository, Host: host, Conventions: inForce, connection: connection, cache: rs.cache, health: rs.Health, pushable: &rs.pushable}, err
 }
 
 const reasonRemoved = "removed"
@@ -151,6 +159,7 @@ func git[T any](ctx context.Context, r *Remote, operation func(workcopy.Remote) 
 	}
 	result, err = operation(workcopy.Remote{Key: r.ID, URL: r.URL, Username: login.Username, Token: login.Token})
 	if refusal, ok := errors.AsType[*workcopy.Refusal](err); ok {
+		r.pushable.Delete(r.pushKey())
 		err = explain(refusal)
 	}
 	if f, ok := fault.As(err); ok && !strings.Contains(f.Message, r.URL) {

@@ -20,6 +20,7 @@ type FollowUp struct {
 	Comments       []change.Comment `json:"comments,omitempty" doc:"Remarks on lines of the diff"`
 	Drop           []change.Place   `json:"drop,omitempty" doc:"Files to take out of the proposal"`
 	ReviewComments bool             `json:"review_comments,omitempty" doc:"Also take the unresolved comments of the job's pull requests"`
+	BaseBranch     string           `json:"base_branch,omitempty" doc:"Corrects the base branch of a job that has no draft or proposal yet"`
 	Choices
 	// Recipe is what a campaign adds when it asks again.
 	Recipe change.Recipe `json:"-"`
@@ -37,6 +38,9 @@ func (s *Service) FollowUp(ctx context.Context, actor org.Actor, id string, f Fo
 	}
 	turn := newTurn(actor, change.FollowUp, "")
 	turn.Recipe = f.Recipe
+	if turn.Base, err = org.CleanBranch(f.BaseBranch); err != nil {
+		return nil, err
+	}
 	if turn.Comments, err = s.comments(ctx, job, f); err != nil {
 		return nil, err
 	}
@@ -46,6 +50,8 @@ func (s *Service) FollowUp(ctx context.Context, actor org.Actor, id string, f Fo
 	switch empty := safetext.Trim(f.Request) == ""; {
 	case empty && len(turn.Comments) > 0:
 		turn.Request = "Address the review comments."
+	case empty && turn.Base != "" && len(turn.Drop) == 0:
+		turn.Request = "Make the change on the branch " + turn.Base + "."
 	case empty && len(turn.Drop) > 0:
 		turn.Kind = change.Drop
 		turn.Request = "Take " + turn.Drop[0].Path + " out of the change"
@@ -137,6 +143,9 @@ func (s *Service) continueWith(ctx context.Context, situation access.Situation, 
 		}
 		queued, err = tx.UpdateJob(ctx, job.ID, func(j *change.Job) error {
 			if err := mayContinue(situation, j, action, turn); err != nil {
+				return err
+			}
+			if err := j.ChangeBase(turn.Base); err != nil {
 				return err
 			}
 			store.EndLease(j)

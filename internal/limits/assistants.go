@@ -43,4 +43,6 @@ const (
 	WebhookBackoff  = 10 * time.Second
 	// WebhookLongestWait bounds a receiver's Retry-After.
 	WebhookLongestWait = time.Hour
+	// WebhookDeliveries is how many attempts stay on record for each project.
+	WebhookDeliveries = 50
 )

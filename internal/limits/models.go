@@ -19,7 +19,8 @@ const (
 	// ModelOutputTokens is sent where a provider demands a limit, and LeastOutputTokens is the lowest that is worth sending.
 	ModelOutputTokens = 20000
 	LeastOutputTokens = 1000
-	ModelProbeTime    = 2 * time.Minute
+	// ModelProbeTime bounds each of the two rounds of an AI's test.
+	ModelProbeTime = 25 * time.Second
 )
 
 // Trying a round again.

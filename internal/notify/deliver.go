@@ -2,10 +2,11 @@ package notify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/tls"
+	"crypto/sha256"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
 	"time"
@@ -14,8 +15,21 @@ import (
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/limits"
+	"flightroom/internal/outbound"
 	"flightroom/internal/store"
 )
+
+// Delivery is one attempt to post a message.
+type Delivery = store.WebhookDelivery
+
+// Deliveries lists the latest attempts, newest first, to whoever sees the project.
+func (s *Service) Deliveries(ctx context.Context, actor org.Actor, projectName string) ([]Delivery, error) {
+	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.See)
+	if err != nil {
+		return nil, err
+	}
+	return s.DB.WebhookDeliveries(ctx, project.ID)
+}
 
 // Test posts a message to a project's webhook now, once, and says why if it did
 // not arrive. It takes org.Manage.
@@ -31,16 +45,24 @@ func (s *Service) Test(ctx context.Context, actor org.Actor, projectName string)
 	if err := s.DB.Record(ctx, actor.Did("webhook.test", project.Name, hook.Host, "")); err != nil {
 		return err
 	}
-	return s.send(ctx, hook, "This is a test by "+escape(actor.Name)+". Flightroom will say here when a job in "+escape(project.Name)+" is waiting, proposed or failed.")
+	text := "This is a test by " + escape(actor.Name) + ". Flightroom will say here when a job in " + escape(project.Name) + " needs somebody, lands or fails."
+	notice, err := newNotice(project.ID, "webhook.test", text, eventData{Project: project.Name})
+	if err != nil {
+		return err
+	}
+	return s.send(ctx, hook, notice, 1)
 }
 
 // Deliver is the handler of the task that posts a notice.
 func (s *Service) Deliver(ctx context.Context, notice store.Notice, try int) (time.Duration, error) {
 	// Shutdown waits for a post that has begun, since one cut short would be sent again.
 	ctx = context.WithoutCancel(ctx)
+	if notice.ID == "" { // an earlier release queued it
+		notice.ID = fmt.Sprintf("msg_%.8x", sha256.Sum256([]byte(notice.Text)))
+	}
 	hook, err := s.DB.Webhook(ctx, notice.ProjectID)
 	if err == nil {
-		err = s.send(ctx, hook, notice.Text)
+		err = s.send(ctx, hook, notice, try)
 	}
 	failure, failed := fault.As(err)
 	if !failed {
@@ -59,60 +81,85 @@ func (s *Service) Deliver(ctx context.Context, notice store.Notice, try int) (ti
 // reasonPassing marks a failure that is worth another try.
 const reasonPassing = "temporary"
 
-// send posts text if the webhook's host is still allowed, and records how that went.
-func (s *Service) send(ctx context.Context, hook Webhook, text string) error {
+// send posts a notice if the webhook's host is still allowed, and records how that went.
+func (s *Service) send(ctx context.Context, hook Webhook, notice store.Notice, attempt int) error {
+	delivery := Delivery{At: store.Now(), MessageID: notice.ID, Attempt: attempt, Type: cmp.Or(notice.Type, "message"), Job: notice.Job}
 	_, outcome := s.allowed(ctx, hook.URL)
 	if outcome == nil {
-		outcome = s.post(ctx, hook, text)
+		delivery.Status, outcome = s.postNotice(ctx, hook, notice)
 	}
-	var failure string
 	if refusal, ok := fault.As(outcome); ok {
-		failure = refusal.Message
+		delivery.Failure = refusal.Message
 	} else if outcome != nil {
 		return outcome
 	}
-	if err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.NoteDelivery(ctx, hook, failure) }); err != nil {
+	if err := s.DB.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.NoteDelivery(ctx, hook, delivery) }); err != nil {
 		s.Log.Warn("webhook_not_noted", "host", hook.Host, "error", err) // no reason to post it again
 	}
 	return outcome
 }
 
+// payload is the body of a message: Slack's fields, then those of Standard Webhooks.
+type payload struct {
+	Text      string          `json:"text"`
+	Unfurl    bool            `json:"unfurl_links"`
+	Type      string          `json:"type,omitempty"`
+	Timestamp time.Time       `json:"timestamp,omitzero"`
+	Data      json.RawMessage `json:"data,omitempty"`
+}
+
+// postNotice falls back on the chat text alone, as a chat service may have a meaning of its own for type, or refuse what it does not know.
+func (s *Service) postNotice(ctx context.Context, hook Webhook, n store.Notice) (status int, err error) {
+	status, err = s.post(ctx, hook, n.ID, payload{Text: n.Text, Type: n.Type, Timestamp: n.At, Data: n.Data})
+	if status != http.StatusBadRequest && status != http.StatusUnprocessableEntity {
+		return status, err
+	}
+	return s.post(ctx, hook, n.ID, payload{Text: n.Text})
+}
+
 // post fails only in our own words: net/http's quote the address, and a receiver's may.
-func (s *Service) post(ctx context.Context, hook Webhook, text string) error {
+func (s *Service) post(ctx context.Context, hook Webhook, id string, message payload) (status int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, limits.WebhookTime)
 	defer cancel()
-	body, err := json.Marshal(struct {
-		Text   string `json:"text"`
-		Unfurl bool   `json:"unfurl_links"`
-	}{Text: text})
+	body, err := json.Marshal(message)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, string(hook.URL), bytes.NewReader(body))
 	if err != nil {
-		return fault.New(fault.Invalid, "The webhook's address cannot be used. Set it again.")
+		return 0, fault.New(fault.Invalid, "The webhook's address cannot be used. Set it again.")
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if err := sign(request.Header, hook.Secret, id, time.Now(), body); err != nil {
+		return 0, err
+	}
 	client := *s.Client
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	response, err := client.Do(request)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return fault.New(fault.HostUnreachable, "The certificate of %s is not trusted. Name its authority in FLIGHTROOM_CA_FILE.", hook.Host)
-	} else if err != nil {
-		return fault.New(fault.HostUnreachable, "%s did not answer. Check that this server can reach it.", hook.Host).Because(reasonPassing)
+	if err != nil {
+		trouble := outbound.TroubleOf(err)
+		failure := fault.New(fault.HostUnreachable, "%s", trouble.Explain(hook.Host))
+		if trouble != outbound.Untrusted {
+			failure.Reason = reasonPassing
+		}
+		return 0, failure
 	}
 	defer response.Body.Close()
+	return response.StatusCode, refusalIn(response, hook.Host)
+}
+
+func refusalIn(response *http.Response, host string) error {
 	switch status := response.StatusCode; {
 	case status/100 == 2:
 		return nil
 	case status/100 == 3:
-		return fault.New(fault.HostUnreachable, "%s answered with a redirect, which is never followed. Set the final address.", hook.Host)
+		return fault.New(fault.HostUnreachable, "%s answered with a redirect, which is never followed. Set the final address.", host)
 	case status/100 == 5 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
-		failure := fault.New(fault.HostUnreachable, "%s answered with status %d. Try again later.", hook.Host, status).Because(reasonPassing)
+		failure := fault.New(fault.HostUnreachable, "%s answered with status %d. Try again later.", host, status).Because(reasonPassing)
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		failure.RetryAfter = time.Duration(min(max(seconds, 0), int(limits.WebhookLongestWait.Seconds()))) * time.Second
 		return failure
 	default:
-		return fault.New(fault.HostUnreachable, "%s refused the message with status %d. Check the webhook there, and set its address again.", hook.Host, status)
+		return fault.New(fault.HostUnreachable, "%s refused the message with status %d. Check the webhook there, and set its address again.", host, status)
 	}
 }

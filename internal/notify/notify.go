@@ -1,8 +1,9 @@
-// Package notify tells a project's webhook when a job is waiting, proposed or
-// failed. A webhook's address is a credential: it reaches no answer, error or log.
+// Package notify tells a project's webhook when a job needs somebody, lands or
+// fails. A webhook's address is a credential: it reaches no answer, error or log.
 package notify
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -101,11 +102,20 @@ func (s *Service) Get(ctx context.Context, actor org.Actor, projectName string) 
 		return Webhook{}, err
 	}
 	hook, err := s.DB.Webhook(ctx, project.ID)
-	hook.URL = ""
-	return hook, err
+	return described(hook, ""), err
 }
 
-// Set gives a project its one webhook, with no network call. It takes org.Manage.
+// described takes the credentials out of a webhook, but for a secret that has just been made.
+func described(hook Webhook, made org.Secret) Webhook {
+	hook.Signed = hook.Secret != ""
+	hook.NewSecret = string(made)
+	hook.URL = ""
+	hook.Secret = ""
+	return hook
+}
+
+// Set gives a project its one webhook, with no network call. One that has no
+// signing secret yet gets one, which only this answer shows. It takes org.Manage.
 func (s *Service) Set(ctx context.Context, actor org.Actor, projectName, address string, seen org.Seen) (Webhook, error) {
 	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
 	if err != nil {
@@ -115,7 +125,7 @@ func (s *Service) Set(ctx context.Context, actor org.Actor, projectName, address
 	if hook.Host, err = s.allowed(ctx, hook.URL); err != nil {
 		return Webhook{}, err
 	}
-	hook, err = store.Revise(func() (Webhook, error) {
+	return store.Revise(func() (Webhook, error) {
 		stored, err := s.DB.Webhook(ctx, project.ID)
 		if err != nil && !fault.Is(err, fault.NotFound) {
 			return Webhook{}, err
@@ -123,14 +133,17 @@ func (s *Service) Set(ctx context.Context, actor org.Actor, projectName, address
 		if err := seen.Check(stored.Version); err != nil {
 			return Webhook{}, err
 		}
+		var made org.Secret
+		if stored.Secret == "" {
+			made = newSecret()
+		}
+		hook.Secret = cmp.Or(stored.Secret, made)
 		hook.Version = stored.Version
 		err = s.DB.Audited(ctx, actor.Did("webhook.set", project.Name, hook.Host, ""), func(ctx context.Context, tx *store.Tx) error {
 			return tx.SaveWebhook(ctx, &hook)
 		})
-		return hook, err
+		return described(hook, made), err
 	})
-	hook.URL = ""
-	return hook, err
 }
 
 // Delete removes a project's webhook, if it has one. It takes org.Manage.

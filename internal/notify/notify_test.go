@@ -75,10 +75,10 @@ func TestItSaysWaitingProposedAndFailedAndQuotesNothing(t *testing.T) {
 	refusal := llmtest.Raw(401, `{"error": {"message": "tangerine"}}`)
 	s.Model.Then(refusal)
 	s.Owner.Act(job, "follow-up", st.Body{"request": "More"})
-	expect(job.ID, "failed with ai_error")
+	expect(job.ID, "has failed, as the AI gave no usable answer (ai_error)")
 	s.Owner.Act(job, "discard", nil)
 	s.Ask(change.NoChanges)
-	expect(s.Ask(change.Failed, refusal).ID, "failed with ai_error")
+	expect(s.Ask(change.Failed, refusal).ID, "has failed, as the AI gave no usable answer (ai_error)")
 }
 
 func TestNamesCannotMentionOrLinkAndASlowReceiverHoldsUpNoJob(t *testing.T) {
@@ -168,14 +168,16 @@ func newOutbox(t *testing.T, db *store.DB, notices int, answer http.HandlerFunc)
 	o.Service = &notify.Service{DB: db, Client: to.Client(), Log: slog.New(slog.NewTextHandler(o.log, nil))}
 	o.must(db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
 		o.must(tx.SaveProject(ctx, &org.Project{ID: "p", Name: "shop"}))
-		return tx.AddNotice(ctx, "p", "before there is a webhook")
+		return tx.AddNotice(ctx, store.Notice{ProjectID: "p", Text: "before there is a webhook"})
 	}))
 	_, err := o.SetHosts(t.Context(), org.Operator(), []string{to.URL}, nil)
 	o.must(err)
 	_, err = o.Set(t.Context(), org.Operator(), "shop", to.URL+secretPath, nil)
 	o.must(err)
 	for i := range notices {
-		o.must(db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error { return tx.AddNotice(ctx, "p", fmt.Sprint(i)) }))
+		o.must(db.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
+			return tx.AddNotice(ctx, store.Notice{ProjectID: "p", Text: fmt.Sprint(i)})
+		}))
 	}
 	return o
 }

@@ -68,7 +68,7 @@ var refusals = []refusal{
 	},
 	{
 		signs(`TF401027`, `refusing to allow`, `permission`, `not allowed to (?:push|upload)`, `access denied`, `write access`,
-			`not authori[sz]ed`, `read-only`, `archived`),
+			`not authori[sz]ed`, `read-only`, `archived`, `HTTP 403`),
 		fault.PushRefused, ReasonNoAccess,
 		" because the connection's token may not write there. Give it write access and try again.",
 	},

@@ -28,6 +28,7 @@ func (s *Server) mountAssistants() {
 	}
 	mcp.Mount(s.echo, catalogue, s.Tokens, log)
 	db.Observe(s.Webhooks.Observe)
+	db.ObserveMilestones(s.Webhooks.ObserveMilestone)
 	s.Campaigns.Announce = s.Webhooks.AnnounceCampaign
 	s.every(time.Minute, "cards", func(ctx context.Context) error { return s.Maestro.Expire(ctx, store.Now()) })
 	s.every(10*time.Second, "automations", func(ctx context.Context) error { return s.Automations.RunDue(ctx, store.Now()) })

@@ -111,8 +111,8 @@ func tryOutside(ctx context.Context, s *admin.Service, yield func(string, error)
 	}
 	for _, c := range connections {
 		step := "connection " + c.Name
-		if s.Untestable(ctx, org.Operator(), c.Name) {
-			step += " (not tried: it has no repository yet)"
+		if untested := s.Untested(ctx, org.Operator(), c.Name); untested != "" {
+			step += " (" + untested + ")"
 		}
 		err := s.TestConnection(ctx, org.Operator(), c.Name)
 		if !yield(step+budgetsOf(s.Remotes, c), err) {

@@ -35,7 +35,7 @@ func Admit(ctx context.Context, tx *store.Tx, actor org.Actor, perMinute int) er
 		return err
 	}
 	wait = wait.Truncate(time.Second) + time.Second
-	refusal := fault.New(fault.RateLimited, "You have made %d requests within a minute. Try again in %s.", perMinute, wait)
+	refusal := fault.New(fault.RateLimited, "You have made %d requests within a minute. Try again in %s.", perMinute, safetext.Duration(wait))
 	refusal.RetryAfter = wait
 	return refusal
 }
@@ -70,18 +70,18 @@ func Choose(ctx context.Context, q store.Queries, projectID, nameOrID string, ru
 func (m *Meter) WithinCeilings(ctx context.Context, q store.Queries, rules policy.Effective, earlier change.Usage) error {
 	earlier.Add(m.unsaved)
 	if most := rules.MaxJobTokens; most != nil && earlier.Input+earlier.Output+earlier.GuessedTokens >= *most {
-		return fault.New(fault.SpendLimit, "Policy allows %d tokens for one job, and they are used up.", *most)
+		return fault.New(fault.SpendLimit, "Policy allows %s tokens for one job, and they are used up.", safetext.Number(*most))
 	}
 	if most := rules.MaxJobUSD; most != nil && earlier.USD+earlier.GuessedUSD >= *most {
-		return fault.New(fault.SpendLimit, "Policy allows $%g for one job, and that is used up.", *most)
+		return fault.New(fault.SpendLimit, "Policy allows %s for one job, and that is used up.", safetext.Dollars(*most))
 	}
-	for level, most := range rules.MaxMonthUSD {
-		spent, err := q.SpentThisMonth(ctx, level, m.Spender)
-		if err != nil {
-			return err
-		}
-		if spent+m.unsaved.USD+m.unsaved.GuessedUSD >= most {
-			return fault.New(fault.SpendLimit, "The %s's policy allows $%g a month, and that is used up.", level, most)
+	ceilings, err := Ceilings(ctx, q, rules, m.Spender)
+	if err != nil {
+		return err
+	}
+	for _, c := range ceilings {
+		if c.SpentUSD+m.unsaved.USD+m.unsaved.GuessedUSD >= c.MaxUSD {
+			return fault.New(fault.SpendLimit, "The %s's policy allows %s a month, and that is used up.", c.Level, safetext.Dollars(c.MaxUSD))
 		}
 	}
 	return nil

@@ -78,6 +78,7 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 	said := textOf(j)
 	progress := j.Progress()
 	marks := outcomeMarks(j)
+	milestones := j.Milestones()
 	if err := edit(j); err != nil {
 		return nil, err
 	}
@@ -107,6 +108,9 @@ func (tx *Tx) UpdateJob(ctx context.Context, id string, edit func(*change.Job) e
 		return nil, err
 	}
 	if err := tx.saveComparisons(ctx, j); err != nil {
+		return nil, err
+	}
+	if err := tx.tellMilestones(ctx, j, milestones); err != nil {
 		return nil, err
 	}
 	tx.wake(id)

@@ -7,10 +7,11 @@ import (
 )
 
 const selectMembers = `
-	SELECT project_id, user_id, email, name, m.role, m.given_role, m.group_role, m.version FROM members m JOIN users ON users.id = user_id `
+	SELECT project_id, user_id, email, name, m.role, m.given_role, m.group_role, m.version, users.role, disabled
+	FROM members m JOIN users ON users.id = user_id `
 
 func memberFields(m *org.Membership) []any {
-	return []any{&m.ProjectID, &m.UserID, &m.Email, &m.Name, &m.Role, &m.GivenRole, &m.GroupRole, &m.Version}
+	return []any{&m.ProjectID, &m.UserID, &m.Email, &m.Name, &m.Role, &m.GivenRole, &m.GroupRole, &m.Version, &m.OrganizationRole, &m.Disabled}
 }
 
 // ProjectRole returns a user's role in a project, which is empty for an outsider.
@@ -32,7 +33,7 @@ func (q Queries) MembershipsOf(ctx context.Context, userID string) ([]org.Member
 func (q Queries) Membership(ctx context.Context, projectID string, user org.User) (org.Membership, error) {
 	found, err := all(ctx, q, memberFields, selectMembers+`WHERE project_id = $1 AND user_id = $2`, projectID, user.ID)
 	if len(found) == 0 {
-		return org.Membership{ProjectID: projectID, UserID: user.ID, Email: user.Email, Name: user.Name}, err
+		return org.Membership{ProjectID: projectID, UserID: user.ID, Email: user.Email, Name: user.Name, OrganizationRole: user.Role, Disabled: user.Disabled}, err
 	}
 	return found[0], nil
 }

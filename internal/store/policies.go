@@ -62,6 +62,11 @@ func (q Queries) Policy(ctx context.Context, projectID, userID string) (policy.E
 	if err != nil {
 		return policy.Effective{}, err
 	}
+	return q.MergePolicies(ctx, projectID, levels)
+}
+
+// MergePolicies merges levels that need not be stored, for a project whose repositories may have been renamed.
+func (q Queries) MergePolicies(ctx context.Context, projectID string, levels policy.Levels) (policy.Effective, error) {
 	rules, err := levels.Merge()
 	if err != nil || !rules.HasSections() {
 		return rules, err

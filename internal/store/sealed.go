@@ -29,6 +29,7 @@ var sealedColumns = []sealedColumn{
 	{table: "host_accounts", name: "refresh_token", owner: "id", essential: true, label: "'the linked host account ' || login"},
 	{table: "ais", name: "api_key", owner: "id", label: "'the API key of the AI ' || name"},
 	{table: "webhooks", name: "url", owner: "project_id", essential: true, label: "'the webhook of the project ' || (SELECT name FROM projects WHERE id = project_id)"},
+	{table: "webhooks", name: "secret", owner: "project_id", essential: true, label: "'the webhook''s signing secret of the project ' || (SELECT name FROM projects WHERE id = project_id)"},
 }
 
 // secretInto decrypts a column. The owner's id must come earlier in the row.

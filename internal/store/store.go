@@ -49,6 +49,8 @@ type DB struct {
 	observers []Observer
 	tallies   []Tally
 
+	milestoneObservers []MilestoneObserver
+
 	probing singleflight.Group
 	probed  atomic.Pointer[readiness]
 	// starved is set from when a write finds the disk full until a probe finds room.

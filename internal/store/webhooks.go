@@ -11,24 +11,18 @@ import (
 // Webhook is where a project's notices go.
 type Webhook struct {
 	org.Versioned
-	Host    string    `json:"host" doc:"The rest of the address is a credential, and is never returned"`
-	SetBy   string    `json:"set_by"`
-	SetAt   time.Time `json:"set_at"`
-	TriedAt time.Time `json:"tried_at,omitzero" doc:"When a message was last sent"`
-	Failure string    `json:"failure,omitempty" doc:"Why that message did not arrive"`
+	Host      string    `json:"host" doc:"The rest of the address is a credential, and is never returned"`
+	SetBy     string    `json:"set_by"`
+	SetAt     time.Time `json:"set_at"`
+	TriedAt   time.Time `json:"tried_at,omitzero" doc:"When a message was last sent"`
+	Failure   string    `json:"failure,omitempty" doc:"Why that message did not arrive"`
+	Signed    bool      `json:"signed" doc:"False for a webhook from before signing, until it is given a secret"`
+	NewSecret string    `json:"secret,omitempty" doc:"The signing secret, only in the answer that made it"`
 
 	ProjectID string     `json:"-"`
 	URL       org.Secret `json:"-"`
+	Secret    org.Secret `json:"-"`
 }
-
-// Notice is the task that posts a message to a project's webhook.
-type Notice struct {
-	ProjectID string `json:"project_id"`
-	Text      string `json:"text"`
-}
-
-// Kind implements Task.
-func (Notice) Kind() string { return "notice" }
 
 const webhookHostsSetting = "webhook_hosts"
 
@@ -55,34 +49,20 @@ func (tx *Tx) SaveWebhookHosts(ctx context.Context, h *WebhookHosts) error {
 // Webhook finds a project's webhook.
 func (q Queries) Webhook(ctx context.Context, projectID string) (Webhook, error) {
 	return one(ctx, q, fault.New(fault.NotFound, "The project has no webhook. An Admin of the project can set one."), func(w *Webhook) []any {
-		return []any{&w.ProjectID, q.secretInto(&w.URL, &w.ProjectID), &w.Host, &w.SetBy, timeInto(&w.SetAt), timeInto(&w.TriedAt), &w.Failure, &w.Version}
-	}, `SELECT project_id, url, host, set_by, set_at, tried_at, failure, version FROM webhooks WHERE project_id = $1`, projectID)
+		return []any{
+			&w.ProjectID, q.secretInto(&w.URL, &w.ProjectID), q.secretInto(&w.Secret, &w.ProjectID),
+			&w.Host, &w.SetBy, timeInto(&w.SetAt), timeInto(&w.TriedAt), &w.Failure, &w.Version,
+		}
+	}, `SELECT project_id, url, secret, host, set_by, set_at, tried_at, failure, version FROM webhooks WHERE project_id = $1`, projectID)
 }
 
 // SaveWebhook gives a project a webhook, or replaces the version that it names.
 func (tx *Tx) SaveWebhook(ctx context.Context, w *Webhook) error {
-	row := versionedRow{table: "webhooks", key: "project_id", columns: "url, host, set_by, set_at, tried_at, failure", version: &w.Version}
-	return tx.save(ctx, row, w.ProjectID, tx.sealed(w.URL, w.ProjectID), w.Host, w.SetBy, w.SetAt, w.TriedAt, w.Failure)
-}
-
-// NoteDelivery records how a message fared, unless the webhook has been replaced since.
-func (tx *Tx) NoteDelivery(ctx context.Context, w Webhook, failure string) error {
-	if failure != "" {
-		tx.tally(Tally.WebhookFailed)
-	}
-	return tx.exec(ctx, `UPDATE webhooks SET tried_at = $3, failure = $4 WHERE project_id = $1 AND set_at = $2`, w.ProjectID, w.SetAt, Now(), failure)
+	row := versionedRow{table: "webhooks", key: "project_id", columns: "url, secret, host, set_by, set_at, tried_at, failure", version: &w.Version}
+	return tx.save(ctx, row, w.ProjectID, tx.sealed(w.URL, w.ProjectID), tx.sealed(w.Secret, w.ProjectID), w.Host, w.SetBy, w.SetAt, w.TriedAt, w.Failure)
 }
 
 // DeleteWebhook removes a project's webhook.
 func (tx *Tx) DeleteWebhook(ctx context.Context, projectID string, seen org.Seen) error {
 	return tx.deleteSeen(ctx, "webhooks", "project_id", projectID, seen)
-}
-
-// AddNotice has a message posted if the project has a webhook.
-func (tx *Tx) AddNotice(ctx context.Context, projectID, text string) error {
-	hooks, err := value[int](ctx, tx.Queries, `SELECT count(*) FROM webhooks WHERE project_id = $1`, projectID)
-	if err != nil || hooks == 0 {
-		return err
-	}
-	return tx.Enqueue(ctx, Notice{ProjectID: projectID, Text: text})
 }

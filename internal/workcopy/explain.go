@@ -3,9 +3,11 @@ package workcopy
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"syscall"
 
 	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
 	"flightroom/internal/workcopy/packstore"
 )
@@ -26,8 +28,8 @@ func (v *session) explain(err error) error {
 func (c *Cache) explain(err error) error {
 	switch cause := diskError(err); {
 	case errors.Is(err, packstore.ErrFull):
-		return fault.New(fault.RepositoryTooLarge, "The repository's download is larger than the limit of %.4g MB. An administrator can raise REPOSITORIES_MAX_SIZE_MB.",
-			float64(c.options.MaxCloneBytes)/limits.MiB)
+		return fault.New(fault.RepositoryTooLarge, "The repository's download is larger than the limit of %s MB. An administrator can raise REPOSITORIES_MAX_SIZE_MB.",
+			safetext.Number(math.Round(100*float64(c.options.MaxCloneBytes)/limits.MiB)/100))
 	case errors.Is(err, packstore.ErrBroken):
 		return unreachable("malformed", "The host sent a damaged or incomplete download. Try again; if it goes on, run git fsck on the repository.")
 	case errors.Is(err, packstore.ErrDamaged):

@@ -31,6 +31,16 @@ func (c *Cache) Push(ctx context.Context, remote Remote, branch, old string, com
 	return c.update(ctx, remote, smarthttp.Update{Branch: branch, Old: plumbing.NewHash(old), New: plumbing.NewHash(commit.ID), Pack: commit.Pack})
 }
 
+// OfferPush takes a push's first step, at which a host turns away a token that may only read. Expect *Refusal.
+func (c *Cache) OfferPush(ctx context.Context, remote Remote) error {
+	host, err := c.client(remote)
+	if err != nil {
+		return err
+	}
+	_, err = host.Refs(ctx, smarthttp.ReceivePack)
+	return err
+}
+
 // DeleteBranch deletes a branch if it is at old. One that is gone already is
 // success. Expect ErrMoved and *Refusal.
 func (c *Cache) DeleteBranch(ctx context.Context, remote Remote, branch, old string) error {

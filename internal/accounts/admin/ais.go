@@ -10,9 +10,9 @@ import (
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
 	"flightroom/internal/domain/safetext"
+	"flightroom/internal/health"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm/models"
-	"flightroom/internal/spend"
 	"flightroom/internal/store"
 )
 
@@ -29,6 +29,7 @@ type AIFields struct {
 	ClearPrices   bool            `json:"clear_prices,omitempty" doc:"Forget the prices that are not given"`
 	ContextTokens *int            `json:"context_tokens,omitempty" doc:"Without it, nothing is shortened until the provider reports an overflow"`
 	MaxEffort     *policy.Effort  `json:"max_effort,omitempty" doc:"low, medium or high"`
+	TestFirst     bool            `json:"test_first,omitempty" doc:"Save only if the AI passes its test as changed, so that a mistyped key replaces no working one"`
 }
 
 func (f AIFields) onto(was org.AI) (org.AI, error) {
@@ -66,11 +67,11 @@ func (f AIFields) onto(was org.AI) (org.AI, error) {
 	case err != nil:
 		return ai, err
 	case slices.ContainsFunc([]*float64{ai.InputPrice, ai.CachedPrice, ai.OutputPrice}, absurd):
-		return ai, fault.New(fault.Invalid, "A price is in USD per million tokens, and not below zero.")
+		return ai, fault.New(fault.Invalid, "A price is in dollars per million tokens, between 0 and 1,000,000.")
 	case (ai.InputPrice == nil) != (ai.OutputPrice == nil):
 		return ai, fault.New(fault.Invalid, "Give both the input and the output price, or neither.")
 	case ai.ContextTokens != 0 && (ai.ContextTokens < limits.LeastContextTokens || ai.ContextTokens > limits.MostContextTokens):
-		return ai, fault.New(fault.Invalid, "The context size is in tokens, from %d to %d.", limits.LeastContextTokens, limits.MostContextTokens)
+		return ai, fault.New(fault.Invalid, "The context size is in tokens, from %s to %s.", safetext.Number(limits.LeastContextTokens), safetext.Number(limits.MostContextTokens))
 	case ai.BaseURL != was.BaseURL && was.Key != "" && f.Key == nil:
 		return ai, fault.New(fault.Invalid, "A stored key is never sent to a new address. Give the key again along with the address.")
 	}
@@ -124,8 +125,18 @@ func (s *Service) saveAI(ctx context.Context, actor org.Actor, action string, wa
 	if err != nil {
 		return org.AI{}, err
 	}
+	if f.TestFirst {
+		candidate := ai
+		candidate.ID = unsaved
+		if err := s.tryAI(ctx, candidate); err != nil {
+			return org.AI{}, notSaved(err)
+		}
+	}
 	detail := renamed(was.Name, ai.Name) + fmt.Sprintf("%s %s %s, key changed: %t", ai.Provider, ai.BaseURL, ai.Model, ai.Key != was.Key)
 	err = s.DB.Audited(ctx, actor.Did(action, "", ai.Name, detail), func(ctx context.Context, tx *store.Tx) error {
+		if f.TestFirst {
+			tx.AfterCommit(func() { s.Models.Health.Record(ai.ID, health.OK) })
+		}
 		if err := tx.SaveAI(ctx, &ai); err != nil {
 			return err
 		}
@@ -154,9 +165,5 @@ func (s *Service) TestAI(ctx context.Context, actor org.Actor, name string) erro
 	if err != nil {
 		return err
 	}
-	model, err := s.Models.Open(ai)
-	if err != nil {
-		return err
-	}
-	return spend.Explain(s.Log, ai, models.Probe(ctx, model))
+	return s.noteTest(ctx, ai.ID, s.tryAI(ctx, ai))
 }

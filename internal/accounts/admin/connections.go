@@ -5,11 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/safetext"
+	"flightroom/internal/health"
 	"flightroom/internal/providers"
 	"flightroom/internal/store"
 	"flightroom/internal/workcopy"
@@ -28,6 +27,7 @@ type ConnectionFields struct {
 	SigningKey     *string        `json:"signing_key,omitempty" doc:"An OpenSSH private key to sign commits with"`
 	SignOff        *bool          `json:"sign_off,omitempty"`
 	CISecrets      *org.CISecrets `json:"ci_secrets,omitempty" doc:"Whether CI on unprotected branches gets secrets: auto (the default), none or present"`
+	TestFirst      bool           `json:"test_first,omitempty" doc:"Save only if the connection passes its test as changed, so that a mistyped token replaces no working one"`
 	PeopleFields
 }
 
@@ -67,7 +67,7 @@ func (f ConnectionFields) onto(was org.Connection) (org.Connection, error) {
 	case was.Provider != "" && c.Provider != was.Provider:
 		return c, fault.New(fault.Invalid, "A connection's provider cannot change, as it decides which checks guard its token. Add a new connection, and move the repositories to it.")
 	case inTheClear(c.URL) && !c.AllowHTTP:
-		return c, fault.New(fault.Invalid, "%s is plain HTTP, which would send the token unencrypted. Use HTTPS, or set allow_http.", c.URL)
+		return c, fault.New(fault.Invalid, "%s is plain HTTP, which would send the token unencrypted. Use HTTPS, or allow plain HTTP for this connection.", c.URL)
 	case (c.AppID != 0 || c.AppKey != "") && (c.Provider != org.GitHub || c.AppID <= 0 || c.AppKey == ""):
 		return c, fault.New(fault.Invalid, "An App is for GitHub, and needs both its id and its private key.")
 	case c.URL != was.URL && (was.Token != "" && f.Token == nil || was.AppKey != "" && f.AppKey == nil):
@@ -134,6 +134,11 @@ func (s *Service) saveConnection(ctx context.Context, actor org.Actor, action st
 	if _, err := s.Remotes.Host(c); err != nil {
 		return org.Connection{}, err
 	}
+	if f.TestFirst {
+		if err := s.tryConnection(ctx, c, unsaved); err != nil {
+			return org.Connection{}, notSaved(err)
+		}
+	}
 	changed := c.Token != was.Token || c.AppKey != was.AppKey || c.SigningKey != was.SigningKey ||
 		c.HookSecret != was.HookSecret || c.OAuthClientSecret != was.OAuthClientSecret
 	detail := renamed(was.Name, c.Name) + fmt.Sprintf("%s %s, ci_secrets: %s, shared_pull_requests: %t, secrets changed: %t", c.Provider, c.URL, c.CISecrets, c.SharedPullRequests, changed)
@@ -150,6 +155,9 @@ func (s *Service) saveConnection(ctx context.Context, actor org.Actor, action st
 		// People's tokens were given for the old host alone.
 		if err := tx.DeleteHostAccountsOutside(ctx, c.ID, originOf(c)); err != nil {
 			return err
+		}
+		if f.TestFirst {
+			tx.AfterCommit(func() { s.Models.Health.Record(c.ID, health.OK) })
 		}
 		return tx.SaveConnection(ctx, &c)
 	})
@@ -174,65 +182,37 @@ func (s *Service) DeleteConnection(ctx context.Context, actor org.Actor, name st
 	})
 }
 
-// TestConnection asks the host whether it takes the credentials, and then tries
-// each of the connection's repositories. A host with no API has only the latter.
+// TestConnection asks the host whether it takes the credentials, and lets them read and push to the connection's repositories.
 func (s *Service) TestConnection(ctx context.Context, actor org.Actor, name string) error {
 	c, err := s.connection(ctx, actor, name, org.Administer)
 	if err != nil {
 		return err
 	}
-	if err := s.probeBorrowing(ctx, c); err != nil {
-		return err
-	}
-	host, err := s.Remotes.Host(c)
-	if err != nil {
-		return err
-	}
-	if err := host.Check(ctx); err != nil {
-		return err
-	}
-	repositories, err := s.DB.RepositoriesOn(ctx, c.ID)
-	if err != nil {
-		return err
-	}
-	if len(repositories) == 0 && c.Provider != org.PlainGit {
-		return needRepositories(ctx, host, c)
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(reachAtOnce)
-	for _, r := range repositories {
-		group.Go(func() error {
-			_, err := s.reach(ctx, r)
-			return err
-		})
-	}
-	return group.Wait()
+	return s.noteTest(ctx, c.ID, s.tryConnection(ctx, c, c.ID))
 }
 
-// Untestable reports that TestConnection has nothing to try: a plain git host
-// takes a token only at a repository, and the connection has none yet.
-func (s *Service) Untestable(ctx context.Context, actor org.Actor, name string) bool {
+// Untested says what TestConnection cannot find out while the connection has no repository. It is empty once there is one.
+func (s *Service) Untested(ctx context.Context, actor org.Actor, name string) string {
 	c, err := s.connection(ctx, actor, name, org.Administer)
-	if err != nil || c.Provider != org.PlainGit {
-		return false
+	if err != nil {
+		return ""
 	}
 	repositories, err := s.DB.RepositoriesOn(ctx, c.ID)
-	return err == nil && len(repositories) == 0
+	switch {
+	case err != nil || len(repositories) > 0:
+		return ""
+	case c.Provider == org.PlainGit:
+		return UntestedAll
+	}
+	return UntestedPush
 }
 
-// needRepositories catches the address of a page, whose path narrows a connection to nothing.
-func needRepositories(ctx context.Context, host providers.Host, c org.Connection) error {
-	address, err := providers.ParseAddress(c.URL)
-	if err != nil || len(address.Path) == 0 {
-		return err
-	}
-	page, next, err := host.Repositories(ctx, "")
-	if err == nil && len(page) == 0 && next == "" {
-		return fault.New(fault.Invalid, "The host accepts the credentials, but shows them no repository under %s. "+
-			"The address should end at the host, or at an organization or group that has repositories.", c.URL)
-	}
-	return err
-}
+// What a connection's test leaves out.
+const (
+	// UntestedAll is for a plain git host, which takes a token only at a repository.
+	UntestedAll  = "not tried: it has no repository yet"
+	UntestedPush = "pushing not tried: it has no repository yet"
+)
 
 // Discover lists one page of the repositories that a connection can reach.
 func (s *Service) Discover(ctx context.Context, actor org.Actor, name, cursor string) ([]providers.Repository, string, error) {

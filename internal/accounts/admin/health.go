@@ -22,7 +22,7 @@ const (
 type Health struct {
 	Name       string      `json:"name"`
 	State      HealthState `json:"state" doc:"unused, healthy or failing"`
-	Reason     string      `json:"reason,omitempty" doc:"Why it fails: bad_token, rate_limited or unreachable, or the class of an AI's error"`
+	Reason     string      `json:"reason,omitempty" doc:"Why it fails: bad_token, rate_limited, unreachable, test_failed, or the class of an AI's error"`
 	Since      time.Time   `json:"since,omitzero"`
 	LastCallAt time.Time   `json:"last_call_at,omitzero"`
 }

@@ -6,12 +6,8 @@ import (
 	"encoding/json"
 
 	"flightroom/internal/access"
-	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
-	"flightroom/internal/domain/safetext"
-	"flightroom/internal/gate"
-	"flightroom/internal/pathguard"
 	"flightroom/internal/store"
 )
 
@@ -88,33 +84,4 @@ func (s *Service) maySetPolicy(ctx context.Context, actor org.Actor, level polic
 	default:
 		return org.Project{}, actor.May(org.Administer, "")
 	}
-}
-
-// PathVerdict is what the agent may do with a path, by its name.
-type PathVerdict struct {
-	Path string       `json:"path"`
-	Read gate.Verdict `json:"read"`
-	Edit gate.Verdict `json:"edit"`
-}
-
-// TestPath judges a path as the gate would for the actor, in the named project
-// or in none. A repository's own links and ignore rules can only tighten this.
-func (s *Service) TestPath(ctx context.Context, actor org.Actor, projectName, typed string) (PathVerdict, error) {
-	var project org.Project
-	if projectName != "" {
-		var err error
-		if project, err = s.Project(ctx, actor, projectName); err != nil {
-			return PathVerdict{}, err
-		}
-	}
-	path, err := pathguard.Clean(safetext.Trim(typed))
-	if err != nil {
-		outside := gate.Verdict{Action: policy.Deny, Reason: err.Error()}
-		return PathVerdict{safetext.Line(typed, 200), outside, outside}, nil //nolint:nilerr // The refusal is the answer.
-	}
-	if path == "" {
-		return PathVerdict{}, fault.New(fault.Invalid, "Give the path of a file, such as docs/intro.md.")
-	}
-	rules, err := s.DB.Policy(ctx, project.ID, actor.ID)
-	return PathVerdict{path, gate.Judge(rules, policy.Read, path), gate.Judge(rules, policy.Edit, path)}, err
 }

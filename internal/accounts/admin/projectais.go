@@ -48,6 +48,23 @@ func (s *Service) SetProjectAIs(ctx context.Context, actor org.Actor, projectNam
 	})
 }
 
+// CheckProjectAIs returns the refusal that SetProjectAIs would give now, and saves nothing.
+func (s *Service) CheckProjectAIs(ctx context.Context, actor org.Actor, projectName string, choice org.ProjectAIs, seen org.Seen) error {
+	project, err := access.Project(ctx, s.DB.Queries, actor, projectName, org.Administer)
+	if err != nil {
+		return err
+	}
+	stored, err := s.DB.AIChoice(ctx, project.ID)
+	if err != nil {
+		return err
+	}
+	if err := seen.Check(stored.Version); err != nil {
+		return err
+	}
+	_, err = s.storedAINames(ctx, choice.AIs)
+	return err
+}
+
 // storedAINames spells typed names as they are stored, once each. Nil stays nil.
 func (s *Service) storedAINames(ctx context.Context, typed []string) ([]string, error) {
 	if typed == nil {

@@ -98,8 +98,5 @@ func (s *Service) reach(ctx context.Context, r org.Repository) (workcopy.Refs, e
 		return workcopy.Refs{}, err
 	}
 	refs, err := repository.Refs(ctx)
-	if f, ok := fault.As(err); ok {
-		err = &fault.Error{Code: fault.HostUnreachable, Reason: f.Reason, Message: f.Message, RetryAfter: f.RetryAfter}
-	}
-	return refs, err
+	return refs, asUnreachable(err)
 }

@@ -153,7 +153,7 @@ func (k *call) describeDecision(ctx context.Context, in *Reviewed, action change
 	}
 	switch fingerprint := job.Fingerprint(); {
 	case fingerprint == "":
-		return nil, fault.New(fault.WrongState, "The job is %s, and has no change to decide on.", job.State)
+		return nil, fault.New(fault.WrongState, "The job has no change to decide on. Its state is: %s.", safetext.Keyword(job.State))
 	case in.Fingerprint != nil && safetext.Trim(*in.Fingerprint) != "" && safetext.Word(*in.Fingerprint) != fingerprint:
 		return nil, fault.New(fault.NotWhatWasReviewed, "The change is no longer the one with that fingerprint. Review it again.")
 	}

@@ -204,5 +204,5 @@ func (k *call) testPath(ctx context.Context, in pathArguments) (admin.PathVerdic
 	if err != nil {
 		return admin.PathVerdict{}, err
 	}
-	return k.Admin.TestPath(ctx, k.Actor, project.Name, in.Path)
+	return k.Admin.TestPath(ctx, k.Actor, admin.PathQuery{Project: project.Name, Path: in.Path})
 }

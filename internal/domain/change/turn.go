@@ -76,6 +76,8 @@ type Turn struct {
 	Recipe
 	// Repository confines an update to one of the job's.
 	Repository string `json:"repository,omitempty"`
+	// Base is a base branch that the request puts in place of the job's.
+	Base string `json:"base,omitempty"`
 	// Drop lists files to take out of the proposal.
 	Drop []Place `json:"drop,omitempty"`
 

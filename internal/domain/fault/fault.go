@@ -64,6 +64,8 @@ type Error struct {
 	// Reason narrows the code, such as "bad_token" or "out_of_credit".
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message"`
+	// Field is the API's name for the value at fault, which the message calls by its label.
+	Field string `json:"field,omitempty"`
 	// Reasons are all of them where there can be several, as for NeedsConfirmation.
 	Reasons []string `json:"reasons,omitempty"`
 	// Files are the paths of a conflict.

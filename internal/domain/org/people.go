@@ -82,6 +82,9 @@ type Membership struct {
 	Role      ProjectRole `json:"role" doc:"The role that counts: the higher of given_role and group_role"`
 	GivenRole ProjectRole `json:"given_role,omitempty" doc:"The role that a person gave"`
 	GroupRole ProjectRole `json:"group_role,omitempty" doc:"The role that their single sign-on groups give"`
+
+	OrganizationRole Role `json:"organization_role" doc:"An auditor only reads, and an owner or admin can do everything, whatever their role here"`
+	Disabled         bool `json:"disabled" doc:"A disabled user can do nothing"`
 }
 
 // AuditEntry records one thing that somebody did or was refused.

@@ -174,7 +174,7 @@ func (e Effective) ChooseMode(asked Mode) (Mode, error) {
 	}
 	mode := cmp.Or(asked, e.StartMode)
 	if !mode.AtLeast(e.ModeFloor) {
-		return "", fault.New(fault.ModeNotAllowed, "Policy allows no mode looser than %s. Choose that or a stricter one.", e.ModeFloor)
+		return "", fault.New(fault.ModeNotAllowed, "Policy allows no mode looser than %s. Choose that or a stricter one.", safetext.Keyword(e.ModeFloor))
 	}
 	return mode, nil
 }

@@ -110,9 +110,14 @@ func (p Policy) Clean() (Policy, error) {
 	return p, err
 }
 
-func choose[T ~string](field string, value *T, choices ...T) (err error) {
-	if *value = safetext.Word(*value); *value != "" {
-		*value, err = safetext.OneOf("field "+field, *value, choices...)
+func choose[T ~string](field string, value *T, choices ...T) error {
+	*value = safetext.Word(*value)
+	if *value == "" {
+		return nil
+	}
+	_, err := safetext.OneOf(settingCalled(field), *value, choices...)
+	if refusal, refused := fault.As(err); refused {
+		refusal.Field = field
 	}
 	return err
 }
@@ -121,21 +126,21 @@ func within[T int | int64 | float64](field string, value *T, most T) error {
 	if value == nil || 0 <= *value && *value <= most {
 		return nil
 	}
-	return fault.New(fault.Invalid, "The field %s must lie between 0 and %v.", field, most)
+	return invalid(field, "must be between 0 and %s.", safetext.Number(most))
 }
 
 func fromOne(field string, value *int, most int) error {
 	if value == nil || 1 <= *value && *value <= most {
 		return nil
 	}
-	return fault.New(fault.Invalid, "The field %s must lie between 1 and %d.", field, most)
+	return invalid(field, "must be between 1 and %s.", safetext.Number(most))
 }
 
 func tidy(field string, lines *Lines) error {
 	var kept Lines
 	for _, line := range *lines {
 		if utf8.RuneCountInString(line) > limits.PolicyLineCharacters || len(kept) == limits.PolicyListItems {
-			return fault.New(fault.Invalid, "The field %s takes at most %d entries of %d characters.", field, limits.PolicyListItems, limits.PolicyLineCharacters)
+			return invalid(field, "takes at most %d entries of %d characters.", limits.PolicyListItems, limits.PolicyLineCharacters)
 		}
 		if line = safetext.Line(line, limits.PolicyLineCharacters); line != "" {
 			kept = append(kept, line)

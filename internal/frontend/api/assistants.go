@@ -136,6 +136,15 @@ func (a *API) webhookRoutes() {
 	}) error {
 		return s.Delete(ctx, actor, in.Project, in.seen)
 	})
+	handleSetting(a, does("POST "+hook+"/secret", "Make a new signing secret, which only this answer shows"), func(ctx context.Context, actor org.Actor, in *struct {
+		Conditional
+		InProject
+	}) (notify.Webhook, error) {
+		return s.RenewSecret(ctx, actor, in.Project, in.seen)
+	})
+	handle(a, does("GET "+hook+"/deliveries", "List the latest deliveries with their results"), func(ctx context.Context, actor org.Actor, in *InProject) (List[notify.Delivery], error) {
+		return whole(s.Deliveries(ctx, actor, in.Project))
+	})
 	handle(a, does("POST "+hook+"/test", "Send a test message"), func(ctx context.Context, actor org.Actor, in *InProject) (Tested, error) {
 		return Tested{true}, s.Test(ctx, actor, in.Project)
 	})

@@ -35,12 +35,7 @@ func (a *API) policyRoutes() {
 	}) (admin.LevelPolicy, error) {
 		return a.Admin.SetPolicy(ctx, actor, policy.Project, in.Project, in.Body, in.seen)
 	})
-	handle(a, does("GET /policy/test", "See what the agent may do with a path, and which line decides"), func(ctx context.Context, actor org.Actor, in *struct {
-		Project string `query:"project"`
-		Path    string `query:"path" required:"true"`
-	}) (admin.PathVerdict, error) {
-		return a.Admin.TestPath(ctx, actor, in.Project, in.Path)
-	})
+	a.testerRoutes()
 
 	handle(a, does("GET /pause", "See whether all AI work is paused"), func(ctx context.Context, _ org.Actor, _ *None) (Pause, error) {
 		paused, err := a.Jobs.Paused(ctx)

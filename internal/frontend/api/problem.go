@@ -25,6 +25,7 @@ type Problem struct {
 	Reason  string     `json:"reason,omitempty"`
 	Reasons []string   `json:"reasons,omitempty" doc:"All that need confirming; send them back as accept"`
 	Detail  string     `json:"detail" doc:"What happened and what to do"`
+	Field   string     `json:"field,omitempty" doc:"The field at fault"`
 	Files   []string   `json:"files,omitempty" doc:"The paths of a conflict"`
 	URL     string     `json:"url,omitempty" doc:"For host_account_needed: the host's own form, or the page for linking an account"`
 
@@ -34,6 +35,7 @@ type Problem struct {
 func newProblem(f *fault.Error) *Problem {
 	status := f.Code.Status()
 	p := &Problem{Title: http.StatusText(status), Status: status, Code: f.Code, Reason: f.Reason, Reasons: f.Reasons, Detail: f.Message, Files: f.Files, URL: f.URL, header: http.Header{}}
+	p.Field = f.Field
 	if f.RetryAfter > 0 {
 		p.header.Set("Retry-After", strconv.Itoa(max(int(f.RetryAfter.Seconds()), 1)))
 	}

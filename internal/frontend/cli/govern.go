@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"flightroom/internal/accounts/admin"
 	"flightroom/internal/domain/policy"
 	"flightroom/internal/domain/safetext"
 	"flightroom/internal/frontend/api"
@@ -35,9 +36,10 @@ func (p Process) pause(paused bool) *cobra.Command {
 func (p Process) policy() *cobra.Command {
 	var (
 		project, rules, test string
+		repository, trial    string
 		mine, organization   bool
 	)
-	cmd := p.remote("policy", "Show a policy, replace its rules, or test a path", cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
+	cmd := p.remote("policy", "Show a policy, replace or try its rules, or test a path", cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
 		level, whose := policy.Organization, "The organization's policy"
 		if !organization {
 			project = cmp.Or(safetext.Trim(project), s.Getenv("FLIGHTROOM_PROJECT"))
@@ -47,12 +49,15 @@ func (p Process) policy() *cobra.Command {
 		} else if project != "" {
 			level, whose = policy.Project, "The policy of the project "+project
 		}
+		if trial != "" {
+			return p.tryRules(ctx, s, project, trial)
+		}
 		current, err := p.policyAt(ctx, s, level, project, rules)
 		if err != nil {
 			return err
 		}
 		if test != "" {
-			return s.testPath(ctx, project, test)
+			return s.testPath(ctx, admin.PathQuery{Project: project, Repository: repository, Path: test})
 		}
 		s.Say(s.Err, Faint, "%s:", whose)
 		return s.PrintJSON(current)
@@ -64,6 +69,11 @@ func (p Process) policy() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("organization", "mine")
 	cmd.Flags().StringVar(&rules, "rules", "", "replace the rules with those in a file, and keep the other fields")
 	cmd.Flags().StringVar(&test, "test", "", "show what the agent may do with a path, and which line decides")
+	cmd.Flags().StringVar(&repository, "repository", "", "the repository that the tested path is in")
+	cmd.Flags().StringVar(&trial, "try", "", "list what the rules in a file would have stopped in past jobs, and save nothing")
+	for _, other := range []string{"rules", "test", "mine"} {
+		cmd.MarkFlagsMutuallyExclusive("try", other)
+	}
 	return cmd
 }
 
@@ -80,19 +90,6 @@ func (p Process) policyAt(ctx context.Context, s *session, level policy.Level, p
 		return policy.Policy{}, errors.New(rulesFile + " is empty; to remove every rule, give a file with only a # comment")
 	}
 	return s.api.SetRules(ctx, level, project, rules)
-}
-
-func (s *session) testPath(ctx context.Context, project, path string) error {
-	verdict, err := s.api.TestPath(ctx, project, path)
-	if err != nil {
-		return err
-	}
-	if s.json {
-		return s.PrintJSON(verdict)
-	}
-	s.Say(s.Out, Normal, "read: %s  %s", verdict.Read.Action, verdict.Read.Reason)
-	s.Say(s.Out, Normal, "edit: %s  %s", verdict.Edit.Action, verdict.Edit.Reason)
-	return nil
 }
 
 // call reaches every route that has no command of its own.

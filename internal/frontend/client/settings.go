@@ -55,9 +55,19 @@ func policyPath(level policy.Level, project string) string {
 	return path("policy")
 }
 
-// TestPath says what the agent may do with a path.
-func (c *Client) TestPath(ctx context.Context, project, file string) (admin.PathVerdict, error) {
-	return call[admin.PathVerdict](ctx, c, http.MethodGet, path("policy", "test")+"?"+url.Values{"project": {project}, "path": {file}}.Encode(), nil)
+// TestPath says what a job would do with a path.
+func (c *Client) TestPath(ctx context.Context, q admin.PathQuery) (admin.PathVerdict, error) {
+	query := url.Values{"project": {q.Project}, "repository": {q.Repository}, "path": {q.Path}}
+	return call[admin.PathVerdict](ctx, c, http.MethodGet, path("policy", "test")+"?"+query.Encode(), nil)
+}
+
+// TryRules returns a page of what rules would have meant for past jobs. With no project they are the organization's.
+func (c *Client) TryRules(ctx context.Context, project, rules, cursor string) (api.List[admin.TrialHit], error) {
+	route := path("policy", "trial")
+	if project != "" {
+		route = path("projects", project, "policy", "trial")
+	}
+	return call[api.List[admin.TrialHit]](ctx, c, http.MethodPost, route+"?"+url.Values{"cursor": {cursor}}.Encode(), api.RulesOnTrial{Rules: rules})
 }
 
 // Automations lists a project's automations.

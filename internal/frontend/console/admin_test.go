@@ -81,7 +81,7 @@ func TestNoPageGivesASecretBack(t *testing.T) {
 		v.Get("/admin/connections/host").Press("Save and test", "url", s.Model.URL).Shows("Give the token or key again"),
 		v.Get("/admin/connections/host").Press("Save and test", "name", "", "token", "typed-secret", "signing_key", "typed-secret").Is(http.StatusUnprocessableEntity),
 		v.Get("/admin/ais/scripted").Press("Save and test", "model", "", "api_key", "typed-secret").Is(http.StatusUnprocessableEntity),
-		v.Get(project+"/settings").Press("Save the webhook", "address", hook.URL+"/typed-secret").Press("Send a test").Shows("The test message has arrived."),
+		v.Get(project+"/webhook").Press("Save the webhook", "address", hook.URL+"/typed-secret").Press("Send a test").Shows("The test message has arrived."),
 		v.Get("/account").Lacks("Present password"), v.Get("/admin/audit"),
 	} {
 		for _, secret := range []string{gittest.Token, llmtest.Key, "typed-secret"} {
@@ -217,7 +217,7 @@ func TestAFormSavesWhatWasMeantOrSaysWhyNot(t *testing.T) {
 	t.Parallel()
 	s, _ := newShop(t)
 	v := consoletest.SignIn(t, s.Replica, owner)
-	v.Post(project+"/settings", "do", "ais", "which", "all", "was.which", "all", "was.ai", v.Get(project+"/settings").Value("Save the AIs", "was.ai"))
+	v.Post(project+"/settings", "do", "save", "which", "all", "was.which", "all", "was.ai", v.Get(project+"/settings").Value("Save", "was.ai"))
 	if got := s.Owner.OK("GET "+project+"/ais", nil).Text; !strings.Contains(got, `"ais":[]`) {
 		t.Errorf("with its one AI unticked, the project has %s", got)
 	}

@@ -93,6 +93,7 @@ func (c *Console) saveAI(v *visit) (err error) {
 		ContextTokens: cmp.Or(number[int](&n, "context_tokens", "the context size"), new(0)),
 		MaxEffort:     (*policy.Effort)(v.given("max_effort")), ClearPrices: true,
 	}
+	fields.TestFirst = v.testsFirst(fields.Key)
 	var saved org.AI
 	switch name := v.param("name"); {
 	case n.err != nil:
@@ -105,5 +106,8 @@ func (c *Console) saveAI(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	return v.tested(saved.Name, aiAddress(saved.Name), aisPath, passed, c.Admin.TestAI(v.ctx, v.Actor, saved.Name))
+	if !fields.TestFirst {
+		err = c.Admin.TestAI(v.ctx, v.Actor, saved.Name)
+	}
+	return v.tested(saved.Name, aiAddress(saved.Name), aisPath, passed, err)
 }

@@ -21,14 +21,15 @@ type ciVerdict struct {
 	// Version is the repository's, so that nobody vouches for one that has changed since.
 	Version string
 	// Unread says why there is no verdict.
-	Unread string
+	Unread   string
+	MayVouch bool
 }
 
 // CIVerdict waits only briefly for the host, so that a stalled one does not keep its repository from being edited.
 func (p inProject) CIVerdict(repository string) ciVerdict {
 	ctx, cancel := context.WithTimeout(p.ctx, limits.HostGlanceTime)
 	defer cancel()
-	shown := ciVerdict{Repository: repository, Address: p.guided(repositoryAddress(p.Project.Name, repository))}
+	shown := ciVerdict{Repository: repository, MayVouch: p.Administers(), Address: p.guided(repositoryAddress(p.Project.Name, repository))}
 	if i := slices.IndexFunc(p.Repositories, func(r org.Repository) bool { return strings.EqualFold(r.Name, repository) }); i >= 0 {
 		shown.Version = p.Repositories[i].VersionTag()
 	}

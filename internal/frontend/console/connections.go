@@ -86,6 +86,7 @@ func (c *Console) saveConnection(v *visit) (err error) {
 		CommitterEmail: v.given("committer_email"), SigningKey: v.secret("signing_key"), SignOff: new(v.ticked("sign_off")),
 		CISecrets: (*org.CISecrets)(v.given("ci_secrets")),
 	}
+	fields.TestFirst = v.testsFirst(fields.Token, fields.AppKey)
 	var saved org.Connection
 	switch name := v.param("name"); {
 	case n.err != nil:
@@ -98,13 +99,19 @@ func (c *Console) saveConnection(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	return v.tested(saved.Name, connectionAddress(saved.Name), connectionsPath, v.testResult(saved.Name), c.Admin.TestConnection(v.ctx, v.Actor, saved.Name))
+	if !fields.TestFirst {
+		err = c.Admin.TestConnection(v.ctx, v.Actor, saved.Name)
+	}
+	return v.tested(saved.Name, connectionAddress(saved.Name), connectionsPath, v.testResult(saved.Name), err)
 }
 
 // testResult says what a connection's test has shown if it did not fail.
 func (v *visit) testResult(name string) string {
-	if v.console.Admin.Untestable(v.ctx, v.Actor, name) {
+	switch v.console.Admin.Untested(v.ctx, v.Actor, name) {
+	case admin.UntestedAll:
 		return "will be tested when you add its first repository."
+	case admin.UntestedPush:
+		return "was accepted by the host. Whether it may push will be tested when you add a repository."
 	}
 	return passed
 }

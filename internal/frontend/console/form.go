@@ -94,7 +94,8 @@ type form struct {
 	version string
 }
 
-func (f form) refused() bool { return f.visit.Refused(f.Do) }
+// refused also holds for a form that is shown again unsaved, after one of its other buttons.
+func (f form) refused() bool { return f.visit.Refused(f.Do) || f.visit.unsaved == f.Do }
 
 // Form starts a form. After its refusal, its fields show what was typed.
 func (v *visit) Form(do string) form { return form{visit: v, Do: do} }
@@ -103,8 +104,10 @@ func (v *visit) Form(do string) form { return form{visit: v, Do: do} }
 type field struct {
 	Kind, ID, Name, Label, Value string
 	Hint, Placeholder, Complete  string
-	Required, Focus              bool
-	Options                      []option
+	// Note says how things stand, where Hint says what to enter.
+	Note            string
+	Required, Focus bool
+	Options         []option
 	// Was is the stored value that the control began with, in a form that edits a setting.
 	Was *string
 	// changedFrom is what Was held until somebody else changed it.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"strings"
 
 	"flightroom/internal/accounts/admin"
@@ -19,11 +20,21 @@ func (c *Console) policyRoutes() {
 			}
 			return v.back(err, "The policy is saved.")
 		}}
+		if level != policy.Member {
+			posts["try"] = func(v *visit) error {
+				v.unsaved = "save"
+				trial, err := c.Admin.TryRules(v.ctx, v.Actor, v.param("project"), v.posted("rules"), "")
+				if err != nil {
+					return err
+				}
+				return c.policyPage(v, level, &trial)
+			}
+		}
 		if level == policy.Organization {
 			posts["pause"] = func(v *visit) error { return v.back(c.Jobs.SetPaused(v.ctx, v.Actor, true), "") }
 			posts["resume"] = func(v *visit) error { return v.back(c.Jobs.SetPaused(v.ctx, v.Actor, false), "AI work can go on.") }
 		}
-		c.page(path, func(v *visit) error { return c.policyPage(v, level) }, posts)
+		c.page(path, func(v *visit) error { return c.policyPage(v, level, nil) }, posts)
 	}
 }
 
@@ -34,10 +45,20 @@ type policyPage struct {
 	Editable bool
 	// Verdict is on the path that was typed into the tester.
 	Verdict *admin.PathVerdict
+	// Repositories are the names that the tester offers.
+	Repositories []string
+	Settings     []policy.Setting
+	// Trial is set in the answer to the button that tries the typed rules.
+	Trial *admin.Trial
 }
 
-func (c *Console) policyPage(v *visit, level policy.Level) (err error) {
-	page := policyPage{visit: v, Level: level}
+// JobsHit counts the jobs among the trial's hits, which come job by job.
+func (p policyPage) JobsHit() int {
+	return len(slices.CompactFunc(slices.Clone(p.Trial.Hits), func(a, b admin.TrialHit) bool { return a.Job == b.Job }))
+}
+
+func (c *Console) policyPage(v *visit, level policy.Level, trial *admin.Trial) (err error) {
+	page := policyPage{visit: v, Level: level, Trial: trial}
 	project := v.param("project")
 	switch level {
 	case policy.Project:
@@ -46,6 +67,9 @@ func (c *Console) policyPage(v *visit, level policy.Level) (err error) {
 			return err
 		}
 		page.Editable = in.Manages()
+		for _, r := range in.Repositories {
+			page.Repositories = append(page.Repositories, r.Name)
+		}
 	case policy.Member:
 		v.enterAccount("My policy")
 		page.Editable = v.Actor.Can(org.Decide, org.Editor)
@@ -59,8 +83,12 @@ func (c *Console) policyPage(v *visit, level policy.Level) (err error) {
 	if page.Policy, err = c.Admin.Policy(v.ctx, v.Actor, level, project); err != nil {
 		return err
 	}
+	if page.Settings, err = c.Admin.PolicyInForce(v.ctx, v.Actor, project); err != nil {
+		return err
+	}
 	if path := v.Query("path"); path != "" {
-		if verdict, err := c.Admin.TestPath(v.ctx, v.Actor, project, path); err != nil {
+		verdict, err := c.Admin.TestPath(v.ctx, v.Actor, admin.PathQuery{Project: project, Repository: v.Query("repository"), Path: path})
+		if err != nil {
 			v.refuse(err)
 		} else {
 			page.Verdict = &verdict

@@ -19,8 +19,7 @@ func (c *Console) projectRoutes() {
 	c.page("/new-project", c.newProjectPage, forms{"create": c.createProject})
 	c.page("/projects/:project", c.projectPage, forms{"ask": c.ask})
 	c.page("/projects/:project/settings", c.settingsPage, forms{
-		"save": c.saveProject, "ais": c.setProjectAIs,
-		"webhook": c.setWebhook, "test-webhook": c.testWebhook, "remove-webhook": c.removeWebhook,
+		"save": c.saveProject,
 		"delete": func(v *visit) error {
 			return v.done(c.Admin.DeleteProject(v.ctx, v.Actor, v.param("project"), true, v.seen()), "/projects", "The project is deleted.")
 		},
@@ -153,6 +152,9 @@ func (c *Console) ask(v *visit) error {
 		for _, r := range all[:min(len(all), limits.RepositoriesPerJob)] {
 			request.Repositories = append(request.Repositories, r.Name)
 		}
+	}
+	if err := c.Jobs.CheckBase(v.ctx, v.Actor, v.param("project"), request); err != nil {
+		return err
 	}
 	job, err := c.Jobs.Ask(v.ctx, v.Actor, v.param("project"), request)
 	if err != nil {

@@ -44,12 +44,12 @@ func (c *Console) importRepositories(v *visit) error {
 	return v.toRepositories(err, notice)
 }
 
-// administering enters a project's page that only the organization's administrators may see.
-func (c *Console) administering(v *visit) (page inProject, connections []org.Connection, err error) {
+// withConnections enters a project's page that takes a right in the organization.
+func (c *Console) withConnections(v *visit, action org.Action) (page inProject, connections []org.Connection, err error) {
 	if page, err = v.enterProject(v.param("project"), "Repositories"); err != nil {
 		return page, nil, err
 	}
-	if err := v.Actor.May(org.Administer, ""); err != nil {
+	if err := v.Actor.May(action, ""); err != nil {
 		return page, nil, err
 	}
 	connections, err = c.Admin.Connections(v.ctx, v.Actor)
@@ -75,7 +75,7 @@ type offer struct {
 
 func (c *Console) pickPage(v *visit) (err error) {
 	page := pickPage{Cursor: cmp.Or(v.posted("more"), v.posted("cursor")), Addresses: v.posted("addresses")}
-	if page.inProject, page.Connections, err = c.administering(v); err != nil {
+	if page.inProject, page.Connections, err = c.withConnections(v, org.Administer); err != nil {
 		return err
 	}
 	if len(page.Connections) > 0 {
@@ -137,6 +137,9 @@ func (c *Console) addRepositories(v *visit) error {
 		outcome += " The project had " + digits(len(batch.Present)) + " already."
 	}
 	if len(batch.Refused) == 0 {
+		if failure := c.Admin.TestRepositories(v.ctx, v.Actor, v.posted("connection"), batch.Added); failure != nil {
+			v.warn("Jobs cannot propose changes yet.", failure)
+		}
 		return v.done(nil, v.guided(projectAddress(v.param("project"))), outcome)
 	}
 	first := batch.Refused[0].Error
@@ -153,7 +156,7 @@ type repositoryPage struct {
 }
 
 func (c *Console) repositoryPage(v *visit) error {
-	project, connections, err := c.administering(v)
+	project, connections, err := c.withConnections(v, org.Inspect)
 	if err != nil {
 		return err
 	}

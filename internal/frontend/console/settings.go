@@ -27,8 +27,12 @@ type settingsPage struct {
 	// AllAIs are the names that an administrator can choose from.
 	AllAIs []string
 	// Webhook has no Host if the project has none.
-	Webhook      notify.Webhook
-	WebhookHosts notify.Hosts
+	Webhook notify.Webhook
+}
+
+// VersionTag names both of the settings that the page's one form edits.
+func (p settingsPage) VersionTag() string {
+	return p.Project.VersionTag() + " " + p.Choice.VersionTag()
 }
 
 // Which says whether the project uses "all" AIs or those "listed".
@@ -67,25 +71,43 @@ func (c *Console) settingsPage(v *visit) (err error) {
 	if page.Webhook, err = c.Webhooks.Get(v.ctx, v.Actor, page.Project.Name); err != nil && !fault.Is(err, fault.NotFound) {
 		return err
 	}
-	if page.WebhookHosts, err = c.Webhooks.Hosts(v.ctx, v.Actor); err != nil {
-		return err
-	}
 	return v.render("settings", page)
 }
 
 func (c *Console) saveProject(v *visit) error {
-	project, err := c.Admin.UpdateProject(v.ctx, v.Actor, v.param("project"),
-		admin.ProjectFields{Name: v.given("name"), Notes: v.given("notes"), AutoFixCI: new(v.ticked("auto_fix_ci"))}, v.seen())
+	var projectSeen, aisSeen org.Seen
+	if project, ais, hasBoth := strings.Cut(v.posted(versionField), " "); hasBoth {
+		projectSeen = org.Seen{project}
+		aisSeen = org.Seen{ais}
+	}
+	choice, changesAIs := v.chosenAIs()
+	if changesAIs {
+		// Whatever would refuse the second half is found out first, so that a refusal saves nothing.
+		if err := c.Admin.CheckProjectAIs(v.ctx, v.Actor, v.param("project"), choice, aisSeen); err != nil {
+			return err
+		}
+	}
+	fields := admin.ProjectFields{Name: v.given("name"), Notes: v.given("notes"), AutoFixCI: new(v.ticked("auto_fix_ci"))}
+	project, err := c.Admin.UpdateProject(v.ctx, v.Actor, v.param("project"), fields, projectSeen)
+	if err == nil && changesAIs {
+		_, err = c.Admin.SetProjectAIs(v.ctx, v.Actor, project.Name, choice, aisSeen)
+	}
 	return v.done(err, settingsAddress(project.Name), "The settings are saved.")
 }
 
-func (c *Console) setProjectAIs(v *visit) error {
-	choice := org.ProjectAIs{MCPClients: v.ticked("mcp_clients")}
+// chosenAIs reads the form's choice of AIs, and reports whether the person has touched it.
+func (v *visit) chosenAIs() (choice org.ProjectAIs, isChanged bool) {
+	if !v.form.Has("which") {
+		return choice, false
+	}
+	choice.MCPClients = v.ticked("mcp_clients")
+	ticks := sortedLines(v.form["ai"])
 	// On a page that began with every AI ticked, taking a tick away says as much as the other choice.
-	unticked := v.posted(wasPrefix+"which") == "all" && linesNotIn(v.posted(wasPrefix+"ai"), strings.Join(v.form["ai"], "\n")) != nil
+	unticked := v.posted(wasPrefix+"which") == "all" && linesNotIn(v.posted(wasPrefix+"ai"), ticks) != nil
 	if v.posted("which") != "all" || unticked {
 		choice.AIs = append([]string{}, v.form["ai"]...)
 	}
-	_, err := c.Admin.SetProjectAIs(v.ctx, v.Actor, v.param("project"), choice, v.seen())
-	return v.back(err, "The project's AIs are saved.")
+	isChanged = v.posted("which") != v.posted(wasPrefix+"which") || ticks != v.posted(wasPrefix+"ai") ||
+		choice.MCPClients != (v.posted(wasPrefix+"mcp_clients") == "true")
+	return choice, isChanged
 }

@@ -97,7 +97,7 @@ func newTour(t *testing.T, extra, tag string) tour {
 		"users":   "/admin/users", "user": "/admin/users/editor@example.test", "sso": "/admin/sso", "connections": "/admin/connections",
 		"connection": "/admin/new-connection?guide=1", "connection-saved": "/admin/connections/storefront", "ais": "/admin/ais",
 		"ai": "/admin/new-ai?preset=ollama&guide=1", "ai-saved": "/admin/ais/" + servertest.AI, "policy-organization": "/admin/policy",
-		"webhooks": "/admin/webhooks", "usage": "/admin/usage", "outcomes": "/admin/outcomes", "usage-project": project + "/usage", "audit": "/admin/audit",
+		"webhook": project + "/webhook", "webhooks": "/admin/webhooks", "usage": "/admin/usage", "outcomes": "/admin/outcomes", "usage-project": project + "/usage", "audit": "/admin/audit",
 		"campaigns": project + "/campaigns", "new-campaign": project + "/new-campaign?pattern=charges", "campaign": "/campaigns/" + campaign.ID,
 		"campaign-group": "/campaigns/" + campaign.ID + "?group=" + campaign.Groups[0].Group,
 		"receipts":       "/admin/receipts", "receipts-job": pathOf(proposed) + "/receipts",

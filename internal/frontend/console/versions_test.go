@@ -35,7 +35,7 @@ func TestAnOldTabOverwritesNothing(t *testing.T) {
 		{"/admin/users/" + kim, "Save", "name", "Kim K", "PATCH /users/" + kim, body{"disabled": true}, "from off to on", `"disabled":true`},
 		{"/admin/connections/host", "Save and test", "committer_email", kim, "PATCH /connections/host", body{"sign_off": true}, "from off to on", `"sign_off":true`},
 		{"/admin/ais/scripted", "Save and test", "context_tokens", "9000", "PATCH /ais/scripted", body{"max_effort": "low"}, "to Low", `"max_effort":"low"`},
-		{project + "/settings", "Save the AIs", "mcp_clients", "true", "PUT " + project + "/ais", body{"ais": []string{}}, "removed: scripted", `"ais":[]`},
+		{project + "/settings", "Save", "mcp_clients", "true", "PUT " + project + "/ais", body{"ais": []string{}}, "removed: scripted", `"ais":[]`},
 		{"/admin/webhooks", "Save", "hosts", "", "PUT /webhook-hosts", body{"hosts": []string{"chat.example.test"}}, "added: chat.example.test", "chat.example.test"},
 	} {
 		_, path, _ := strings.Cut(form.write, " ")

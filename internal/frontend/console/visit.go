@@ -32,6 +32,8 @@ type visit struct {
 	ctx     context.Context
 	status  int
 	form    url.Values
+	// unsaved names a form that keeps what was typed although nothing was refused.
+	unsaved string
 }
 
 const (

@@ -3,6 +3,7 @@ package console
 import (
 	"strings"
 
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/notify"
 )
@@ -12,6 +13,15 @@ func (c *Console) webhookRoutes() {
 		_, err := c.Webhooks.SetHosts(v.ctx, v.Actor, strings.Split(v.posted("hosts"), "\n"), v.seen())
 		return v.back(err, "The hosts are saved.")
 	}})
+	c.page("/projects/:project/webhook", func(v *visit) error { return c.webhookPage(v, "") }, forms{
+		"save": c.setWebhook, "secret": c.renewWebhookSecret,
+		"test": func(v *visit) error {
+			return v.back(c.Webhooks.Test(v.ctx, v.Actor, v.param("project")), "The test message has arrived.")
+		},
+		"remove": func(v *visit) error {
+			return v.back(c.Webhooks.Delete(v.ctx, v.Actor, v.param("project"), v.seen()), "The webhook is removed.")
+		},
+	})
 }
 
 type webhookHostsPage struct {
@@ -31,15 +41,45 @@ func (c *Console) webhookHostsPage(v *visit) error {
 	return v.render("webhooks", webhookHostsPage{v, hosts})
 }
 
+type webhookPage struct {
+	inProject
+	// Webhook has no Host if the project has none.
+	Webhook    notify.Webhook
+	Allowed    notify.Hosts
+	Deliveries []notify.Delivery
+	// NewSecret is set only in the answer to the form that made it.
+	NewSecret string
+}
+
+func (c *Console) webhookPage(v *visit, newSecret string) (err error) {
+	page := webhookPage{NewSecret: newSecret}
+	if page.inProject, err = v.enterProject(v.param("project"), "Settings"); err != nil {
+		return err
+	}
+	if page.Webhook, err = c.Webhooks.Get(v.ctx, v.Actor, page.Project.Name); err != nil && !fault.Is(err, fault.NotFound) {
+		return err
+	}
+	if page.Allowed, err = c.Webhooks.Hosts(v.ctx, v.Actor); err != nil {
+		return err
+	}
+	if page.Deliveries, err = c.Webhooks.Deliveries(v.ctx, v.Actor, page.Project.Name); err != nil {
+		return err
+	}
+	return v.render("webhook", page)
+}
+
 func (c *Console) setWebhook(v *visit) error {
-	_, err := c.Webhooks.Set(v.ctx, v.Actor, v.param("project"), v.posted("address"), v.seen())
-	return v.back(err, "The webhook is saved.")
+	hook, err := c.Webhooks.Set(v.ctx, v.Actor, v.param("project"), v.posted("address"), v.seen())
+	if err != nil || hook.NewSecret == "" {
+		return v.back(err, "The webhook is saved. Its signing secret stays the same.")
+	}
+	return c.webhookPage(v, hook.NewSecret)
 }
 
-func (c *Console) testWebhook(v *visit) error {
-	return v.back(c.Webhooks.Test(v.ctx, v.Actor, v.param("project")), "The test message has arrived.")
-}
-
-func (c *Console) removeWebhook(v *visit) error {
-	return v.back(c.Webhooks.Delete(v.ctx, v.Actor, v.param("project"), v.seen()), "The webhook is removed.")
+func (c *Console) renewWebhookSecret(v *visit) error {
+	hook, err := c.Webhooks.RenewSecret(v.ctx, v.Actor, v.param("project"), v.seen())
+	if err != nil {
+		return err
+	}
+	return c.webhookPage(v, hook.NewSecret)
 }

@@ -195,7 +195,7 @@ func (s *Service) define(ctx context.Context, actor org.Actor, a *Automation, d 
 	if err != nil {
 		return err
 	}
-	job, err := s.Jobs.Plan(ctx, actor, a.Project, request(*a))
+	job, err := s.plan(ctx, actor, was, *a)
 	if err != nil {
 		return err
 	}

@@ -141,7 +141,10 @@ func (s *Service) ask(ctx context.Context, creator org.Actor, a Automation, due 
 			return nil, fault.New(fault.WrongState, "The proposal of the automation's last job, %s, is unanswered. Apply, merge or discard it.", last.ID)
 		}
 	}
-	r := request(a)
+	r, err := s.atFloor(ctx, creator, a)
+	if err != nil {
+		return nil, err
+	}
 	r.Authors = append(r.Authors, starters...)
 	return s.Jobs.Ask(ctx, creator, a.Project, r)
 }

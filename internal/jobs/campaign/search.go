@@ -135,7 +135,7 @@ func (s *Service) search(ctx context.Context, rules policy.Effective, repository
 			return found, fault.New(fault.BlockedByPolicy, "It was not searched: %s.", refusal.Reason)
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
-			return found, fault.New(fault.Invalid, "The search took more than %s. Simplify the pattern, or narrow it with a glob.", limits.SearchTime)
+			return found, fault.New(fault.Invalid, "The search took more than %s. Simplify the pattern, or narrow it with a glob.", safetext.Duration(limits.SearchTime))
 		}
 		if err != nil {
 			return found, err

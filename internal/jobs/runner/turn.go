@@ -78,6 +78,9 @@ func (r *run) tellAuthor(brief agent.Brief) {
 
 // prepare lets the author work, and a reviewer object, until the turn is over.
 func (r *run) prepare(ctx context.Context) error {
+	if err := r.needPush(ctx); err != nil {
+		return err
+	}
 	if r.job.Turn().Replace != nil {
 		return r.replace(ctx)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
 )
@@ -12,13 +13,22 @@ import (
 // Probe has the model call a tool and take its result, which is two short
 // rounds. It fails with an *llm.Error, or with the context's error once that is done.
 func Probe(ctx context.Context, model llm.Model) error {
+	return thereAndBack(ctx, impatient{model})
+}
+
+// impatient bounds each round, as a person is waiting for the test.
+type impatient struct{ llm.Model }
+
+func (m impatient) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
 	bounded, cancel := context.WithTimeout(ctx, limits.ModelProbeTime)
 	defer cancel()
-	err := thereAndBack(bounded, model)
+	reply, err := m.Model.Complete(bounded, request)
 	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(ctx.Err(), context.Canceled) {
-		return &llm.Error{Class: llm.Unreachable, Detail: "the test ran out of time"}
+		advice := "The AI provider sent no whole answer within " + safetext.Duration(limits.ModelProbeTime) +
+			". If it is still loading the model, test again in a minute. Otherwise check the address, and any firewall or proxy."
+		return reply, &llm.Error{Class: llm.Unreachable, Advice: advice, Detail: "the test ran out of time"}
 	}
-	return err
+	return reply, err
 }
 
 func thereAndBack(ctx context.Context, model llm.Model) error {

@@ -2,12 +2,10 @@ package transport
 
 import (
 	"cmp"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"regexp"
 	"slices"
@@ -17,6 +15,7 @@ import (
 
 	"flightroom/internal/limits"
 	"flightroom/internal/llm"
+	"flightroom/internal/outbound"
 )
 
 // Failure is an attempt that gave no usable reply.
@@ -52,11 +51,17 @@ func Filtered(reason string, usage llm.Usage) *Failure {
 
 func unreachable(err error) *Failure {
 	f := &Failure{Class: llm.Unreachable, text: err.Error(), prospect: busy}
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		f.prospect = hopeless
+	trouble := outbound.TroubleOf(err)
+	if errors.Is(err, errSilent) {
+		trouble = outbound.Silent
 	}
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound {
+	f.advice = trouble.Explain("The AI provider")
+	switch trouble {
+	case outbound.Untrusted, outbound.NotHTTPS:
+		f.prospect = hopeless
+	case outbound.UnknownName:
 		f.prospect = faulty
+	default:
 	}
 	return f
 }
@@ -88,11 +93,25 @@ func Classify(status int, header http.Header, body []byte) *Failure {
 		f.prospect = hopeless // Gemini asks for a wait of seconds even then.
 		f.advice = "The AI provider's daily quota is used up. Try again tomorrow, raise the quota, or choose another AI."
 	}
+	if f.Class == llm.Unreachable {
+		f.advice = serverTrouble(f)
+	}
 	f.retryAfter = cmp.Or(retryAfter(header), f.retryAfter)
 	if header.Get("X-Should-Retry") == "false" {
 		f.prospect = hopeless
 	}
 	return f
+}
+
+func serverTrouble(f *Failure) string {
+	status := ""
+	if f.Status != http.StatusOK {
+		status = fmt.Sprintf(" (HTTP %d)", f.Status)
+	}
+	if f.prospect == busy {
+		return "The AI provider is overloaded, starting or out of its proxy's reach" + status + ". Try again in a few minutes."
+	}
+	return "The AI provider answered with an error of its own" + status + ". Try again; if it goes on, check the provider's status or its server's log."
 }
 
 // gather collects the strings of an error body, whose shape differs by provider.
