@@ -132,3 +132,9 @@ func TestALostCallIsNotTheEnd(t *testing.T) {
 	equal(t, job.Error.Reason, "bad_reply")
 	equal(t, len(job.Proposals), 0)
 }
+
+func TestReplaceInFilesNeverMatchesAPlaceholder(t *testing.T) {
+	w := start(t, files{"db.ini": "# keep this masked\npassword = swordfish\n"})
+	job := w.Ask(change.Proposed, replaceAll("masked", "hidden", nil))
+	equal(t, w.repo.Read(branch(job), "db.ini"), "# keep this hidden\npassword = swordfish\n")
+}
