@@ -72,10 +72,18 @@ func (a arguments) subject() string {
 }
 
 // text is everything that the model passed, decoded, so that no escape hides a word.
+//
+// A stored question knows its call by this text, so the arguments of the second group appear only where one is given.
 func (a arguments) text() string {
-	return fmt.Sprintln(a.Repository, a.Path, a.To, a.Glob, a.Pattern, a.IgnoreCase, a.Offset, a.Limit, a.ReplaceAll) +
-		fmt.Sprintln(a.mode(), a.Regex, a.Context, a.FilesOnly, a.Outline, a.Column) +
-		strings.Join([]string{a.OldText, a.NewText, a.Content, a.Replacement}, "\x00")
+	text := fmt.Sprintln(a.Repository, a.Path, a.To, a.Glob, a.Pattern, a.IgnoreCase, a.Offset, a.Limit, a.ReplaceAll) +
+		strings.Join([]string{a.OldText, a.NewText, a.Content}, "\x00")
+	further := func(a arguments) string {
+		return fmt.Sprintln(a.mode(), a.Regex, a.Context, a.FilesOnly, a.Outline, a.Column, a.Replacement)
+	}
+	if further(a) == further(arguments{}) {
+		return text
+	}
+	return text + "\x00" + further(a)
 }
 
 // mode is Absent unless the call says whether the file is executable.
