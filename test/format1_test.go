@@ -92,7 +92,8 @@ func TestWhatFormat1StoredOpensWholeAndItsJobsGoOn(t *testing.T) {
 		must(t, json.Unmarshal(readZipped(t, filepath.Join(fixture, "jobs.json.gz")), &shown))
 		s.owner.Token = strings.TrimSpace(s.flightroom().run("admin", "create-token", "--email", servertest.OwnerEmail))
 		s.model.Otherwise(servertest.Finish())
-		on := s.serve()
+		// Whatever has closed is reduced to its patch at once, and must read and revert as before.
+		on := s.serve("FLIGHTROOM_KEEP_DIFFS_DAYS=0")
 
 		for name, before := range shown {
 			goesOnByItself := name == "running" || strings.HasPrefix(name, "unconfirmed")

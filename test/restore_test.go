@@ -4,8 +4,8 @@ package test
 
 import (
 	"net/http"
-	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -16,6 +16,7 @@ import (
 	"flightroom/internal/store/vault"
 	"flightroom/internal/testkit/gittest"
 	"flightroom/internal/testkit/llmtest"
+	"flightroom/internal/testkit/realpart"
 	"flightroom/internal/testkit/servertest"
 	"flightroom/internal/testkit/storetest"
 )
@@ -30,15 +31,19 @@ func (s *site) backUp() string {
 		must(s.t, os.Link(filepath.Join(c.DataDir, server.KeyFile), filepath.Join(folder, server.KeyFile)))
 		return "FLIGHTROOM_DATA_DIR=" + folder
 	}
-	address := storetest.PostgresURL(s.t)
-	name := func(address string) string {
-		parsed, err := url.Parse(address)
-		must(s.t, err)
-		return strings.TrimPrefix(parsed.Path, "/")
-	}
-	s.exec(`DROP DATABASE ` + name(address))
-	s.exec(`CREATE DATABASE ` + name(address) + ` TEMPLATE ` + name(string(c.DatabaseURL)))
+	address, dump := storetest.PostgresURL(s.t), filepath.Join(s.t.TempDir(), "flightroom.dump")
+	postgresTool(s.t, "pg_dump").run("--format=custom", "--file="+dump, string(c.DatabaseURL))
+	postgresTool(s.t, "pg_restore").run("--no-owner", "--dbname="+address, dump)
 	return "DATABASE_URL=" + address
+}
+
+func postgresTool(t testing.TB, name string) tool {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		realpart.Missing(t, name+" is not installed")
+	}
+	return tool{t: t, path: path}
 }
 
 func (s *site) proposeFile(on replica, path string) apitypes.Job {
