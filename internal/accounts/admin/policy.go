@@ -79,6 +79,9 @@ func (s *Service) maySetPolicy(ctx context.Context, actor org.Actor, level polic
 	case policy.Project:
 		return access.Project(ctx, s.DB.Queries, actor, projectName, org.Manage)
 	case policy.Member:
+		if err := actor.May(org.OwnAccount, ""); err != nil {
+			return org.Project{}, err
+		}
 		// It bears only on what an Editor does, which an Auditor never may.
 		return org.Project{}, actor.May(org.Decide, org.Editor)
 	default:

@@ -34,7 +34,7 @@ type Issued struct {
 // Create makes a token for the actor. If they came in with a token, the new one
 // reaches no further, expires no later, and is revoked with it.
 func (t Tokens) Create(ctx context.Context, actor org.Actor, n NewToken) (issued Issued, err error) {
-	if err := actor.May(org.OwnAccount, ""); err != nil {
+	if err := actor.May(org.OwnTokens, ""); err != nil {
 		return Issued{}, err
 	}
 	err = t.DB.WriteUsers(ctx, func(ctx context.Context, tx *store.Tx) error {

@@ -89,7 +89,7 @@ func nameProjects(ctx context.Context, q store.Queries, actor org.Actor, tokens 
 
 // Revoke ends one of the actor's tokens, and all that it has made. Any token may end itself.
 func (t Tokens) Revoke(ctx context.Context, actor org.Actor, id string) error {
-	if err := actor.May(org.OwnAccount, ""); err != nil && id != actor.TokenID {
+	if err := actor.May(org.OwnTokens, ""); err != nil && id != actor.TokenID {
 		return err
 	}
 	return t.revoke(ctx, actor, id, func(token org.Token) bool {

@@ -33,7 +33,8 @@ func (k *call) describeAsk(ctx context.Context, in *askArguments) (said facts, e
 	if err != nil {
 		return nil, err
 	}
-	in.Request.Request, in.Repositories = job.Turn().Request, nil
+	in.Request.Request = job.Turn().Request
+	in.Repositories = nil
 	in.Choices = jobs.Choices{AI: job.AI, Effort: job.Effort, Mode: job.Mode, ReviewRounds: &job.ReviewRounds}
 	said.add("Request", in.Request.Request)
 	for _, t := range job.Targets {
@@ -131,7 +132,8 @@ func (k *call) allowed(ctx context.Context, job *change.Job, action change.Actio
 
 // describeJob checks beforehand what the operation will, so that nobody is shown a card that cannot work for them.
 func (k *call) describeJob(ctx context.Context, in *OnJob, action org.Action) (job *change.Job, said facts, err error) {
-	if job, err = k.job(ctx, in.Job); err == nil {
+	job, err = k.job(ctx, in.Job)
+	if err == nil {
 		job, err = k.Jobs.WithContents(ctx, k.Actor, job.ID, action)
 	}
 	if err != nil {

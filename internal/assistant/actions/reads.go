@@ -72,7 +72,8 @@ func (k *call) listJobs(ctx context.Context, in jobsArguments) (list List[apityp
 		return list, err
 	}
 	s, err := k.screen(ctx)
-	if list.Items = make([]apitypes.Job, len(found)); next != "" {
+	list.Items = make([]apitypes.Job, len(found))
+	if next != "" {
 		list.Next = &next
 	}
 	for i := 0; err == nil && i < len(found); i++ {

@@ -100,7 +100,8 @@ func (in input) document(within bool) json.RawMessage {
 
 // check returns arguments that fit the schema, or says which do not.
 func (in input) check(arguments json.RawMessage) (json.RawMessage, error) {
-	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 || string(arguments) == "null" {
+	arguments = bytes.TrimSpace(arguments)
+	if len(arguments) == 0 || string(arguments) == "null" {
 		arguments = json.RawMessage("{}")
 	}
 	var value any
@@ -115,7 +116,8 @@ func (in input) check(arguments json.RawMessage) (json.RawMessage, error) {
 			reasons = append(reasons, strings.TrimPrefix(detail.Location+": "+detail.Message, ": "))
 		}
 	}
-	if slices.Sort(reasons); len(result.Errors) > 0 {
+	slices.Sort(reasons)
+	if len(result.Errors) > 0 {
 		return nil, badArguments(strings.Join(reasons, "; "))
 	}
 	return arguments, nil

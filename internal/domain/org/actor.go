@@ -64,8 +64,10 @@ const (
 	Inspect
 	// Administer changes the organization's settings.
 	Administer
-	// OwnAccount changes one's own password and tokens.
+	// OwnAccount changes one's own password, policy and linked accounts, which hold in every project.
 	OwnAccount
+	// OwnTokens makes and revokes one's own tokens.
+	OwnTokens
 )
 
 // Can reports whether the actor, holding role in the project at hand, may act.
@@ -79,8 +81,8 @@ func (a Actor) May(action Action, role ProjectRole) error {
 	if allowed, who := a.roleAllows(action, role); !allowed {
 		return fault.New(fault.Forbidden, "Your role does not allow this. It takes %s.", who)
 	}
-	if a.Projects != nil && (action == Inspect || action == Administer) {
-		return fault.New(fault.Forbidden, "This token is confined to projects, and this concerns the whole organization. Use the console or another token.")
+	if a.Projects != nil && (action == Inspect || action == Administer || action == OwnAccount) {
+		return fault.New(fault.Forbidden, "This token is confined to projects, and this reaches beyond them. Use the console or another token.")
 	}
 	reads := action == See || action == Inspect
 	if reads || a.Scope == ScopeFull || a.Scope == ScopePropose && action == Propose {
@@ -101,7 +103,7 @@ func (a Actor) roleAllows(action Action, role ProjectRole) (allowed bool, who st
 		return admin || !auditor && role == ProjectAdmin, "an Admin of the project who is not an Auditor"
 	case Inspect:
 		return admin || auditor, "an Owner, Admin or Auditor of the organization"
-	case OwnAccount:
+	case OwnAccount, OwnTokens:
 		return a.ID != "", "a user"
 	default:
 		return admin, "an Owner or Admin of the organization"

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,14 +39,17 @@ func (p Process) policy() *cobra.Command {
 		mine, organization   bool
 	)
 	cmd := p.remote("policy", "Show a policy, replace or try its rules, or test a path", cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
-		level, whose := policy.Organization, "The organization's policy"
+		level := policy.Organization
+		whose := "The organization's policy"
 		if !organization {
-			project = cmp.Or(safetext.Trim(project), s.Getenv("FLIGHTROOM_PROJECT"))
+			project = s.namedProject(project)
 		}
 		if mine {
-			level, whose = policy.Member, "Your own policy"
+			level = policy.Member
+			whose = "Your own policy"
 		} else if project != "" {
-			level, whose = policy.Project, "The policy of the project "+project
+			level = policy.Project
+			whose = "The policy of the project " + project
 		}
 		if trial != "" {
 			return p.tryRules(ctx, s, project, trial)
@@ -124,7 +126,7 @@ func (p Process) call() *cobra.Command {
 func (p Process) body(ctx context.Context, file string, fields []string) ([]byte, error) {
 	switch {
 	case file != "" && len(fields) > 0:
-		return nil, errors.New("give the body as fields or with --file, not both")
+		return nil, exitWith(exitWrongFlag, "give the body as fields or with --file, not both")
 	case file != "":
 		text, err := p.readInput(ctx, file)
 		return []byte(text), err
@@ -138,7 +140,8 @@ func (p Process) body(ctx context.Context, file string, fields []string) ([]byte
 		if !ok || raw && !json.Valid([]byte(value)) {
 			return nil, errors.New("write each field as NAME=TEXT, or as NAME:=JSON for a number, a list, true or null")
 		}
-		if object[name] = []byte(value); !raw {
+		object[name] = []byte(value)
+		if !raw {
 			object[name], _ = json.Marshal(value) // a string always encodes
 		}
 	}

@@ -104,3 +104,13 @@ func TestALostAnswerStartsNoSecondJob(t *testing.T) {
 		t.Error(listed)
 	}
 }
+
+func TestTheHintNeverOffersApplyOnFailedCI(t *testing.T) {
+	job := apitypes.Job{
+		ID: "j", State: change.Proposed, Proposals: []apitypes.Proposal{{CI: change.CI{State: change.CIFailed}}},
+		Allowed: map[change.Action]apitypes.Outlook{change.DoApply: {Possible: true}, change.DoFollowUp: {Possible: true}},
+	}
+	if next := nextCommand(job); !strings.HasPrefix(next, "follow-up") {
+		t.Errorf("with no fix left, the hint is %q", next)
+	}
+}

@@ -80,17 +80,18 @@ func (s *session) await(ctx context.Context, id string, want goal, timeout time.
 			return job, err
 		}
 	}
-	outcome := want.judge(job)
-	if !errors.Is(outcome, errNotYet) {
-		return job, outcome
-	}
 	if ctx.Err() != nil {
 		return job, ctx.Err()
 	}
-	if latest, err := s.api.Job(ctx, id); err == nil {
-		job = latest
+	// A run that outlasted the timeout has moved on since the job was read.
+	if job.State.Busy() {
+		job, err = s.api.Job(ctx, id)
+		if err != nil {
+			return job, err
+		}
 	}
-	if outcome = want.judge(job); errors.Is(outcome, errNotYet) {
+	outcome := want.judge(job)
+	if errors.Is(outcome, errNotYet) {
 		return job, exitWith(exitTimeout, "gave up waiting for %s after %s; the job is %s", want, timeout, job.State)
 	}
 	return job, outcome

@@ -114,7 +114,8 @@ func (c *Client) Follow(ctx context.Context, id string, after int, see func(chan
 		})
 		if err == nil {
 			var job apitypes.Job
-			if job, err = c.Job(ctx, id); err == nil && !job.State.Busy() {
+			job, err = c.Job(ctx, id)
+			if err == nil && !job.State.Busy() {
 				return job, nil
 			}
 		}

@@ -8,7 +8,7 @@ import (
 
 func (c *Console) peopleRoutes() {
 	c.page("/admin", func(v *visit) error { return v.redirect(usersPath) }, nil)
-	c.page(usersPath, func(v *visit) error { return c.usersPage(v, nil) }, forms{"invite": c.invite})
+	c.page(usersPath, func(v *visit) error { return c.usersPage(v, nil) }, forms{"invite": c.invite, "service": c.addServiceAccount})
 	c.page(usersPath+"/:email", func(v *visit) error { return c.userPage(v, userPage{}) }, forms{
 		"token":  c.giveToken,
 		"revoke": c.revokeAnyToken,
@@ -70,14 +70,9 @@ func (v *visit) userFields() admin.UserFields {
 }
 
 func (c *Console) invite(v *visit) error {
-	fields := v.userFields()
-	fields.Service = new(v.ticked("service"))
-	user, err := c.Admin.CreateUser(v.ctx, v.Actor, fields)
+	user, err := c.Admin.CreateUser(v.ctx, v.Actor, v.userFields())
 	if err != nil {
 		return err
-	}
-	if user.Service {
-		return v.done(nil, userAddress(user.Email), "The service account is added. Give it a token here, and make it a member of its projects.")
 	}
 	if v.SSOOnly() {
 		return v.back(nil, user.Name+" can now use single sign-on.")

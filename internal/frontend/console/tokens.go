@@ -164,3 +164,10 @@ func (c *Console) giveToken(v *visit) error {
 	}
 	return c.userPage(v, userPage{Issued: &issued})
 }
+
+func (c *Console) addServiceAccount(v *visit) error {
+	fields := v.userFields()
+	fields.Service = new(true)
+	user, err := c.Admin.CreateUser(v.ctx, v.Actor, fields)
+	return v.done(err, userAddress(user.Email), "The service account is added. Give it a token here, and make it a member of its projects.")
+}

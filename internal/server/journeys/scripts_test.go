@@ -107,6 +107,8 @@ func TestAConfinedTokenReachesNothingElse(t *testing.T) {
 		for _, route := range []string{"GET /audit", "GET /tokens", "GET /usage", "PUT /pause", "PUT /projects/new"} {
 			c.Refused(fault.Forbidden, route, nil)
 		}
+		c.Refused(fault.Forbidden, "PUT /me/policy", body{})
+		equal(t, len(servertest.Decode[api.List[apitypes.Job]](c.OK("GET /jobs", nil)).Items), 0)
 		equal(t, len(servertest.Decode[api.List[org.Project]](c.OK("GET /projects", nil)).Items), 1)
 		c.Refused(fault.Invalid, "POST /me/tokens", body{"name": "wider", "projects": []string{servertest.Project}})
 	}

@@ -116,7 +116,8 @@ func (m *Metrics) moved(ctx context.Context, tx *store.Tx, j *change.Job, was ch
 		return nil
 	}
 	stayed, err := tx.StayedFor(ctx, j.ID)
-	state, code := j.State, ""
+	state := j.State
+	code := ""
 	if j.Error != nil {
 		code = string(j.Error.Code)
 	}
