@@ -6,6 +6,7 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/store"
+	"flightroom/internal/testkit/storetest"
 )
 
 func TestSearchCoversEveryRequestTheSummaryAndTheFiles(t *testing.T) {
@@ -52,5 +53,45 @@ func TestTheLogIsFilteredByNameAndInAnyLetterCase(t *testing.T) {
 			f.Log(filter)
 			f.equal(want)(got, err)
 		}
+	})
+}
+
+func TestARemovedJobStillCountsWithWhatItRead(t *testing.T) {
+	onBoth(t, func(f *fixture) {
+		kept := f.job("kept")
+		f.write(func(tx *store.Tx) error {
+			for job, project := range map[string]string{kept.ID: f.shop.ID, "removed": f.shop.ID, "": f.shop.ID, "elsewhere": "other"} {
+				f.must(tx.AddUsage(f.ctx, store.Spender{Job: job, ProjectID: project}, org.AI{}, change.Usage{Rounds: 1}))
+				f.must(tx.AddReceipts(f.ctx, store.Delivery{Job: job, Project: f.shop.Name}, []change.Excerpt{{Repository: "app", Path: job + ".txt"}}))
+			}
+			return nil
+		})
+		cursor := ""
+		for _, id := range []string{kept.ID, "removed"} {
+			past, next, err := f.db.PastJobs(f.ctx, []string{f.shop.ID}, cursor)
+			f.equal([]store.PastJob{{ID: id, ProjectID: f.shop.ID, Read: []change.Place{{Repository: "app", Path: id + ".txt"}}}})(past, err)
+			cursor = next
+		}
+		f.equal("")(cursor, nil)
+	})
+}
+
+func TestTheUpgradeMakesEarlierRecordsFindable(t *testing.T) {
+	onBoth(t, func(f *fixture) {
+		j := f.update(f.job("old"), func(j *change.Job) { j.Summary = "Mentions a zeppelin." })
+		f.write(func(tx *store.Tx) error { return tx.Audit(f.ctx, org.AuditEntry{Actor: f.ann.Email, Detail: "ÜBER"}) })
+		_, err := f.raw().Exec(`
+			DELETE FROM goose_db_version WHERE version_id = 14;
+			DELETE FROM job_stems;
+			DELETE FROM names WHERE kind = 'person';
+			DROP TABLE webhook_deliveries;
+			ALTER TABLE webhooks DROP COLUMN secret;
+			ALTER TABLE jobs DROP COLUMN change_words;
+			ALTER TABLE audit DROP COLUMN folded`)
+		f.must(err)
+		f.db = storetest.Open(f, f.options)
+		f.equal([]string{j.ID})(f.find(store.JobFilter{Words: "zeppelin"}))
+		entries, _, err := f.db.AuditLog(f.ctx, store.AuditFilter{Actor: "ZOË", Words: "über"}, store.Page{})
+		f.equal(1)(len(entries), err)
 	})
 }

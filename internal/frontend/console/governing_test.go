@@ -77,7 +77,7 @@ func TestAdministrationSaysWhatIsSo(t *testing.T) {
 		}
 		return isPush
 	})
-	v.Post(project+"/add-repositories", "do", "add", "connection", "host", "url", site.URL, "addresses", " "+site.URL+"/\n").Shows("Added 1 repository.", "may not push")
+	v.Post(project+"/add-repositories", "do", "add", "connection", "host", "url", site.URL, "addresses", " "+site.URL+"/\n").Shows("Added 1 repository.", "may not push").Lacks("already")
 	s.Git.Intercept(nil)
 
 	s.Member("gone@example.test", org.Editor)

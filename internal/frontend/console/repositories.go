@@ -133,8 +133,12 @@ func (c *Console) addRepositories(v *visit) error {
 		return err
 	}
 	outcome := "Added " + count(len(batch.Added), "repository", "repositories") + "."
-	if len(batch.Present) > 0 {
-		outcome += " The project had " + digits(len(batch.Present)) + " already."
+	// One that was both ticked and pasted is present only by the time of its second mention.
+	had := slices.DeleteFunc(batch.Present, func(name string) bool {
+		return slices.ContainsFunc(batch.Added, func(r org.Repository) bool { return r.Name == name })
+	})
+	if len(had) > 0 {
+		outcome += " The project had " + digits(len(had)) + " already."
 	}
 	if len(batch.Refused) == 0 {
 		if failure := c.Admin.TestRepositories(v.ctx, v.Actor, v.posted("connection"), batch.Added); failure != nil {

@@ -1,7 +1,9 @@
 package journeys
 
 import (
+	"net/url"
 	"slices"
+	"strings"
 	"testing"
 
 	"flightroom/internal/domain/apitypes"
@@ -65,4 +67,13 @@ func TestJobsAreFoundAcrossProjects(t *testing.T) {
 	requireListed(t, s.Owner, "/jobs?repository=site", elsewhere)
 	s.Owner.OK("POST /projects/other/repositories", servertest.Body{"connection": servertest.Connection, "url": s.Git.Create("new/site.git", nil).URL})
 	requireListed(t, s.Owner, "/jobs?repository=site")
+}
+
+func TestTheLogAnswersWhoAppliedWhat(t *testing.T) {
+	w := start(t, nil)
+	w.Owner.OK("PATCH /users/"+servertest.OwnerEmail, body{"name": "Ирина Петрова"})
+	job := w.Owner.Act(w.Ask(change.Proposed, write("Отчёт.txt", "x"), remove("a.txt")), "apply", nil)
+	export := w.Owner.OK("GET /audit.csv?"+url.Values{"actor": {"ПЕТРОВА"}, "q": {"job.apply ОТЧЁТ"}}.Encode(), nil).Text
+	equal(t, strings.Count(export, "\n"), 2)
+	contains(t, export, "main of app", job.Proposals[0].AppliedCommit, "Отчёт.txt", "a.txt")
 }
