@@ -21,12 +21,12 @@ func (c Conventions) pattern() (*ticketPattern, error) {
 		return nil, nil
 	}
 	if len(*c.TicketPattern) > limits.PatternBytes {
-		return nil, fault.New(fault.Invalid, "The ticket_pattern is longer than %d bytes.", limits.PatternBytes)
+		return nil, fault.New(fault.Invalid, "The ticket pattern is longer than %d bytes.", limits.PatternBytes)
 	}
 	// Patterns are copied from hooks, where they are anchored.
 	source := strings.TrimSuffix(strings.TrimPrefix(*c.TicketPattern, "^"), "$")
 	if _, err := regexp.Compile(source); err != nil {
-		return nil, fault.New(fault.Invalid, "The ticket_pattern is not RE2: %s.", safetext.Line(strings.TrimPrefix(err.Error(), "error parsing regexp: "), limits.EventCharacters))
+		return nil, fault.New(fault.Invalid, "The ticket pattern is not a regular expression: %s.", safetext.Line(strings.TrimPrefix(err.Error(), "error parsing regexp: "), limits.EventCharacters))
 	}
 	whole, wholeErr := regexp.Compile(`^(?:` + source + `)$`)
 	word, wordErr := regexp.Compile(`(?:^|[^A-Za-z0-9])(` + source + `)(?:$|[^A-Za-z0-9])`)

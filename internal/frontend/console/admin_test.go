@@ -30,7 +30,7 @@ func TestThePolicyFormKeepsEveryFieldAndNamesABadLine(t *testing.T) {
 		StartMode: "manual", StartEffort: "low", StartReviewRounds: new(2), MinReviewRounds: new(0), JudgeSentences: policy.Lines{"One.", "Two."},
 		ProductionMarkers: policy.Lines{"prod"}, ProductionAction: "deny", ExposureAction: "ask", MaxToolCalls: new(9), MaxFailedFixes: new(0),
 		MaxJobUSD: new(0.25), MaxJobTokens: new(int64(1e12)), MaxMonthUSD: new(1e8), AutomationProfile: "locked", SecondPerson: true, PullRequestOnly: true, ApplyNeedsGreen: true,
-		RequiredChecks: policy.Lines{"test"}, MaxFiles: new(7), MaxRunningJobs: new(5),
+		RequiredChecks: policy.Lines{"test"}, MaxFiles: new(7), MaxRunningJobs: new(5), RequireHostAccount: true,
 	}
 	for field, value := range reflect.ValueOf(whole).Fields() {
 		if value.IsZero() {
