@@ -54,7 +54,7 @@ func TestOnlyLiveTokensHaveAHolder(t *testing.T) {
 func TestProjectsAndMembers(t *testing.T) {
 	onBoth(t, func(f *fixture) {
 		atlas := f.project("atlas")
-		member := org.Membership{ProjectID: f.shop.ID, UserID: f.ann.ID, Email: f.ann.Email, Name: f.ann.Name, Role: org.Editor, GivenRole: org.Viewer, GroupRole: org.Editor}
+		member := org.Membership{ProjectID: f.shop.ID, UserID: f.ann.ID, Email: f.ann.Email, Name: f.ann.Name, Role: org.Editor, GivenRole: org.Viewer, GroupRole: org.Editor, OrganizationRole: org.Owner}
 		f.shop.Notes, f.shop.AutoFixCI = "Use tabs.", true
 		f.write(func(tx *store.Tx) error {
 			return errors.Join(tx.SaveProject(f.ctx, &f.shop), tx.SaveMembership(f.ctx, &member))

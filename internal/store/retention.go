@@ -16,7 +16,7 @@ const ClosedTopic = "closed"
 // markClosed puts a job that has just closed among those to reduce.
 func (tx *Tx) markClosed(ctx context.Context, j *change.Job) error {
 	tx.wake(ClosedTopic)
-	return tx.exec(ctx, `INSERT INTO jobs_to_reduce (job_id, closed_at) VALUES ($1, 0)`, j.ID)
+	return tx.exec(ctx, `INSERT INTO jobs_to_reduce (job_id, closed_at) VALUES ($1, 0) ON CONFLICT DO NOTHING`, j.ID)
 }
 
 // JobsToReduce lists some of the jobs that may hold whole files, and that either have not been looked at or closed before a time.
