@@ -100,7 +100,7 @@ func TestPolicyPauseAutomationsAndAnyRoute(t *testing.T) {
 	sh.run(0, words("api PUT /projects/shop/policy second_person:=true mode_floor=smart"))
 	sh.run(0, words("policy -p shop --rules "+rules), `"second_person": true`, "deny edit d")
 	sh.run(0, words("policy -p shop --test d/x"), "edit: deny", "line 1")
-	sh.run(0, words("policy -p shop --test d/ --repository app"), "edit: deny")
+	sh.run(0, words("policy -p shop --test d/"), "edit: deny")
 	sh.run(0, words("policy -p shop --try "+rules), "would have stopped no past job")
 	inShop := shell{t: t, environ: append([]string{"FLIGHTROOM_PROJECT=shop"}, sh.environ...)}
 	inShop.run(0, words("policy"), "project shop", "deny edit d")
