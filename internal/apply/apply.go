@@ -134,6 +134,9 @@ func (l *landing) see(ctx context.Context, s *change.Sighting) (*fault.Error, er
 	if err != nil || refusal != nil {
 		return refusal, err
 	}
+	if err := l.remote.SeeReviews(ctx, s); err != nil {
+		return nil, err
+	}
 	s.CI = new(l.remote.CI(ctx, t.Proposal))
 	if t.Landing() {
 		return nil, nil // its commit is made, and fits the base or fails to move it

@@ -21,6 +21,8 @@ type Decision struct {
 	Accept      []change.Concern `json:"accept,omitempty" doc:"The reasons of a needs_confirmation that the person has seen"`
 	Confirm     bool             `json:"confirm,omitempty" doc:"Accept any reason, and go on although the AI reviewer has not agreed"`
 	Draft       bool             `json:"draft,omitempty" doc:"Open the pull request as a draft"`
+
+	windingDown bool
 }
 
 // matches refuses a fingerprint that is not the job's. A job with no change has none to differ from.

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/providers"
 )
 
@@ -29,18 +31,26 @@ func (s *Service) OpenPullRequest(ctx context.Context, actor org.Actor, id strin
 		if err := needReview(p.Situation, p.job, d); err != nil {
 			return err
 		}
+		// A pull request that the asker has to open by hand holds up none of the others.
+		var byHand error
 		for _, t := range p.pending() {
 			if t.Proposal.PullRequest != nil || !p.TakesPullRequest(t) {
 				continue
 			}
-			if err := p.open(ctx, t, d.Draft); err != nil {
+			err := p.open(ctx, t, d.Draft)
+			if err != nil && !fault.Is(err, fault.HostAccountNeeded) {
 				return err
 			}
+			byHand = cmp.Or(byHand, err)
 		}
-		return p.linkSiblings(ctx)
+		if err := p.completeAll(ctx); err != nil {
+			return err
+		}
+		return byHand
 	})
 }
 
+// open opens a pull request as the asker's own, whoever presses.
 func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 	repository, err := p.Remotes.Of(ctx, *t)
 	if err != nil {
@@ -60,15 +70,54 @@ func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 	}
 	text, version := p.text(p.job, *t)
 	text.Title = repository.Conventions.PullRequestTitle(conventions.Of(p.job, *t, p.job.Title, time.Now()))
-	pr, err := repository.Host.OpenPullRequest(ctx, repository.URL, providers.NewPullRequest{Branch: t.Proposal.Branch, Base: s.Base, Text: text, Draft: draft || repository.Conventions.AsDraft()})
+	wanted := providers.NewPullRequest{Branch: t.Proposal.Branch, Base: s.Base, Text: text, Draft: draft || repository.Conventions.AsDraft()}
+	opener, err := repository.Opener(ctx, p.job.Asker(), s.Base, p.Policy)
+	if errors.Is(err, hostrepo.ErrOpenByHand) {
+		return p.handOver(ctx, t, repository, wanted)
+	}
 	if err != nil {
 		return err
+	}
+	pr, err := opener.Host.OpenPullRequest(ctx, repository.URL, wanted)
+	if err != nil {
+		return opener.Reword(p.job.Asker(), err)
 	}
 	return p.save(ctx, t, func(j *change.Job, t *change.Target) []entry {
 		j.Observe(t, s)
 		j.RecordPullRequest(t, pr, version)
 		return p.did("job.pull_request", fmt.Sprintf("Opened a pull request for %s: %s", t.Repository, pr.URL))
 	})
+}
+
+// handOver refuses with the address of the host's own form, unless somebody has been there already.
+func (p *press) handOver(ctx context.Context, t *change.Target, repository *hostrepo.Remote, wanted providers.NewPullRequest) error {
+	opened, err := repository.Current(ctx, *t)
+	if err != nil {
+		return err
+	}
+	if opened != nil {
+		return p.observe(ctx, t, change.Sighting{Commit: t.Proposal.Commit, PullRequest: opened})
+	}
+	if p.Actor.Via == org.ViaMCP || p.Actor.Via == org.ViaMaestro {
+		// The job's words may quote a file that an assistant must not see.
+		wanted.Text = providers.PullRequestText{Footer: wanted.Text.Footer, Closes: wanted.Text.Closes}
+	}
+	asker := p.job.Asker()
+	refusal := fault.New(fault.HostAccountNeeded, "Approvals count in %s, so the pull request has to be the asker's own, and %s has linked no account on its host. "+
+		"They can open it with the host's own form, and Flightroom will follow it. Or they link an account, and this is pressed again.", t.Repository, asker.Email)
+	refusal.Reason = fault.ReasonAskerOpens
+	if p.Actor.ID == asker.ID {
+		refusal.Reason = fault.ReasonOpenOnHost
+	}
+	refusal.URL, err = repository.Forge.Form(ctx, repository.URL, wanted)
+	if err != nil {
+		return err
+	}
+	// The entry makes the job active again, so the host is asked often while the form is being sent.
+	err = p.save(ctx, t, func(*change.Job, *change.Target) []entry {
+		return []entry{{text: fmt.Sprintf("The pull request for %s is for %s to open on the host.", t.Repository, asker.Name)}}
+	})
+	return errors.Join(refusal, err)
 }
 
 func cannotOpen(t change.Target, s change.Sighting) error {
@@ -78,41 +127,62 @@ func cannotOpen(t change.Target, s change.Sighting) error {
 	return branchGone(t)
 }
 
-// linkSiblings lets the earlier pull requests link to the later ones. If a host fails, the next look tries again.
-func (p *press) linkSiblings(ctx context.Context) error {
+// completeAll also lets the earlier pull requests link to the later ones. If a host fails, the next look tries again.
+func (p *press) completeAll(ctx context.Context) error {
 	for i, t := range p.job.Targets {
-		version, err := p.Describe(ctx, p.job, t)
-		if err != nil || version == "" {
+		if !t.Pending() {
 			continue
 		}
-		if err := p.observe(ctx, &p.job.Targets[i], change.Sighting{Commit: t.Proposal.Commit, BodyVersion: version}); err != nil {
+		seen := change.Sighting{Commit: t.Proposal.Commit}
+		if err := p.Complete(ctx, p.job, t, &seen); err != nil {
+			p.Log.Warn("pull_request_not_completed", "job", p.job.ID, "repository", t.Repository, "error", err)
+		}
+		if seen == (change.Sighting{Commit: t.Proposal.Commit}) {
+			continue
+		}
+		if err := p.observe(ctx, &p.job.Targets[i], seen); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Describe rewrites an open pull request's body if the job has moved on since.
-// It returns what to record as Proposal.BodyVersion, or "" if there was nothing to do.
-func (s *Service) Describe(ctx context.Context, j *change.Job, t change.Target) (string, error) {
-	if !t.Proposal.Pending() || t.Proposal.PullRequest == nil {
-		return "", nil
+// Complete gives an open pull request its labels and reviewers if it lacks them, and
+// rewrites its body if the job has moved on. It adds what it did to seen, also when it then fails.
+func (s *Service) Complete(ctx context.Context, j *change.Job, t change.Target, seen *change.Sighting) error {
+	p := t.Proposal
+	if !p.Pending() || p.PullRequest == nil {
+		return nil
 	}
 	text, version := s.text(j, t)
-	if version == t.Proposal.BodyVersion {
-		return "", nil
+	if version == p.BodyVersion && !p.WantsTriage {
+		return nil
 	}
 	repository, err := s.Remotes.Of(ctx, t)
 	if err != nil {
-		return "", err
+		return err
 	}
-	if err := repository.NeedOpen(ctx, t.Proposal); err != nil {
-		return "", err
+	hasTriage := len(repository.Conventions.Labels)+len(repository.Conventions.Reviewers) > 0
+	if version != p.BodyVersion || hasTriage {
+		if err := repository.NeedOpen(ctx, p); err != nil {
+			return err
+		}
 	}
-	if err := repository.Host.DescribePullRequest(ctx, repository.URL, t.Proposal.PullRequest.Number, text); err != nil {
-		return "", err
+	if p.WantsTriage && repository.HasAPI() {
+		refused, err := repository.Triage(ctx, *p.PullRequest)
+		if err != nil {
+			return err
+		}
+		seen.Triaged = &refused
 	}
-	return version, nil
+	if version == p.BodyVersion {
+		return nil
+	}
+	if err := repository.Host.DescribePullRequest(ctx, repository.URL, p.PullRequest.Number, text); err != nil {
+		return err
+	}
+	seen.BodyVersion = version
+	return nil
 }
 
 // text returns what a pull request should say, and a name for that version of it.
@@ -140,7 +210,15 @@ func (s *Service) text(j *change.Job, t change.Target) (providers.PullRequestTex
 	if count > 0 {
 		footer += "\n\nPart of one change with:" + siblings.String()
 	}
-	return providers.PullRequestText{Title: j.Title, Body: strings.TrimSpace(body.String()), Template: t.Template, Footer: footer}, fmt.Sprintf("%s+%d", t.Proposal.Commit, count)
+	text := providers.PullRequestText{Title: j.Title, Body: strings.TrimSpace(body.String()), Template: t.Template, Footer: footer}
+	switch issue := j.Issue(); {
+	case issue == nil:
+	case issue.RepositoryID == t.RepositoryID:
+		text.Closes = issue.Number
+	default:
+		text.Footer += "\n\nIt belongs to the issue " + issue.URL
+	}
+	return text, fmt.Sprintf("%s+%d", t.Proposal.Commit, count)
 }
 
 // OpenAsAsked opens the pull request that was asked for with the job. Nobody presses, so it confirms nothing.

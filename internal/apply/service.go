@@ -51,6 +51,9 @@ func (s *Service) decide(ctx context.Context, situation access.Situation, id str
 	p := &press{Service: s, Situation: situation, lease: lease}
 	leased, release := lease.Keep(ctx)
 	outcome := p.load(leased, id, d)
+	if outcome == nil && !d.windingDown {
+		outcome = p.needWrite(leased)
+	}
 	if outcome == nil {
 		outcome = run(leased, p)
 	}
@@ -124,6 +127,20 @@ func (p *press) load(ctx context.Context, id string, d Decision) (err error) {
 		return fault.New(fault.NotWhatWasReviewed, "A push whose answer was lost has turned out to have arrived, and is part of the change now. Review it again.").Because("unconfirmed_push")
 	}
 	return d.matches(p.job)
+}
+
+// needWrite asks the hosts whether the actor may write where something is still to be decided.
+func (p *press) needWrite(ctx context.Context) error {
+	undecided := slices.DeleteFunc(slices.Clone(p.targets), func(t *change.Target) bool { return !t.Pending() && !t.HasDraft() })
+	return p.Remotes.NeedWrite(ctx, access.Person(p.Actor), p.Policy, undecided)
+}
+
+// WindDown is Discard for an administrator who deletes the project, and who needs no rights of their own on its hosts for that.
+func (s *Service) WindDown(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
+	if err := actor.May(org.Administer, ""); err != nil {
+		return nil, err
+	}
+	return s.Discard(ctx, actor, id, Decision{windingDown: true})
 }
 
 // enforce refuses a handover that is not allowed. A push that waits has had its yes by now, or is a later one.

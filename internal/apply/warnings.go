@@ -15,7 +15,7 @@ var asText = strings.NewReplacer(`\`, `\\`, "_", `\_`, "*", `\*`, "[", `\[`, "]"
 func warningsOf(j *change.Job, repository string) string {
 	var list strings.Builder
 	for _, warning := range j.Pushed.Warnings {
-		if warning.Concerns(repository) {
+		if warning.Concerns(repository) && warning.Kind != change.WarnTriage {
 			list.WriteString("- " + asText.Replace(safetext.Line(warning.Text, limits.CommentCharacters)) + "\n")
 		}
 	}

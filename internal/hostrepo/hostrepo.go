@@ -24,6 +24,9 @@ import (
 
 // Remotes opens repositories and connections.
 type Remotes struct {
+	// PublicURL is where refusals send people to link an account.
+	PublicURL string
+
 	// Health is told how calls go, if it is set before the first.
 	Health *health.Monitor
 
@@ -62,15 +65,19 @@ func (rs *Remotes) Account(c org.Connection) providers.Account {
 
 // Host returns a connection's API, without using the network.
 func (rs *Remotes) Host(c org.Connection) (providers.Host, error) {
-	account := rs.Account(c)
+	return rs.open(c.ID, rs.Account(c))
+}
+
+// open returns the host that is kept under a key, unless its account has changed.
+func (rs *Remotes) open(key string, account providers.Account) (providers.Host, error) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if open, ok := rs.hosts[c.ID]; ok && open.account == account {
+	if open, ok := rs.hosts[key]; ok && open.account == account {
 		return open.host, nil
 	}
 	host, err := hosts.Open(account, rs.Health.Client(c.ID, rs.client))
 	if err == nil {
-		rs.hosts[c.ID] = openHost{account, host}
+		rs.hosts[key] = openHost{account, host}
 	}
 	return host, err
 }
@@ -81,6 +88,12 @@ type Remote struct {
 	Host        providers.Host
 	Conventions conventions.Conventions
 
+	// Forge is nil on a plain git host.
+	Forge providers.Forge
+
+	// login is empty unless the account is a person's own.
+	login      string
+	remotes    *Remotes
 	connection org.Connection
 	cache      *workcopy.Cache
 	health     *health.Monitor
@@ -103,7 +116,8 @@ func (rs *Remotes) OpenWith(ctx context.Context, connection org.Connection, repo
 		return nil, err
 	}
 	host, err := rs.Host(connection)
-	return &Remote{Repository: repository, Host: host, Conventions: inForce, connection: connection, cache: rs.cache, health: rs.Health, pushable: &rs.pushable}, err
+	forge, _ := host.(providers.Forge)
+	return &Remote{Repository: repository, Host: host, Forge: forge, remotes: rs, Conventions: inForce, connection: connection, cache: rs.cache, health: rs.Health, pushable: &rs.pushable}, err
 }
 
 const reasonRemoved = "removed"

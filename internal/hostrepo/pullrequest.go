@@ -3,10 +3,14 @@ package hostrepo
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
+	"flightroom/internal/limits"
 	"flightroom/internal/providers"
 	"flightroom/internal/workcopy"
 )
@@ -46,17 +50,74 @@ func (r *Remote) NeedOpen(ctx context.Context, p *change.Proposal) error {
 	return err
 }
 
-// See is SeeBranch with the proposal's pull request, if it has one.
+// Current returns a proposal's pull request as it stands, be it on record or one that somebody has opened by hand. It is nil if there is none.
+func (r *Remote) Current(ctx context.Context, t change.Target) (*change.PullRequest, error) {
+	p := t.Proposal
+	if p.PullRequest != nil {
+		now, err := r.PullRequest(ctx, p.Branch, *p.PullRequest)
+		if err != nil {
+			return nil, err
+		}
+		return &now, nil
+	}
+	if !r.HasAPI() {
+		return nil, nil
+	}
+	open, err := r.Forge.FindPullRequests(ctx, r.URL, p.Branch, t.Base)
+	if f, refused := fault.As(err); refused && f.Reason == providers.ReasonNoAccess || IsLeftBehind(err) {
+		return nil, nil // Pull requests are turned off, or the token is only for Apply.
+	}
+	if len(open) == 0 {
+		return nil, err
+	}
+	return &open[0], nil
+}
+
+// See is SeeBranch with the proposal's pull request, if there is one.
 func (r *Remote) See(ctx context.Context, t change.Target, s *change.Sighting) (workcopy.Refs, error) {
 	refs, err := r.SeeBranch(ctx, t, s)
-	if err != nil || t.Proposal.PullRequest == nil {
+	if err != nil {
 		return refs, err
 	}
-	pr, err := r.PullRequest(ctx, t.Proposal.Branch, *t.Proposal.PullRequest)
-	if err == nil {
-		s.PullRequest = &pr
-	}
+	t.Base = s.Base
+	s.PullRequest, err = r.Current(ctx, t)
 	return refs, err
+}
+
+// SeeReviews adds people's verdicts to a sighting that has an open pull request.
+func (r *Remote) SeeReviews(ctx context.Context, s *change.Sighting) error {
+	if s.PullRequest == nil || s.PullRequest.State != change.PullRequestOpen {
+		return nil
+	}
+	reviews, err := r.Forge.Reviews(ctx, r.URL, s.PullRequest.Number)
+	if err == nil {
+		s.Reviews = &reviews
+	}
+	return err
+}
+
+// Triage gives a pull request the conventions' labels and reviewers, and words
+// each that the host refused. It fails only if the host wants to be asked later.
+func (r *Remote) Triage(ctx context.Context, pr change.PullRequest) (refused []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, limits.TriageTime)
+	defer cancel()
+	reviewers := slices.DeleteFunc(slices.Clone(r.Conventions.Reviewers), func(login string) bool { return strings.EqualFold(login, pr.Author) })
+	for _, list := range []struct {
+		what  string
+		names []string
+		add   func(ctx context.Context, repository string, number int, name string) error
+	}{{"label", r.Conventions.Labels, r.Forge.AddLabel}, {"reviewer", reviewers, r.Forge.RequestReview}} {
+		for _, name := range list.names {
+			err := list.add(ctx, r.URL, pr.Number, name)
+			if _, later := providers.ComeBack(err); later {
+				return nil, err
+			}
+			if err != nil {
+				refused = append(refused, fmt.Sprintf("The pull request for %s did not get the %s %s. %v", r.Name, list.what, name, err))
+			}
+		}
+	}
+	return refused, nil
 }
 
 // ErrMayAppear means that a leftover branch is not there, and that a push may yet create it.

@@ -27,7 +27,7 @@ type Choices struct {
 
 // Request asks for a change.
 type Request struct {
-	Request      string   `json:"request" doc:"What should change, in plain words"`
+	Request      string   `json:"request" required:"false" doc:"What should change, in plain words. With an issue it may be empty."`
 	Repositories []string `json:"repositories,omitempty" doc:"Names; may be left out when the project has only one"`
 	BaseBranch   string   `json:"base_branch,omitempty"`
 	Ticket       string   `json:"ticket,omitempty" doc:"For the project's conventions; by default the one that the request names"`
@@ -36,6 +36,8 @@ type Request struct {
 	// Campaign is the id of the campaign that asks, and Recipe what that adds.
 	Campaign string        `json:"-"`
 	Recipe   change.Recipe `json:"-"`
+	// About is an issue that has been read already, in place of Issue.
+	About *change.Issue `json:"-"`
 	// Authors are further people who had a hand in the request.
 	Authors []change.Person `json:"-"`
 	// Automation is the id of the automation that asks.
@@ -61,15 +63,13 @@ func (s *Service) AskIn(ctx context.Context, tx *store.Tx, actor org.Actor, proj
 	return s.create(ctx, tx, actor, job)
 }
 
-// Plan makes all of Ask's checks but those of pause and rate, and returns the job that Ask would queue.
-func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string, r Request) (*change.Job, error) {
-	return plan(ctx, s.db.Queries, actor, projectName, r)
-}
-
 func plan(ctx context.Context, q store.Queries, actor org.Actor, projectName string, r Request) (*change.Job, error) {
 	project, err := access.Project(ctx, q, actor, projectName, org.Propose)
 	if err != nil {
 		return nil, err
+	}
+	if safetext.Trim(r.Request) == "" && (safetext.Trim(r.Issue) != "" || r.About != nil) {
+		r.Request = resolveIssue
 	}
 	request, err := CleanRequest(r.Request)
 	if err != nil {
@@ -80,6 +80,7 @@ func plan(ctx context.Context, q store.Queries, actor org.Actor, projectName str
 	job.WantsPullRequest = r.PullRequest
 	job.Campaign = r.Campaign
 	job.Turn().Recipe = r.Recipe
+	job.Turn().Issue = r.About
 	job.AddAuthors(r.Authors...)
 	if job.Targets, err = targets(ctx, q, project, r); err != nil {
 		return nil, err

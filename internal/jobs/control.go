@@ -72,6 +72,9 @@ func (s *Service) Answer(ctx context.Context, actor org.Actor, id string, answer
 	if err != nil {
 		return nil, err
 	}
+	if err := s.needWrite(ctx, situation, job, isOpenToChange); err != nil {
+		return nil, err
+	}
 	return s.db.UpdateJob(ctx, job.ID, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		q := j.Question
 		if q != nil && q.ID != safetext.Word(answer.Question) {

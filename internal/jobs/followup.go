@@ -137,6 +137,9 @@ func (s *Service) FixCI(ctx context.Context, actor org.Actor, id string) (*chang
 
 // continueWith queues a settled job for another turn.
 func (s *Service) continueWith(ctx context.Context, situation access.Situation, job *change.Job, action change.Action, turn change.Turn, c Choices) (queued *change.Job, err error) {
+	if err := s.mayPush(ctx, situation, job, action, turn); err != nil {
+		return nil, err
+	}
 	err = s.db.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		if err := s.admit(ctx, tx, situation.Actor, job.ProjectID); err != nil {
 			return err
@@ -184,6 +187,9 @@ func mayContinue(situation access.Situation, j *change.Job, action change.Action
 func (s *Service) RetryPush(ctx context.Context, actor org.Actor, id string) (*change.Job, error) {
 	job, situation, err := access.JobFor(ctx, s.db.Queries, actor, id, change.DoRetryPush)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.needWrite(ctx, situation, job, isOpenToChange); err != nil {
 		return nil, err
 	}
 	return s.db.UpdateJob(ctx, job.ID, func(ctx context.Context, tx *store.Tx, j *change.Job) error {

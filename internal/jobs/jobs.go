@@ -51,6 +51,9 @@ func newTurn(actor org.Actor, kind change.TurnKind, request string) change.Turn 
 	switch {
 	case actor.Via == org.ViaAutomation:
 		turn.Origin = change.ByAutomation
+	case actor.Via == org.ViaComment:
+		turn.Origin = change.ByComment
+		turn.Command = actor.CommentID
 	case actor.InBulk:
 		turn.Origin = change.ByCampaign
 	}

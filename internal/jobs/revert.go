@@ -21,6 +21,9 @@ func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (job *
 	if err != nil {
 		return nil, err
 	}
+	if err := s.needWrite(ctx, situation, landed, hasLanded); err != nil {
+		return nil, err
+	}
 	changes, err := s.landedChanges(ctx, landed.ID)
 	if err != nil {
 		return nil, err

@@ -19,6 +19,8 @@ const (
 	BranchPause = 10 * time.Second
 	// ProtectionAge is how long a repository's proposals share one answer about their base.
 	ProtectionAge = 10 * time.Second
+	// ReviewsAge is how long polls keep an answer about reviews. An open page, a webhook and Apply ask afresh.
+	ReviewsAge = 2 * time.Minute
 )
 
 // How much of a host, and of a replica, looks may take.

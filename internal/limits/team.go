@@ -11,6 +11,8 @@ const (
 	LabelsAndReviewers = 20
 	// PullRequestTemplateBytes is how much of a repository's template is kept.
 	PullRequestTemplateBytes = 16 * KiB
+	// TriageTime bounds the adding of one pull request's labels and reviewers.
+	TriageTime = 30 * time.Second
 	// BranchClaimLife is how long a branch's name stays reserved for the job that chose it.
 	BranchClaimLife = 24 * time.Hour
 )

@@ -15,6 +15,8 @@ type Account struct {
 	// URL is the host's web address, as CleanHostURL returns it.
 	URL   string
 	Token string
+	// FromOAuth marks a token that some hosts want sent in another way.
+	FromOAuth bool
 	// AppID and AppKey, a PEM private key, stand in for Token on GitHub.
 	AppID  int64
 	AppKey string

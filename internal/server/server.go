@@ -123,6 +123,7 @@ func (s *Server) wire() {
 	if s.config.AuditLog {
 		db.TallyWith(auditLog{log})
 	}
+	s.remotes.PublicURL = s.URL
 	s.Tokens = auth.Tokens{DB: db}
 	s.Jobs = jobs.New(db, s.remotes, s.config.RateLimit)
 	s.Apply = &apply.Service{DB: db, Remotes: s.remotes, Jobs: s.Jobs, Log: log, PublicURL: s.URL}
@@ -150,6 +151,7 @@ func (s *Server) mount(ctx context.Context) error {
 	s.echo = s.newRouter()
 	s.mountMetrics()
 	s.mountAssistants()
+	s.mountHooks()
 	s.mountConsole()
 	rest := &api.API{Jobs: s.Jobs, Apply: s.Apply, Campaigns: s.Campaigns, Admin: s.Admin, Watcher: s.watcher, Tokens: s.Tokens, SignIns: s.SignIns, Log: s.log, PublicURL: s.URL, Assistants: s.Assistants}
 	rest.Mount(s.echo)

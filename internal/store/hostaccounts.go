@@ -90,3 +90,8 @@ func (tx *Tx) DeleteHostAccounts(ctx context.Context, userID string) error {
 func (tx *Tx) DeleteHostAccountsOutside(ctx context.Context, connectionID, origin string) error {
 	return tx.exec(ctx, `DELETE FROM host_accounts WHERE connection_id = $1 AND origin <> $2`, connectionID, origin)
 }
+
+// ConnectionIDsOf lists the connections that a user's projects use.
+func (q Queries) ConnectionIDsOf(ctx context.Context, userID string) ([]string, error) {
+	return all(ctx, q, column[string], `SELECT DISTINCT connection_id FROM repositories JOIN members USING (project_id) WHERE user_id = $1`, userID)
+}

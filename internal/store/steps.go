@@ -26,6 +26,9 @@ func (tx *Tx) Began(ctx context.Context, actor org.Actor, j *change.Job) error {
 	if err := tx.takeKey(ctx, j.ID); err != nil {
 		return err
 	}
+	if err := tx.noteCommand(ctx, j); err != nil {
+		return err
+	}
 	turn := j.Turn()
 	request := safetext.Line(turn.Request, limits.EventCharacters)
 	if len(j.Turns) > 1 {

@@ -17,6 +17,8 @@ type plan struct {
 	catchUp bool
 	// watched means that somebody has the job on screen.
 	watched bool
+	// heard means that a webhook has announced news.
+	heard bool
 	// maxAge is how old a reply may be. It is less than the time since anything
 	// happened to the job, so no reply is from before that.
 	maxAge time.Duration
@@ -25,7 +27,7 @@ type plan struct {
 func planLook(j *change.Job) plan {
 	quiet := time.Since(j.ActiveAt)
 	if j.LookedAt.IsZero() {
-		return plan{full: true, watched: time.Since(j.WatchedAt) < limits.PendingLook}
+		return plan{full: true, watched: time.Since(j.WatchedAt) < limits.PendingLook, heard: j.HeardAt.After(j.ActiveAt)}
 	}
 	// A verdict that has stood for long seldom changes, and a press or an open page asks afresh.
 	due := time.Since(j.LookedAt) >= min(quiet/2, limits.LatestFullLook)
@@ -55,7 +57,7 @@ func pause(j *change.Job) time.Duration {
 
 // tooSoon is how long a campaign's job still waits for its look. A thousand of them would keep a host busy.
 func tooSoon(j *change.Job) time.Duration {
-	if j.Campaign == "" || !j.HasPending() || j.HasLooseEnds() || j.WantsPullRequest || j.WatchedAt.After(j.LookedAt) {
+	if j.Campaign == "" || !j.HasPending() || j.HasLooseEnds() || j.WantsPullRequest || j.WatchedAt.After(j.LookedAt) || j.HeardAt.After(j.LookedAt) {
 		return 0
 	}
 	return limits.BulkLook - min(time.Since(j.ActiveAt), time.Since(j.LookedAt))
@@ -77,6 +79,9 @@ func nextLook(j *change.Job, looks []look) time.Duration {
 	waits := make([]time.Duration, len(looks))
 	for i, l := range looks {
 		waits[i] = max(wait, l.comeBack)
+		if l.announced && l.outcome == answered {
+			waits[i] = min(max(wait*limits.HookSlowdown, limits.HookedLook), limits.LatestLook)
+		}
 		if l.outcome == crowded {
 			waits[i] = l.comeBack
 		}

@@ -32,8 +32,10 @@ type look struct {
 	change.Sighting
 	repository string
 	hasAPI     bool
-	outcome    outcome
-	comeBack   time.Duration
+	// announced means that the host tells of its news by webhook.
+	announced bool
+	outcome   outcome
+	comeBack  time.Duration
 }
 
 // see asks about all of a job's pending proposals at once.
@@ -86,6 +88,7 @@ func (w *Watcher) seeOne(ctx context.Context, job *change.Job, t change.Target, 
 		return
 	}
 	defer w.lanes.leave(repository)
+	l.announced = repository.Announces(ctx)
 	for _, err := range w.ask(providers.Background(ctx, p.maxAge), job, t, repository, p, &l.Sighting) {
 		if wait, deferred := providers.ComeBack(err); deferred {
 			l.outcome = unanswered
@@ -108,7 +111,12 @@ func (w *Watcher) logFailure(job *change.Job, t change.Target, err error) {
 // ask keeps each answer that it gets, whatever else fails.
 func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, p plan, s *change.Sighting) []error {
 	proposal := t.Proposal
-	failures := []error{w.askPullRequest(ctx, job, t, repository, s)}
+	// People need a moment to open a pull request, commit or merge by hand.
+	mayHaveActed := p.full && (p.heard || time.Since(job.ActiveAt) >= limits.BranchPause)
+	var failures []error
+	if proposal.PullRequest != nil || mayHaveActed {
+		failures = append(failures, w.askPullRequest(ctx, job, t, repository, s))
+	}
 	// A pull request's head can lag behind a push, so the branch itself decides.
 	headMoved := s.PullRequest != nil && s.PullRequest.Head != proposal.Commit && (p.full || s.PullRequest.Head != proposal.Tip)
 	mayHaveMoved := proposal.HidesWork() || proposal.PullRequest == nil && time.Since(job.ActiveAt) >= limits.BranchPause
@@ -122,7 +130,7 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 	if !p.full {
 		return failures
 	}
-	return append(failures, askCI(ctx, proposal, repository, s), askGuarded(ctx, t, repository, p, s))
+	return append(failures, askCI(ctx, proposal, repository, s), askReviews(ctx, repository, p, s), askGuarded(ctx, t, repository, p, s))
 }
 
 func askBranch(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, p plan, s *change.Sighting) error {
@@ -135,21 +143,20 @@ func askBranch(ctx context.Context, job *change.Job, t change.Target, repository
 	return err
 }
 
-func (w *Watcher) askPullRequest(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, s *change.Sighting) error {
-	p := t.Proposal
-	if p.PullRequest == nil {
-		return nil
-	}
-	pr, err := repository.PullRequest(ctx, p.Branch, *p.PullRequest)
-	if err != nil {
+func (w *Watcher) askPullRequest(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, s *change.Sighting) (err error) {
+	s.PullRequest, err = repository.Current(ctx, t)
+	if s.PullRequest == nil || s.PullRequest.State != change.PullRequestOpen {
 		return err
 	}
-	s.PullRequest = &pr
-	if pr.State != change.PullRequestOpen {
-		return nil
+	return w.Proposals.Complete(ctx, job, t, s)
+}
+
+// askReviews lets the looks that nothing has prompted share an answer for a while, as people review far more slowly than CI reports.
+func askReviews(ctx context.Context, repository *hostrepo.Remote, p plan, s *change.Sighting) error {
+	if p.maxAge > 0 {
+		ctx = providers.Background(ctx, max(p.maxAge, limits.ReviewsAge))
 	}
-	s.BodyVersion, err = w.Proposals.Describe(ctx, job, t)
-	return err
+	return repository.SeeReviews(ctx, s)
 }
 
 // askCI keeps a verdict that we have when only the budget is out. With none, it is not known that nothing has reported.
@@ -181,7 +188,7 @@ func askGuarded(ctx context.Context, t change.Target, repository *hostrepo.Remot
 func (l look) isNews(j *change.Job) bool {
 	rest := l.Sighting
 	t, err := j.Target(l.repository)
-	if err == nil && rest.PullRequest != nil && *rest.PullRequest == *t.Proposal.PullRequest {
+	if err == nil && rest.PullRequest != nil && t.Proposal.PullRequest != nil && *rest.PullRequest == *t.Proposal.PullRequest {
 		rest.PullRequest = nil
 	}
 	return rest != change.Sighting{Commit: l.Commit}

@@ -20,7 +20,7 @@ import (
 // Proposals is all that a watcher needs of package apply. It leaves out Apply, so that nothing unattended can land a change.
 type Proposals interface {
 	Settle(ctx context.Context, job *change.Job) error
-	Describe(ctx context.Context, job *change.Job, t change.Target) (string, error)
+	Complete(ctx context.Context, job *change.Job, t change.Target, seen *change.Sighting) error
 	OpenAsAsked(ctx context.Context, actor org.Actor, id string) (*change.Job, error)
 }
 

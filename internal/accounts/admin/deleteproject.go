@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"flightroom/internal/access"
-	"flightroom/internal/apply"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
@@ -123,7 +122,7 @@ func (s *Service) withdraw(ctx context.Context, actor org.Actor, id string) erro
 		return err
 	}
 	if job.HasPending() || job.HasDraft() {
-		_, err = s.Apply.Discard(ctx, actor, id, apply.Decision{})
+		_, err = s.Apply.WindDown(ctx, actor, id)
 	} else if job.HasLooseEnds() {
 		err = s.Apply.Settle(ctx, job)
 	}

@@ -76,6 +76,8 @@ type Job struct {
 	LookedAt time.Time `json:"looked_at,omitzero"`
 	// WatchedAt is when a look was last started for somebody who had the job on screen.
 	WatchedAt time.Time `json:"watched_at,omitzero"`
+	// HeardAt is when a host's webhook last said that it has news of the job.
+	HeardAt time.Time `json:"heard_at,omitzero"`
 
 	// StopRequested asks the worker, which alone knows what it has spent and pushed, to end its run.
 	StopRequested bool `json:"stop_requested,omitempty"`

@@ -33,6 +33,8 @@ type Actor struct {
 	InBulk bool
 	// TokenID names the API token that they came in with, if any.
 	TokenID string
+	// CommentID names the comment on the host that they came in with, if any.
+	CommentID string
 	// Projects are the ids of the projects that their token is confined to, or nil if it is not.
 	Projects []string
 }

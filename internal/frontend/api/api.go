@@ -78,6 +78,7 @@ func (a *API) Mount(e *echo.Echo) {
 	a.signInRoutes()
 	a.projectRoutes()
 	a.conventionRoutes()
+	a.hostAccountRoutes()
 	a.connectionRoutes()
 	a.aiRoutes()
 	a.policyRoutes()

@@ -9,6 +9,7 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
+	"flightroom/internal/hostrepo"
 	"flightroom/internal/limits"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
@@ -119,7 +120,7 @@ func (s *Service) run(ctx context.Context, held Automation, now, due time.Time, 
 func skip(ctx context.Context, tx *store.Tx, a *Automation, ranAs change.Person, refusal *fault.Error) error {
 	entry := org.AuditEntry{Via: org.ViaAutomation, Action: "automation.skip", Project: a.Project, Subject: a.Name, Detail: refusal.Message}
 	a.LastRun.Skipped = refusal.Message
-	if refusal.Code == fault.Forbidden && a.Creator.ID == ranAs.ID {
+	if refusal.Code == fault.Forbidden && refusal.Reason != hostrepo.ReasonNoWrite && a.Creator.ID == ranAs.ID {
 		pause(a, "Its creator, "+ranAs.Email+", may no longer manage this project's automations. Whoever resumes it becomes its creator.")
 		entry.Action, entry.Detail = "automation.pause", a.PausedReason
 	}

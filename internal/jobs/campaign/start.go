@@ -31,6 +31,7 @@ type Request struct {
 	PullRequest  bool                `json:"pull_request,omitempty" doc:"Open a pull request for each proposal"`
 	BaseBranch   string              `json:"base_branch,omitempty"`
 	Ticket       string              `json:"ticket,omitempty" doc:"For the project's conventions; by default the one that the request names"`
+	Issue        string              `json:"issue,omitempty" doc:"The address of an issue or work item of one of the repositories. Every job is given its text."`
 	jobs.Choices
 }
 
@@ -72,6 +73,10 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 	if err != nil {
 		return Overview{}, err
 	}
+	c.Issue, err = s.readIssue(ctx, repositories, r.Issue)
+	if err != nil {
+		return Overview{}, err
+	}
 	if err := s.check(ctx, actor, &c, repositories[0].Name); err != nil {
 		return Overview{}, err
 	}
@@ -81,6 +86,18 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 		targets[i].Reset()
 	}
 	return Overview{Campaign: c, Targets: targets}, nil
+}
+
+// readIssue returns nil if no address was given.
+func (s *Service) readIssue(ctx context.Context, repositories []org.Repository, pasted string) (*change.Issue, error) {
+	if safetext.Trim(pasted) == "" {
+		return nil, nil
+	}
+	holder, number, err := s.Jobs.FindIssue(ctx, repositories, pasted)
+	if err != nil {
+		return nil, err
+	}
+	return holder.Issue(ctx, number)
 }
 
 // check refuses now what every one of the jobs would be refused for, and settles the request and the AI.
@@ -185,7 +202,7 @@ func tooMany(n int) error {
 // request is what a campaign asks of one repository.
 func request(c change.Campaign, repository string) jobs.Request {
 	return jobs.Request{
-		Request: c.Request, Repositories: []string{repository}, BaseBranch: c.BaseBranch, Ticket: c.Ticket,
+		Request: c.Request, Repositories: []string{repository}, BaseBranch: c.BaseBranch, Ticket: c.Ticket, About: c.Issue,
 		Choices: jobs.Choices{AI: c.AI, Effort: c.Effort, Mode: c.Mode, ReviewRounds: c.ReviewRounds},
 		Authors: c.Authors, Campaign: c.ID, Recipe: c.Recipe, PullRequest: c.PullRequest,
 	}

@@ -23,6 +23,7 @@ type openTarget struct {
 	work, before *workcopy.Copy
 	// branch is where the draft goes, once it is about to be pushed.
 	branch string
+	pusher pusher
 	// inBase reports that an update found the branch merged by hand.
 	inBase bool
 	// sentBefore reports that an earlier run has sent the very commit that this one sends.
@@ -33,6 +34,9 @@ type openTarget struct {
 
 // open pins a work copy for each repository, lays its draft over it, and puts the gate in front.
 func (r *run) open(ctx context.Context, fresh bool) error {
+	if err := r.needWrite(ctx); err != nil {
+		return err
+	}
 	project, err := r.DB.Project(ctx, r.job.ProjectID)
 	if err != nil {
 		return err

@@ -94,12 +94,18 @@ func (r *run) closeEmptied(o *openTarget) error {
 
 // push sends every draft. One host's refusal does not hold up the others.
 func (r *run) push(ctx context.Context, targets []*openTarget) error {
+	if err := r.needWrite(ctx); err != nil {
+		return err
+	}
 	for _, o := range targets {
 		// During the run, the repository may have been removed or its pull request merged.
 		if _, err := r.Remotes.Stored(ctx, *o.Target); err != nil {
 			return err
 		}
 		if err := o.remote.NeedOpen(ctx, o.Proposal); err != nil {
+			return err
+		}
+		if err := r.choosePusher(ctx, o); err != nil {
 			return err
 		}
 	}
@@ -148,7 +154,7 @@ var forbidsMerges = regexp.MustCompile(`(?i)merge commit|linear history`)
 func (r *run) send(ctx context.Context, o *openTarget) error {
 	push := *o.Sent()
 	guarded := o.askGuarded(ctx)
-	err := o.remote.PushProposal(ctx, push.Branch, push.Old, push.Commit)
+	err := o.pusher.push(ctx, push)
 	protected := <-guarded
 	switch {
 	case err == nil:

@@ -67,6 +67,9 @@ func (r *run) tellAuthor(brief agent.Brief) {
 	author := &r.state.Author
 	if len(author.Entries) == 0 {
 		for _, unheard := range r.job.Turns[:len(r.job.Turns)-1] {
+			if unheard.Issue != nil {
+				author.Tell(agent.DescribeIssue(*unheard.Issue))
+			}
 			// The other kinds' requests are made from paths, or from a model's title.
 			if unheard.Kind == change.Ask || unheard.Kind == change.FollowUp {
 				author.Tell("An earlier request of this job:\n" + unheard.Request)

@@ -16,6 +16,7 @@ import (
 // Adapter is one host's dialect. It sends every request through a Wire, and
 // returns errors and text as they came: Host cleans both.
 type Adapter interface {
+	ForgeAdapter
 	Check(ctx context.Context) error
 	// Repositories returns web addresses, which may lie outside the account's.
 	Repositories(ctx context.Context, cursor string) (page []string, next string, err error)

@@ -139,6 +139,10 @@ func (h *Host) Comments(ctx context.Context, repository string, number int) ([]c
 	comments, err := on(ctx, h, repository, func(ctx context.Context, repo Repo) ([]change.Comment, error) {
 		return h.adapter.Comments(ctx, repo, number)
 	})
+	// A command has been acted on already, and our reply to it is no remark.
+	comments = slices.DeleteFunc(comments, func(c change.Comment) bool {
+		return strings.HasPrefix(strings.TrimSpace(c.Text), providers.Command) || sealIsWhole(c.Text)
+	})
 	for i, c := range comments {
 		comments[i] = change.Comment{
 			Author: providers.OneLine(c.Author, limits.NameCharacters),

@@ -96,6 +96,7 @@ func linked(pr change.PullRequest, err error) (change.PullRequest, error) {
 		return change.PullRequest{}, explain("the host", ErrUnreadable)
 	}
 	pr.URL = webURL(pr.URL)
+	pr.Author = providers.OneLine(pr.Author, limits.NameBytes)
 	return pr, err
 }
 

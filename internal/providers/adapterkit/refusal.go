@@ -158,6 +158,15 @@ func (r *Refusal) explain(origin string) *fault.Error {
 	return unreachable(providers.ReasonUnreachable, "%s could not serve the request (status %d). Try again later.%s", origin, r.Status, said)
 }
 
+// objection turns a refusal of what was sent into fault.Invalid. It leaves other errors alone.
+func objection(err error) error {
+	r, ok := errors.AsType[*Refusal](err)
+	if !ok || !Refused(err, http.StatusBadRequest, http.StatusNotFound, http.StatusConflict, http.StatusUnprocessableEntity) {
+		return err
+	}
+	return fault.New(fault.Invalid, "The host refused.%s", r.said())
+}
+
 func (r *Refusal) said() string {
 	return " It answered: " + cmp.Or(r.Words, http.StatusText(r.Status))
 }

@@ -21,3 +21,9 @@ func sealIsWhole(sealed string) bool {
 	at := strings.LastIndex(sealed, sealMark)
 	return at >= 0 && strings.TrimSpace(sealed[at:]) == strings.TrimSpace(seal(sealed[:at]))
 }
+
+// Unsealed returns a body without its seal, for a place that does not take Markdown and so would show it.
+func Unsealed(sealed string) string {
+	body, _, _ := strings.Cut(sealed, "\n\n"+sealMark)
+	return body
+}

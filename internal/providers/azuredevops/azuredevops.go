@@ -22,14 +22,15 @@ const heads = "refs/heads/"
 
 // Adapter speaks to one organization or collection.
 type Adapter struct {
-	home  providers.Address
-	wire  *adapterkit.Wire
-	token string
+	home      providers.Address
+	wire      *adapterkit.Wire
+	token     string
+	fromOAuth bool
 }
 
 // New returns the adapter for an account whose address is home.
 func New(account providers.Account, home providers.Address, wire *adapterkit.Wire) *Adapter {
-	return &Adapter{home: home, wire: wire, token: account.Token}
+	return &Adapter{home: home, wire: wire, token: account.Token, fromOAuth: account.FromOAuth}
 }
 
 // session holds clients for a collection, and the decoded names that they work on.
@@ -45,18 +46,17 @@ type session struct {
 // and would send the token wherever the host's list of areas points.
 func (a *Adapter) at(collection providers.Address, project string) session {
 	connection := ado.NewPatConnection(collection.String(), a.token)
+	if a.fromOAuth {
+		connection.AuthorizationString = "Bearer " + a.token
+	}
 	client := ado.NewClientWithOptions(connection, collection.String(), ado.WithHTTPClient(a.wire.Client()))
 	return session{git: &git.ClientImpl{Client: *client}, build: &build.ClientImpl{Client: *client}, collection: collection, project: &project}
 }
 
 func (a *Adapter) open(repo adapterkit.Repo) session {
-	// An address with no project is that of a repository named after its project.
-	collection, project := repo.Path[:len(repo.Path)-2], repo.Name
-	if len(collection) > providers.AzureCollection(repo.Address) {
-		project = collection[len(collection)-1]
-		collection = collection[:len(collection)-1]
-	}
-	s := a.at(repo.At(collection...), project)
+	project := providers.AzureProject(repo.Address)
+	last := len(project) - 1
+	s := a.at(repo.At(project[:last]...), project[last])
 	s.name = &repo.Name
 	s.web = repo.String()
 	return s
@@ -126,13 +126,17 @@ func (s session) repository(ctx context.Context) (*git.GitRepository, error) {
 
 // Protected reports whether a required policy applies to the branch.
 func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
-	s := a.open(repo)
+	policies, err := a.open(repo).policies(ctx, branch)
+	return slices.ContainsFunc(policies, guardsBranch), err
+}
+
+func (s session) policies(ctx context.Context, branch string) ([]policy.PolicyConfiguration, error) {
 	repository, err := s.repository(ctx)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	args := git.GetPolicyConfigurationsArgs{Project: s.project, RepositoryId: repository.Id, RefName: new(heads + branch)}
-	policies, err := adapterkit.All(func(n int) ([]policy.PolicyConfiguration, int, error) {
+	return adapterkit.All(func(n int) ([]policy.PolicyConfiguration, int, error) {
 		found, err := s.git.GetPolicyConfigurations(ctx, args)
 		if err != nil {
 			return nil, 0, err
@@ -147,7 +151,6 @@ func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch st
 		}
 		return policies, n + 1, nil
 	})
-	return slices.ContainsFunc(policies, guardsBranch), err
 }
 
 // RuleForName asks as Protected does, since policies apply to names.

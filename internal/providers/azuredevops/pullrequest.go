@@ -29,6 +29,7 @@ func (s session) pullRequest(found *git.GitPullRequest) change.PullRequest {
 	return change.PullRequest{
 		Number: number, URL: link, State: state, Draft: value(pr.IsDraft), Head: value(value(pr.LastMergeSourceCommit).CommitId),
 		Branch: strings.TrimPrefix(value(pr.SourceRefName), heads), Base: strings.TrimPrefix(value(pr.TargetRefName), heads),
+		Author: value(value(pr.CreatedBy).UniqueName),
 	}
 }
 

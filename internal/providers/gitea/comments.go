@@ -22,19 +22,7 @@ func (a *Adapter) Comments(ctx context.Context, repo adapterkit.Repo, number int
 	if err != nil {
 		return nil, err
 	}
-	isPrivate := func() (bool, error) {
-		found, _, err := s.GetRepo(repo.Owner(), repo.Name)
-		return err == nil && (found.Private || found.Owner != nil && found.Owner.Visibility == sdk.VisibleTypePrivate), err
-	}
-	// Only an administrator may ask about somebody's rights, but anybody who can be assigned an issue may write.
-	writers := sync.OnceValues(func() ([]*sdk.User, error) {
-		users, _, err := s.GetAssignees(repo.Owner(), repo.Name)
-		return users, err
-	})
-	standing := adapterkit.Standing(isPrivate, func(author string) (bool, error) {
-		users, err := writers()
-		return slices.ContainsFunc(users, func(user *sdk.User) bool { return username(user) == author }), err
-	})
+	standing := s.standing(repo)
 	for _, comment := range written {
 		counts, err := standing(comment.Author)
 		if err != nil {
@@ -45,6 +33,23 @@ func (a *Adapter) Comments(ctx context.Context, repo adapterkit.Repo, number int
 		}
 	}
 	return comments, nil
+}
+
+// standing returns a test of whether a login belongs to the repository.
+func (s session) standing(repo adapterkit.Repo) func(string) (bool, error) {
+	isPrivate := func() (bool, error) {
+		found, _, err := s.GetRepo(repo.Owner(), repo.Name)
+		return err == nil && (found.Private || found.Owner != nil && found.Owner.Visibility == sdk.VisibleTypePrivate), err
+	}
+	// Only an administrator may ask about somebody's rights, but anybody who can be assigned an issue may write.
+	writers := sync.OnceValues(func() ([]*sdk.User, error) {
+		users, _, err := s.GetAssignees(repo.Owner(), repo.Name)
+		return users, err
+	})
+	return adapterkit.Standing(isPrivate, func(author string) (bool, error) {
+		users, err := writers()
+		return slices.ContainsFunc(users, func(user *sdk.User) bool { return username(user) == author }), err
+	})
 }
 
 // comments joins the conversation and the reviews that were sent and not dismissed.

@@ -26,7 +26,7 @@ func pullRequest(pr *sdk.PullRequest) change.PullRequest {
 	}
 	return change.PullRequest{
 		Number: int(pr.Index), URL: pr.HTMLURL, State: state, Draft: pr.Draft,
-		Branch: pr.Head.Name, Base: pr.Base.Ref, Head: pr.Head.Sha,
+		Branch: pr.Head.Name, Base: pr.Base.Ref, Head: pr.Head.Sha, Author: username(pr.Poster),
 	}
 }
 

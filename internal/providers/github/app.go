@@ -147,7 +147,7 @@ func leastRights(granted *gh.InstallationPermissions) *gh.InstallationPermission
 		return new("read")
 	}
 	return &gh.InstallationPermissions{
-		Metadata: new("read"), Contents: granted.Contents, PullRequests: granted.PullRequests,
+		Metadata: new("read"), Contents: granted.Contents, PullRequests: granted.PullRequests, Issues: granted.Issues,
 		Actions: read(granted.Actions), Checks: read(granted.Checks), Statuses: read(granted.Statuses),
 	}
 }

@@ -29,17 +29,13 @@ func (a *Adapter) Comments(ctx context.Context, repo adapterkit.Repo, number int
 	if err != nil {
 		return nil, err
 	}
-	standing := adapterkit.Standing(func() (bool, error) { return s.isPrivate(ctx) }, func(login string) (bool, error) { return s.mayWrite(ctx, login) })
+	belongs := s.standing(ctx)
 	var comments []change.Comment
 	for _, r := range remarks {
 		r.Author = r.author.GetLogin()
-		counts := true
-		switch {
-		case r.author.GetType() == "Bot":
-			counts = r.Path != "" // An app can write only where it is installed.
-		case !slices.Contains([]string{"", "OWNER", "MEMBER", "COLLABORATOR"}, r.association):
-			// A member who has not made that public looks like a stranger to a token without the right to list members.
-			counts, err = standing(r.Author)
+		counts := r.Path != "" // An app can write only where it is installed.
+		if r.author.GetType() != "Bot" {
+			counts, err = belongs(r.Author, r.association)
 		}
 		if err != nil {
 			return nil, err
@@ -49,6 +45,18 @@ func (a *Adapter) Comments(ctx context.Context, repo adapterkit.Repo, number int
 		}
 	}
 	return comments, nil
+}
+
+// standing returns a test of whether somebody belongs to the repository.
+func (s session) standing(ctx context.Context) func(login, association string) (bool, error) {
+	ask := adapterkit.Standing(func() (bool, error) { return s.isPrivate(ctx) }, func(login string) (bool, error) { return s.mayWrite(ctx, login) })
+	return func(login, association string) (bool, error) {
+		if slices.Contains([]string{"", "OWNER", "MEMBER", "COLLABORATOR"}, association) {
+			return true, nil
+		}
+		// A member who has not made that public looks like a stranger to a token without the right to list members.
+		return ask(login)
+	}
 }
 
 func (s session) isPrivate(ctx context.Context) (bool, error) {

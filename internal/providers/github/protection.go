@@ -22,11 +22,19 @@ var permissive = strings.Fields(`creation deletion non_fast_forward required_lin
 	file_path_restriction file_extension_restriction max_file_path_length max_file_size`)
 
 type rule struct {
-	Type    string `json:"type"`
-	Ruleset int64  `json:"ruleset_id"`
+	Type       string     `json:"type"`
+	Ruleset    int64      `json:"ruleset_id"`
+	Parameters *approvals `json:"parameters"`
 }
 
 func (r rule) guards() bool { return !slices.Contains(permissive, r.Type) }
+
+// guard is how a branch is protected.
+type guard struct {
+	// opaque means classic protection, or something of which we are not told what it is.
+	opaque bool
+	rules  []rule
+}
 
 // Protected asks about classic protection and about rulesets.
 func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
@@ -34,6 +42,11 @@ func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch st
 	if err != nil {
 		return false, err
 	}
+	found, err := s.guard(ctx, branch)
+	return found.opaque || slices.ContainsFunc(found.rules, rule.guards), err
+}
+
+func (s session) guard(ctx context.Context, branch string) (guard, error) {
 	var found struct {
 		// Protected is also true under any ruleset, even one that only forbids deletion.
 		Protected *bool
@@ -41,21 +54,63 @@ func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch st
 		Protection struct{ Enabled *bool }
 	}
 	if _, err := s.get(ctx, "branches/"+url.PathEscape(branch), &found); err != nil {
-		return false, err
+		return guard{}, err
 	}
 	if found.Protected == nil {
-		return false, adapterkit.ErrUnreadable
+		return guard{}, adapterkit.ErrUnreadable
 	}
 	classic := found.Protection.Enabled
 	if *found.Protected && (classic == nil || *classic) {
-		return true, nil
+		return guard{opaque: true}, nil
 	}
 	rules, err := s.rules(ctx, branch)
 	isHidden := adapterkit.Refused(err, http.StatusForbidden, http.StatusNotFound)
 	if *found.Protected && (isHidden || err == nil && len(rules) == 0) {
-		return true, nil // Something guards it, and we are not told what.
+		return guard{opaque: true}, nil
 	}
-	return slices.ContainsFunc(rules, rule.guards), err
+	return guard{rules: rules}, err
+}
+
+// approvals is what a ruleset or classic protection asks of a pull request.
+type approvals struct {
+	Count             int        `json:"required_approving_review_count"`
+	CodeOwner         bool       `json:"require_code_owner_review"`
+	ClassicCodeOwners bool       `json:"require_code_owner_reviews"`
+	LastPush          bool       `json:"require_last_push_approval"`
+	Teams             []struct{} `json:"required_reviewers"`
+}
+
+func (a approvals) needed() bool {
+	return a.Count > 0 || a.CodeOwner || a.ClassicCodeOwners || a.LastPush || len(a.Teams) > 0
+}
+
+func (r rule) needsApproval() bool {
+	return r.Type == "pull_request" && (r.Parameters == nil || r.Parameters.needed())
+}
+
+// NeedsApproval takes classic protection for a yes unless the token may read it, which takes an administrator's.
+func (a *Adapter) NeedsApproval(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
+	s, err := a.open(ctx, repo)
+	if err != nil {
+		return false, err
+	}
+	found, err := s.guard(ctx, branch)
+	if err != nil || !found.opaque {
+		return slices.ContainsFunc(found.rules, rule.needsApproval), err
+	}
+	var classic struct {
+		Reviews approvals `json:"required_pull_request_reviews"`
+		// Admins is in every whole reply, whereas Reviews is left out where none are needed.
+		Admins *struct{} `json:"enforce_admins"`
+	}
+	_, err = s.get(ctx, "branches/"+url.PathEscape(branch)+"/protection", &classic)
+	if err == nil {
+		found.rules, err = s.rules(ctx, branch)
+	}
+	if adapterkit.Refused(err, http.StatusForbidden, http.StatusNotFound) {
+		return true, nil
+	}
+	return classic.Admins == nil || classic.Reviews.needed() || slices.ContainsFunc(found.rules, rule.needsApproval), err
 }
 
 // rules returns what rulesets say of a branch, which need not exist.

@@ -20,7 +20,7 @@ func pullRequest(pr *gh.PullRequest) change.PullRequest {
 	}
 	return change.PullRequest{
 		Number: pr.GetNumber(), URL: pr.GetHTMLURL(), State: state, Draft: pr.GetDraft(),
-		Branch: pr.GetHead().GetRef(), Base: pr.GetBase().GetRef(), Head: pr.GetHead().GetSHA(),
+		Branch: pr.GetHead().GetRef(), Base: pr.GetBase().GetRef(), Head: pr.GetHead().GetSHA(), Author: pr.GetUser().GetLogin(),
 	}
 }
 

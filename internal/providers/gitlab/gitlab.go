@@ -16,14 +16,15 @@ import (
 
 // Adapter speaks to one GitLab.
 type Adapter struct {
-	home  providers.Address
-	wire  *adapterkit.Wire
-	token string
+	home      providers.Address
+	wire      *adapterkit.Wire
+	token     string
+	fromOAuth bool
 }
 
 // New returns the adapter for an account whose address is home.
 func New(account providers.Account, home providers.Address, wire *adapterkit.Wire) *Adapter {
-	return &Adapter{home: home, wire: wire, token: account.Token}
+	return &Adapter{home: home, wire: wire, token: account.Token, fromOAuth: account.FromOAuth}
 }
 
 // session is a client for one call on one project or group.
@@ -39,9 +40,12 @@ func (a *Adapter) open(ctx context.Context, address providers.Address) (session,
 	if err != nil {
 		return session{}, err
 	}
+	newClient := gl.NewClient //nolint:staticcheck // The module has a new path; only this package would change.
+	if a.fromOAuth {
+		newClient = gl.NewOAuthClient //nolint:staticcheck // As above.
+	}
 	// The library's own retries would repeat a POST that has landed.
-	//nolint:staticcheck // The module has a new path; only this package would change.
-	client, err := gl.NewClient(a.token, gl.WithBaseURL(root.String()), gl.WithHTTPClient(a.wire.Client()),
+	client, err := newClient(a.token, gl.WithBaseURL(root.String()), gl.WithHTTPClient(a.wire.Client()),
 		gl.WithoutRetries(), gl.WithRequestOptions(gl.WithContext(ctx)))
 	return session{client, root, strings.Join(address.Path[len(root.Path):], "/")}, err
 }
@@ -129,7 +133,7 @@ func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch st
 	return *found.Protected, nil
 }
 
-// RuleForName returns the project's or group's pattern that matches a branch. Its * matches slashes too.
+// RuleForName returns the project's or group's pattern that matches a branch.
 func (a *Adapter) RuleForName(ctx context.Context, repo adapterkit.Repo, branch string) (string, error) {
 	s, err := a.open(ctx, repo.Address)
 	if err != nil {
@@ -139,10 +143,16 @@ func (a *Adapter) RuleForName(ctx context.Context, repo adapterkit.Repo, branch 
 		return s.ProtectedBranches.ListProtectedBranches(s.path, &gl.ListProtectedBranchesOptions{ListOptions: p})
 	})
 	for _, rule := range rules {
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(rule.Name), `\*`, ".*")
-		if matched, _ := regexp.MatchString("^"+pattern+"$", branch); matched {
+		if covers(rule, branch) {
 			return rule.Name, nil
 		}
 	}
 	return "", err
+}
+
+// covers reports whether a rule's pattern matches a branch. Its * matches slashes too.
+func covers(rule *gl.ProtectedBranch, branch string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(rule.Name), `\*`, ".*")
+	matched, _ := regexp.MatchString("^"+pattern+"$", branch) // it was quoted
+	return matched
 }

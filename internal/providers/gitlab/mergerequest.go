@@ -24,9 +24,10 @@ func pullRequest(mr *gl.MergeRequest) change.PullRequest {
 	case "closed":
 		state = change.PullRequestClosed
 	}
+	author := cmp.Or(mr.Author, &gl.BasicUser{})
 	return change.PullRequest{
 		Number: mr.IID, URL: mr.WebURL, State: state, Draft: mr.Draft || mr.WorkInProgress,
-		Branch: mr.SourceBranch, Base: mr.TargetBranch, Head: mr.SHA,
+		Branch: mr.SourceBranch, Base: mr.TargetBranch, Head: mr.SHA, Author: author.Username,
 	}
 }
 

@@ -43,6 +43,7 @@ func AzureDevOps(tb testing.TB) Host {
 	a.on("GET /git/repositories", list)
 	a.on("GET /git/repositories/{repo}", func(c call) { c.ok(a.repository(c.repo)) })
 	a.on("GET /git/policy/configurations", a.policies)
+	a.routeTeam()
 	a.routePullRequests()
 	a.routeBuilds()
 	return a
@@ -113,7 +114,7 @@ func (l location) render() object {
 func (r *fakeRepo) guid() string { return fmt.Sprintf("00000000-0000-4000-8000-%012d", r.id) }
 
 func (a *azure) repository(r *fakeRepo) object {
-	return object{"id": r.guid(), "name": r.name, "project": object{"name": azureProject}, "remoteUrl": r.URL(), "defaultBranch": heads + "main"}
+	return object{"id": r.guid(), "name": r.name, "project": object{"id": guidOf(azureProject), "name": azureProject}, "remoteUrl": r.URL(), "defaultBranch": heads + "main"}
 }
 
 // queried returns the repository that the query names by id, or answers that there is none.
@@ -129,7 +130,11 @@ func (a *azure) queried(c call) *fakeRepo {
 func (a *azure) policies(c call) {
 	repo := a.queried(c)
 	policy := func(blocking bool, ref any) object {
-		return object{"isEnabled": true, "isBlocking": blocking, "settings": object{"scope": []object{{"repositoryId": repo.guid(), "refName": ref}}}}
+		kind := "0609b952-1397-4640-95ec-e00a01b2c241" // a build
+		if repo.approvalsFor(strings.TrimPrefix(c.query("refName"), heads)) > 0 {
+			kind = "fa4e907d-c16b-4a4c-9dfa-4906e5d171dd" // a minimum of reviewers
+		}
+		return object{"isEnabled": true, "isBlocking": blocking, "type": object{"id": kind}, "settings": object{"scope": []object{{"repositoryId": repo.guid(), "refName": ref}}}}
 	}
 	switch ref := c.query("refName"); {
 	case repo == nil:
@@ -146,6 +151,7 @@ func (a *azure) policies(c call) {
 func (a *azure) pullRequest(r *fakeRepo, p *pull) object {
 	return object{
 		"pullRequestId": p.number, "title": p.title, "description": p.body, "isDraft": p.draft, "mergeStatus": "succeeded",
+		"createdBy": object{"uniqueName": p.author}, "reviewers": objects(p.standing(), azureVote),
 		"status":        map[change.PullRequestState]string{change.PullRequestOpen: "active", change.PullRequestMerged: "completed", change.PullRequestClosed: "abandoned"}[p.state],
 		"sourceRefName": heads + p.branch, "targetRefName": heads + p.base, "lastMergeSourceCommit": object{"commitId": r.headOf(p)},
 		"url": fmt.Sprintf("%s%s/git/repositories/%s/pullRequests/%d", a.git.URL, azureAPI, r.guid(), p.number),
@@ -190,7 +196,7 @@ func (a *azure) routePullRequests() {
 		case c.repo.openFrom(branch) != nil:
 			c.reply(http.StatusConflict, object{"message": "TF401179: An active pull request for the source and target branch already exists."})
 		default:
-			c.reply(http.StatusCreated, a.pullRequest(c.repo, c.repo.add(pull{branch: branch, base: base, title: asked.Title, body: asked.Description, draft: asked.IsDraft})))
+			c.reply(http.StatusCreated, a.pullRequest(c.repo, c.repo.add(pull{branch: branch, base: base, title: asked.Title, body: asked.Description, draft: asked.IsDraft, author: c.login()})))
 		}
 	})
 	a.on("GET"+pulls+"/{pull}", func(c call) { c.ok(a.pullRequest(c.repo, c.pull)) })

@@ -34,7 +34,7 @@ type fake struct {
 
 func newFake(tb testing.TB, kind org.HostKind, layout string, handler http.Handler) *fake {
 	tb.Helper()
-	f := &fake{front: newFront(tb, kind, handler), tb: tb, layout: layout, routes: http.NewServeMux()}
+	f := &fake{front: newFront(tb, kind, withPeople(handler)), tb: tb, layout: layout, routes: http.NewServeMux()}
 	f.account = providers.Account{Kind: kind, URL: f.git.URL, Token: gittest.Token}
 	return f
 }
@@ -44,6 +44,7 @@ func (f *fake) Account() providers.Account { return f.account }
 func (f *fake) Create(name string, files gittest.Files) Repo {
 	f.tb.Helper()
 	repo := &fakeRepo{host: f, name: name, git: f.git.Create(fmt.Sprintf(f.layout, name), files)}
+	repo.rights = map[string]bool{}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.repos = append(f.repos, repo)

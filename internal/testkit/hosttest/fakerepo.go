@@ -21,6 +21,10 @@ type pull struct {
 	head     string
 	comments []change.Comment
 	heckles  []string
+
+	author                     string
+	votes                      []vote
+	labels, reviewers, replies []string
 }
 
 // run is one run of a CI job.
@@ -36,6 +40,7 @@ func (r *run) colouredLog(linePrefix string) string {
 }
 
 type fakeRepo struct {
+	team
 	host      *fake
 	id        int
 	name      string

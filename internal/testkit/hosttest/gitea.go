@@ -42,7 +42,7 @@ func Gitea(tb testing.TB) Host {
 	g.admin = rest{tb, server.String() + "/api/v1", basic(giteaAdmin, giteaPassword())}
 	g.admin.do(http.MethodPost, "/admin/users", object{"username": g.user, "email": g.user + "@example.test", "password": rand.Text(), "must_change_password": false}, nil)
 	var token struct{ SHA1 string }
-	g.admin.do(http.MethodPost, "/users/"+g.user+"/tokens", object{"name": "flightroom", "scopes": []string{"write:repository", "read:issue", "read:user"}}, &token)
+	g.admin.do(http.MethodPost, "/users/"+g.user+"/tokens", object{"name": "flightroom", "scopes": []string{"write:repository", "write:issue", "read:user"}}, &token)
 	g.account = providers.Account{Kind: org.Gitea, URL: g.git.URL, Token: token.SHA1}
 	return g
 }
@@ -122,10 +122,8 @@ func (r giteaRepo) Comment(number int, comment change.Comment) {
 func (r giteaRepo) Heckle(number int, text string) {
 	r.api.do(http.MethodPatch, "", object{"private": false}, nil)
 	r.api.do(http.MethodPut, "/collaborators/"+giteaAdmin, object{"permission": "write"}, nil)
-	site := r.api
-	site.base, _, _ = strings.Cut(site.base, "/repos/")
 	stranger := "stranger-" + strings.ToLower(rand.Text()[:8])
-	site.do(http.MethodPost, "/admin/users", object{"username": stranger, "email": stranger + "@example.test", "password": rand.Text(), "must_change_password": false}, nil)
+	r.site().do(http.MethodPost, "/admin/users", object{"username": stranger, "email": stranger + "@example.test", "password": rand.Text(), "must_change_password": false}, nil)
 	r.api.do(http.MethodPost, fmt.Sprintf("/issues/%d/comments?sudo=%s", number, stranger), object{"body": text}, nil)
 }
 

@@ -40,6 +40,8 @@ PASSWORD_HASH_ALGO = pbkdf2$1$32
 MAX_RESPONSE_ITEMS = %[3]d
 [oauth2]
 ENABLED = false
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [picture]
 DISABLE_GRAVATAR = true
 ENABLE_FEDERATED_AVATAR = false

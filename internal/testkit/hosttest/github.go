@@ -41,10 +41,8 @@ func newGitHub(tb testing.TB) *gitHub {
 	tb.Cleanup(store.Close)
 	g.store = store.URL
 
-	g.route("GET /api/v3/user", nil, func(c call) { c.ok(object{"login": "flightroom"}) })
 	g.route("GET /api/v3/user/repos", nil, func(c call) { c.ok(g.repositories(c)) })
 	g.route("GET /api/v3/orgs/"+owner+"/repos", nil, func(c call) { c.ok(g.repositories(c)) })
-	g.route("GET /api/v3/repos/"+owner+"/{repo}", gitHubMissing, func(c call) { c.ok(object{"private": false}) })
 	// Everybody may read a public repository.
 	g.on("GET /collaborators/{login}/permission", func(c call) {
 		c.ok(object{"permission": cmp.Or(map[string]string{"reviewer": "write"}[c.PathValue("login")], "read")})
@@ -65,10 +63,11 @@ func newGitHub(tb testing.TB) *gitHub {
 		// The last of these is newer than go-github v62.
 		rules := []object{{"type": "deletion", "ruleset_id": 6}, {"type": "non_fast_forward", "ruleset_id": 6}, {"type": "copilot_code_review", "ruleset_id": 6}}
 		if c.repo.isProtected(c.PathValue("branch")) {
-			rules = append(rules, object{"type": "pull_request", "ruleset_id": 7})
+			rules = append(rules, object{"type": "pull_request", "ruleset_id": 7, "parameters": object{"required_approving_review_count": c.repo.approvalsFor(c.PathValue("branch"))}})
 		}
 		c.ok(c.paged(rules))
 	})
+	g.routeTeam()
 	g.routePulls()
 	g.routeChecks()
 	return g
@@ -88,7 +87,7 @@ func (g *gitHub) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("X-GitHub-Enterprise-Version", "3.17.0")
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if g.app == nil && token == gittest.Token || g.app != nil && g.app.admits(token, r.URL.Path) {
+	if (g.app == nil || r.Header.Get(loginHeader) != "") && token == gittest.Token || g.app != nil && g.app.admits(token, r.URL.Path) {
 		g.serveAPI(w, r)
 		return
 	}
@@ -114,7 +113,7 @@ func (g *gitHub) pull(r *fakeRepo, p *pull) object {
 	o := object{
 		"id": 9000 + p.number, "number": p.number, "title": p.title, "body": p.body, "draft": p.draft, "state": "closed",
 		"html_url": fmt.Sprintf("%s/pull/%d", strings.TrimSuffix(r.URL(), ".git"), p.number),
-		"head":     object{"ref": p.branch, "sha": r.headOf(p)}, "base": object{"ref": p.base},
+		"head":     object{"ref": p.branch, "sha": r.headOf(p)}, "base": object{"ref": p.base}, "user": object{"login": p.author},
 	}
 	if p.state == change.PullRequestOpen {
 		o["state"] = "open"
@@ -148,9 +147,9 @@ func (g *gitHub) routePulls() {
 		c.ok(g.pull(c.repo, c.pull))
 	})
 	g.on("GET /pulls/{pull}/reviews", func(c call) {
-		c.ok(append(objects(c.pull.heckles, func(text string) object {
-			return object{"state": "COMMENTED", "body": text, "user": object{"login": "stranger"}, "author_association": "NONE"}
-		}), object{"state": "COMMENTED", "body": "", "user": object{"login": "reviewer"}, "author_association": "MEMBER"}))
+		c.ok(slices.Concat(objects(c.pull.votes, gitHubVote), objects(c.pull.heckles, func(text string) object {
+			return object{"state": "CHANGES_REQUESTED", "body": text, "user": object{"login": "stranger"}, "author_association": "NONE"}
+		}), []object{{"state": "COMMENTED", "body": "", "user": object{"login": "reviewer"}, "author_association": "MEMBER"}}))
 	})
 	comments := func(onLines bool) func(call) {
 		return func(c call) {
@@ -190,7 +189,7 @@ func (g *gitHub) create(c call) {
 	case utf8.RuneCountInString(asked.Title) > 256 || utf8.RuneCountInString(asked.Body) > 65536:
 		problem["message"] = "title or body is too long"
 	default:
-		c.reply(http.StatusCreated, g.pull(c.repo, c.repo.add(pull{branch: asked.Head, base: asked.Base, title: asked.Title, body: asked.Body, draft: asked.Draft})))
+		c.reply(http.StatusCreated, g.pull(c.repo, c.repo.add(pull{branch: asked.Head, base: asked.Base, title: asked.Title, body: asked.Body, draft: asked.Draft, author: c.login()})))
 		return
 	}
 	c.reply(http.StatusUnprocessableEntity, object{"message": "Validation Failed", "errors": []object{problem}})

@@ -28,7 +28,6 @@ func GitLab(tb testing.TB) Host {
 	g := &gitLab{}
 	g.fake = newFake(tb, org.GitLab, gitLabGroup+"%s.git", http.HandlerFunc(g.serve))
 
-	g.route("GET /api/v4/user", nil, func(c call) { c.ok(object{"id": 1, "username": "flightroom"}) })
 	list := func(c call) {
 		c.ok(c.paged(objects(g.repos, func(r *fakeRepo) object {
 			return object{"id": r.id, "path_with_namespace": gitLabGroup + r.name, "http_url_to_repo": r.URL()}
@@ -50,11 +49,11 @@ func GitLab(tb testing.TB) Host {
 		}
 		c.ok(object{"name": branch, "protected": c.repo.isProtected(branch), "can_push": true})
 	})
-	g.route("GET /api/v4/projects/{repo}", gitLabMissing, func(c call) { c.ok(object{"id": c.repo.id, "visibility": "public"}) })
 	g.on("GET /members/all/2", func(c call) { c.ok(object{"id": 2, "access_level": 30}) })
 	g.on("GET /protected_branches", func(c call) {
 		c.ok(c.paged(objects(c.repo.protected, func(pattern string) object { return object{"name": pattern} })))
 	})
+	g.routeTeam()
 	g.routeMergeRequests()
 	g.routePipelines()
 	return g
@@ -80,6 +79,7 @@ func (g *gitLab) serve(w http.ResponseWriter, r *http.Request) {
 func (g *gitLab) mergeRequest(r *fakeRepo, p *pull) object {
 	return object{
 		"id": 9000 + p.number, "iid": p.number, "title": p.title, "description": p.body, "sha": r.headOf(p),
+		"author": gitLabUser(p.author), "reviewers": objects(p.reviewers, gitLabUser),
 		"draft": strings.HasPrefix(p.title, "Draft:"), "source_branch": p.branch, "target_branch": p.base, "source_project_id": r.id, "target_project_id": r.id,
 		"state":   strings.Replace(string(p.state), "open", "opened", 1),
 		"web_url": fmt.Sprintf("%s/-/merge_requests/%d", strings.TrimSuffix(r.URL(), ".git"), p.number),
@@ -109,8 +109,16 @@ func (g *gitLab) routeMergeRequests() {
 		var edit struct {
 			Title, Description string
 			Event              string `json:"state_event"`
+			Label              string `json:"add_labels"`
+			Reviewers          []int  `json:"reviewer_ids"`
 		}
 		c.read(&edit)
+		if edit.Label != "" {
+			c.pull.labels = append(c.pull.labels, edit.Label)
+		}
+		if edit.Reviewers != nil {
+			setReviewers(c, edit.Reviewers)
+		}
 		c.pull.title = cmp.Or(edit.Title, c.pull.title)
 		describe(c.pull, cmp.Or(edit.Description, c.pull.body))
 		if edit.Event == "close" {
@@ -153,7 +161,7 @@ func (g *gitLab) create(c call) {
 	case utf8.RuneCountInString(asked.Title) > 255:
 		c.reply(http.StatusBadRequest, object{"message": object{"title": []string{"is too long (maximum is 255 characters)"}}})
 	default:
-		p := c.repo.add(pull{branch: asked.Source, base: asked.Target, title: asked.Title})
+		p := c.repo.add(pull{branch: asked.Source, base: asked.Target, title: asked.Title, author: c.login()})
 		describe(p, asked.Description)
 		c.reply(http.StatusCreated, g.mergeRequest(c.repo, p))
 	}
