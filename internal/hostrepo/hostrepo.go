@@ -65,17 +65,17 @@ func (rs *Remotes) Account(c org.Connection) providers.Account {
 
 // Host returns a connection's API, without using the network.
 func (rs *Remotes) Host(c org.Connection) (providers.Host, error) {
-	return rs.open(c.ID, rs.Account(c))
+	return rs.open(c.ID, rs.Account(c), rs.Health.Client(c.ID, rs.client))
 }
 
 // open returns the host that is kept under a key, unless its account has changed.
-func (rs *Remotes) open(key string, account providers.Account) (providers.Host, error) {
+func (rs *Remotes) open(key string, account providers.Account, client *http.Client) (providers.Host, error) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	if open, ok := rs.hosts[key]; ok && open.account == account {
 		return open.host, nil
 	}
-	host, err := hosts.Open(account, rs.Health.Client(c.ID, rs.client))
+	host, err := hosts.Open(account, client)
 	if err == nil {
 		rs.hosts[key] = openHost{account, host}
 	}

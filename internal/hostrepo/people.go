@@ -51,7 +51,8 @@ func (r *Remote) as(ctx context.Context, person change.Person) (*Remote, error) 
 	}
 	own := *r
 	own.login = account.Login
-	own.Host, err = rs.open(key, accountOf(r.connection, account))
+	own.health = nil // how one person's token fares says nothing of the connection
+	own.Host, err = rs.open(key, accountOf(r.connection, account), rs.client)
 	own.Forge, _ = own.Host.(providers.Forge)
 	return &own, err
 }
@@ -137,11 +138,3 @@ func (r *Remote) asWriter(ctx context.Context, person change.Person) (*Remote, e
 
 // ReasonNoWrite narrows fault.Forbidden to a right that somebody lacks on the host.
 const ReasonNoWrite = "no_write_access"
-
-// MayWrite reports whether the connection's own account may push. A host with no API is taken to say yes.
-func (r *Remote) MayWrite(ctx context.Context) (bool, error) {
-	if !r.HasAPI() {
-		return true, nil
-	}
-	return r.Forge.MayWrite(ctx, r.URL)
-}

@@ -114,13 +114,13 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 	// People need a moment to open a pull request, commit or merge by hand.
 	mayHaveActed := p.full && (p.heard || time.Since(job.ActiveAt) >= limits.BranchPause)
 	var failures []error
-	if proposal.PullRequest != nil || mayHaveActed {
+	if proposal.PullRequest != nil || mayHaveActed || p.catchUp {
 		failures = append(failures, w.askPullRequest(ctx, job, t, repository, s))
 	}
 	// A pull request's head can lag behind a push, so the branch itself decides.
 	headMoved := s.PullRequest != nil && s.PullRequest.Head != proposal.Commit && (p.full || s.PullRequest.Head != proposal.Tip)
-	mayHaveMoved := proposal.HidesWork() || proposal.PullRequest == nil && time.Since(job.ActiveAt) >= limits.BranchPause
-	if headMoved || s.Decides() || p.full && mayHaveMoved || p.catchUp {
+	mayHaveMoved := p.full && proposal.HidesWork() || mayHaveActed && (proposal.PullRequest == nil || p.heard)
+	if headMoved || s.Decides() || mayHaveMoved || p.catchUp {
 		err := askBranch(ctx, job, t, repository, p, s)
 		if err != nil && s.PullRequest != nil && s.PullRequest.State == change.PullRequestClosed {
 			s.PullRequest = nil // it may have been closed because the branch was merged by hand

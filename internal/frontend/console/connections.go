@@ -42,10 +42,10 @@ type hostPreset struct {
 }
 
 var hostPresets = []hostPreset{
-	{org.GitHub, "https://github.com", "https://github.example.com", "A fine-grained token that can write Contents and Pull requests, and read Actions and Commit statuses."},
+	{org.GitHub, "https://github.com", "https://github.example.com", "A fine-grained token that can write Contents, Issues and Pull requests, and read Actions and Commit statuses."},
 	{org.GitLab, "https://gitlab.com", "https://gitlab.example.com", "A Developer's token with the scope api; a project or group token also needs write_repository."},
-	{org.AzureDevOps, "", "https://dev.azure.com/ORGANIZATION", "A token that can read and write Code, and read Build."},
-	{org.Gitea, "", "https://gitea.example.com", "A token with the scopes write:repository, read:issue and read:user."},
+	{org.AzureDevOps, "", "https://dev.azure.com/ORGANIZATION", "A token that can read and write Code and Work Items, and read Build."},
+	{org.Gitea, "", "https://gitea.example.com", "A token with the scopes write:repository, write:issue and read:user."},
 	{org.PlainGit, "", "https://git.example.com", "The password that git would send. Plain git has no pull requests, CI or list of repositories."},
 }
 
@@ -84,7 +84,7 @@ func (c *Console) saveConnection(v *visit) (err error) {
 		Name: v.given("name"), Provider: (*org.HostKind)(v.given("provider")), URL: v.given("url"), Token: v.secret("token"),
 		AllowHTTP: new(v.ticked("allow_http")), AppID: cmp.Or(number[int64](&n, "app_id", "the App's id"), new(int64(0))), AppKey: v.secret("app_key"),
 		CommitterEmail: v.given("committer_email"), SigningKey: v.secret("signing_key"), SignOff: new(v.ticked("sign_off")),
-		CISecrets: (*org.CISecrets)(v.given("ci_secrets")),
+		CISecrets: (*org.CISecrets)(v.given("ci_secrets")), PeopleFields: v.peopleFields(),
 	}
 	fields.TestFirst = v.testsFirst(fields.Token, fields.AppKey)
 	var saved org.Connection

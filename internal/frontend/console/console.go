@@ -69,6 +69,8 @@ func (c *Console) Mount(e *echo.Echo) {
 	c.memberRoutes()
 	c.ssoRoutes()
 	c.accountRoutes()
+	c.hostAccountRoutes()
+	c.conventionRoutes()
 	c.connectionRoutes()
 	c.aiRoutes()
 	c.recordRoutes()
@@ -97,11 +99,15 @@ func (c *Console) add(path string, guard func(handler) handler, show handler, po
 		if !ok {
 			return fault.New(fault.Invalid, "This page has no such form. Load it again.")
 		}
-		if err := post(v); err != nil {
-			v.refuse(err)
-			return show(v)
+		err := post(v)
+		if err == nil {
+			return nil
 		}
-		return nil
+		if refusal, ok := fault.As(err); ok && refusal.Reason == fault.ReasonOpenOnHost {
+			return v.leaveForHost(refusal.URL)
+		}
+		v.refuse(err)
+		return show(v)
 	})))
 }
 

@@ -30,7 +30,7 @@ func (v *visit) enterAdministration(current string) {
 }
 
 func (v *visit) enterAccount(current string) {
-	v.enter("Account", "/account", current, "Sign-in", "", "API tokens", "/tokens", "MCP", "/mcp", "My policy", "/policy")
+	v.enter("Account", "/account", current, "Sign-in", "", "Host accounts", "/hosts", "API tokens", "/tokens", "MCP", "/mcp", "My policy", "/policy")
 }
 
 // inProject is what every page of a project knows.
