@@ -102,7 +102,7 @@ func newTour(t *testing.T, extra, tag string) tour {
 		"campaign-group": "/campaigns/" + campaign.ID + "?group=" + campaign.Groups[0].Group,
 		"receipts":       "/admin/receipts", "receipts-job": pathOf(proposed) + "/receipts",
 		"all-tokens": "/admin/tokens", "login": "/login/0123456789abcdef0123456789abcdef?name=Laptop",
-		"account": "/account", "tokens": "/account/tokens", "mcp": "/account/mcp", "policy-member": "/account/policy", "error": "/nowhere",
+		"account": "/account", "host-accounts": "/account/hosts", "conventions": project + "/conventions?repository=app", "tokens": "/account/tokens", "mcp": "/account/mcp", "policy-member": "/account/policy", "error": "/nowhere",
 	}, map[string]string{"sign-in": "/sign-in", "password": invited.URL, "first-run": firstRun}}
 }
 
