@@ -7,6 +7,7 @@ import (
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
 	"flightroom/internal/gate"
 	"flightroom/internal/pathguard"
@@ -49,7 +50,7 @@ func (s Situation) noApply(j *change.Job, targets []*change.Target) *fault.Error
 	}
 	switch {
 	case s.Policy.PullRequestOnly:
-		return fault.New(fault.BlockedByPolicy, "Policy turns Apply off. Open a pull request instead.").Because("pull_request_only")
+		return fault.New(fault.BlockedByPolicy, "Policy turns Apply off, so %s.", s.handOver(*targets[0])).Because("pull_request_only")
 	case !s.SecondPerson(j):
 		return needsSecondPerson("apply")
 	}
@@ -145,6 +146,8 @@ func (s Situation) foreseen(j *change.Job, action change.Action, targets []*chan
 				return obstacle
 			}
 		}
+	case change.DoAnswer:
+		return s.paused() // a no to a push starts no run, so the operation still takes that
 	case change.DoAdopt:
 		if !slices.ContainsFunc(targets, func(t *change.Target) bool { return t.Pending() && t.Proposal.HidesWork() }) {
 			return fault.New(fault.WrongState, "Nobody else has been seen to commit to the branch.")
@@ -159,31 +162,45 @@ func (s Situation) foreseen(j *change.Job, action change.Action, targets []*chan
 	return nil
 }
 
-// Obstacle returns what the host's last word puts between a proposal and its base, or nil.
-func (s Situation) Obstacle(t change.Target) *fault.Error {
-	switch p := t.Proposal; {
-	case !p.Pending():
+// Obstacle returns the first of the Obstacles, or nil.
+func (s Situation) Obstacle(t change.Target) *fault.Error { return cmp.Or(s.Obstacles(t)...) }
+
+// Obstacles returns all that the host's last word puts between a proposal and its base.
+// They advise only what the actor could do.
+func (s Situation) Obstacles(t change.Target) (all []*fault.Error) {
+	p := t.Proposal
+	if !p.Pending() {
 		return nil
-	case p.HidesWork():
-		return fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here. Adopt their commits, or %s.",
-			p.Branch, s.handOver(t)).Because("shared")
-	case p.Protected:
-		return fault.New(fault.ProtectedBranch, "The branch %s of %s takes changes only by pull request.", t.Base, t.Repository)
-	case len(p.Conflicts) > 0:
-		refusal := fault.New(fault.Conflict, "Since the agent read them, these have changed on %s of %s: %s. Update to the latest base.",
-			t.Base, t.Repository, strings.Join(p.Conflicts, ", "))
+	}
+	advice := func(text string) string {
+		if !s.Actor.Can(org.Propose, s.Role) {
+			return ""
+		}
+		return " " + text
+	}
+	if p.HidesWork() {
+		all = append(all, fault.New(fault.BranchChanged, "Somebody else has committed to %s, so it is not what was reviewed here.%s",
+			p.Branch, advice("Adopt their commits, or "+s.handOver(t)+".")).Because("shared"))
+	}
+	if p.Protected {
+		all = append(all, fault.New(fault.ProtectedBranch, "The branch %s of %s takes changes only by pull request.", t.Base, t.Repository))
+	}
+	if len(p.Conflicts) > 0 {
+		refusal := fault.New(fault.Conflict, "Since the agent read them, these have changed on %s of %s: %s.%s",
+			t.Base, t.Repository, strings.Join(p.Conflicts, ", "), advice("Update to the latest base."))
 		refusal.Files = p.Conflicts
-		return refusal
-	case s.Policy.ApplyNeedsGreen && p.CI.State != change.CIPassed:
+		all = append(all, refusal)
+	}
+	if s.Policy.ApplyNeedsGreen && p.CI.State != change.CIPassed {
 		state := cmp.Or(notGreen[p.CI.State], "has reported nothing")
-		return fault.New(fault.BlockedByPolicy, "Policy wants CI to pass before Apply, and for %s it %s.", t.Repository, state).Because("apply_needs_green")
+		all = append(all, fault.New(fault.BlockedByPolicy, "Policy wants CI to pass before Apply, and for %s it %s.", t.Repository, state).Because("apply_needs_green"))
 	}
 	for _, name := range s.Policy.RequiredChecks {
-		if !t.Proposal.CI.HasPassed(name) {
-			return fault.New(fault.BlockedByPolicy, "Policy wants the check %q to pass before Apply, and for %s it has not.", name, t.Repository).Because("required_checks")
+		if !p.CI.HasPassed(name) {
+			all = append(all, fault.New(fault.BlockedByPolicy, "Policy wants the check %q to pass before Apply, and for %s it has not.", name, t.Repository).Because("required_checks"))
 		}
 	}
-	return nil
+	return all
 }
 
 var notGreen = map[change.CIState]string{change.CIPending: "is still running", change.CIFailed: "has failed", change.CIUnknown: "cannot be read"}

@@ -20,7 +20,7 @@ type adoptableBranch struct {
 // commitsPage shows what other people have added to a job's branches, before anybody adopts it.
 func (c *Console) commitsPage(v *visit) (err error) {
 	var page commitsPage
-	if page.onJob, err = v.enterJob(false); err != nil {
+	if page.onJob, err = v.enterJob(); err != nil {
 		return err
 	}
 	found, err := c.Apply.Adoptable(v.ctx, v.Actor, page.Job.ID, "")
@@ -30,9 +30,9 @@ func (c *Console) commitsPage(v *visit) (err error) {
 	for i, one := range found {
 		branch := adoptableBranch{Adoptable: one}
 		for j, f := range one.Adoption.Revision.Joined() {
-			branch.Files = append(branch.Files, &changedFile{Diff: diffview.Compare(f), ID: fmt.Sprintf("theirs-%d-%d", i, j), Repository: one.Repository})
+			branch.Files = append(branch.Files, &changedFile{Diff: diffview.Compare(f), Options: diffview.Options{ID: fmt.Sprintf("theirs-%d-%d", i, j)}})
 		}
-		draw(v.ctx, branch.Files...)
+		drawLoaded(v.ctx, branch.Files...)
 		page.Branches = append(page.Branches, branch)
 	}
 	return v.render("commits", page)

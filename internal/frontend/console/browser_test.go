@@ -140,7 +140,7 @@ func TestBrowserNeverSwapsTheDiffUnderAReviewer(t *testing.T) {
 	requireFile(t, repo, "a.txt", "one\n")
 
 	s.Model.Then(llmtest.Say("It is a number."))
-	tab.Click("1").Fill("Comment on line 1", "Why two?").Click("Send all comments").Sees("It is a number.", "a.txt:1")
+	tab.Click("1").Key(kb.ArrowDown).Click("Comment on line 1").Fill("Your comment on line 1", "Why two?").Click("Send all comments").Sees("It is a number.", "a.txt:1")
 	if sent := s.Model.Sent(); !strings.Contains(sent, "Why two?") {
 		t.Error("the model never got the comment")
 	}
@@ -165,7 +165,8 @@ func TestBrowserOffersAViewerNothingToPress(t *testing.T) {
 	viewer := s.Member("viewer@example.test", org.Viewer)
 	tab := consoletest.BrowseAs(t, s.Replica, viewer.User.Email, project)
 	for _, path := range []string{project, pathOf(job), project + "/members", project + "/settings", project + "/policy", project + "/automations"} {
-		pressable := consoletest.Eval[[]string](tab.Open(path), `[...document.querySelectorAll("main form[method=post] button:enabled, main [popovertarget]")].map((b) => b.innerText)`)
+		pressable := consoletest.Eval[[]string](tab.Open(path), `[...document.querySelectorAll("main form[method=post] button:enabled, main [popovertarget]")]
+			.map((b) => b.innerText.trim()).filter((words) => !["Viewed", "Keys"].includes(words))`)
 		if len(pressable) > 0 || tab.Offers("Administration") {
 			t.Errorf("%s offers %q, or the administration", path, pressable)
 		}

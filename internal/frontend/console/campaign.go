@@ -10,10 +10,8 @@ import (
 	"time"
 
 	"flightroom/internal/domain/change"
-	"flightroom/internal/domain/org"
 	"flightroom/internal/jobs"
 	"flightroom/internal/jobs/campaign"
-	"flightroom/internal/limits"
 )
 
 type campaignPage struct {
@@ -57,23 +55,19 @@ func (c *Console) campaignPage(v *visit) (err error) {
 
 // compareGroup shows the group's diff, unless the job that stands for it has moved on just now.
 func (p *campaignPage) compareGroup() error {
-	job, err := p.console.Jobs.WithContents(p.ctx, p.Actor, p.Matching[0].Job, org.See)
-	if err != nil || job.Progress().Group != p.Matching[0].Group {
+	reading, err := p.console.Jobs.Read(p.ctx, p.Actor, p.Matching[0].Job)
+	if err != nil || reading.Job.Progress().Group != p.Matching[0].Group {
 		return err
 	}
-	p.Diff = onJob{p.inProject, job}.compare(jobs.Whole, "")
-	room := limits.PageDiffBytes
-	var eager []*changedFile
-	for _, r := range p.Diff.Repositories {
-		for _, f := range r.Files {
-			f.Editable = false
-			if !f.Large() && room > 0 {
-				eager = append(eager, f)
-				room -= f.Bytes
-			}
-		}
+	if p.Diff, err = (review{onJob{p.inProject, reading.Job}, reading}).show(jobs.Whole); err != nil {
+		return err
 	}
-	draw(p.ctx, eager...)
+	// The diff stands for many jobs, so nothing is offered that would act on just this one.
+	for _, f := range p.Diff.files() {
+		f.CommentPath = ""
+		f.Mark = ""
+		f.Viewed = false
+	}
 	return nil
 }
 

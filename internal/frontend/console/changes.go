@@ -1,118 +1,161 @@
 package console
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"mime"
-	"net/http"
 	"net/url"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
-	"flightroom/internal/frontend/console/diffview"
+	"flightroom/internal/domain/patch"
 	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 )
 
+// review is a page that shows a job's change to one reader.
+type review struct {
+	onJob
+	reading *jobs.Reading
+}
+
+func (v *visit) enterReview(id string) (review, error) {
+	reading, err := v.console.Jobs.Read(v.ctx, v.Actor, id)
+	if err != nil {
+		return review{}, err
+	}
+	project, err := v.enterProject(reading.Job.Project, "Jobs")
+	return review{onJob{project, reading.Job}, reading}, err
+}
+
 // changes are one part of a job's change, in every repository.
 type changes struct {
-	Part                  jobs.Part
-	Parts                 []option
-	Repositories          []changedRepository
-	Files, Added, Removed int
+	Part         jobs.Part
+	Parts        []option
+	Repositories []changedRepository
+	// The counts leave out a repository whose change was discarded while another's was not.
+	Files, Added, Removed, Viewed int
+	// EarlierVisit is when the reader saw another version, and Newer counts the files that differ from that one.
+	EarlierVisit time.Time
+	Newer        int
 }
 
 type changedRepository struct {
-	Name, Patch string
-	Files       []*changedFile
+	target
+	// Patch is empty for a part that cannot be downloaded.
+	Patch     string
+	Files     []*changedFile
+	Discarded bool
 }
 
-type changedFile struct {
-	*diffview.Diff
-	ID, Repository string
-	// CommentPath is how a comment on this file names it to the agent.
-	CommentPath string
-	// Address shows the file alone. Table is nil for one that is left to be loaded from there.
-	Address string
-	Table   *diffview.Table
-	// Editable offers to comment on the file and to drop it.
-	Split, Editable bool
+// Tree arranges the files by folder.
+func (r changedRepository) Tree() []treeEntry { return treeOf(r.Files, 0) }
+
+func (c *changes) files() (all []*changedFile) {
+	for _, r := range c.Repositories {
+		all = append(all, r.Files...)
+	}
+	return all
 }
 
 // Split reports whether diffs are shown side by side.
 func (v *visit) Split() bool { return v.Query("view") == "split" }
 
-// changes returns the part that the address asks for, and the edit that the question is about, if any.
-func (p jobPage) changes() (shown, asked *changes) {
-	has := func(holds func(change.Target) bool) bool { return slices.ContainsFunc(p.Job.Targets, holds) }
+// IgnoresSpace reports whether lines that differ only in white space are shown as unchanged.
+func (v *visit) IgnoresSpace() bool { return v.Query("space") == "ignore" }
+
+// layout returns the parameters that say how diffs are shown, to be carried to another page.
+func (v *visit) layout() url.Values {
+	query := url.Values{}
+	if v.Split() {
+		query.Set("view", "split")
+	}
+	if v.IgnoresSpace() {
+		query.Set("space", "ignore")
+	}
+	return query
+}
+
+// parts lists the parts of the change that are worth choosing between.
+func (p review) parts() []option {
+	job := p.Job
 	parts := options(string(jobs.Whole), "Whole change")
+	if !p.reading.EarlierVisit().IsZero() {
+		parts = append(parts, option{string(jobs.Since), "Since you last looked"})
+	}
+	revised := slices.ContainsFunc(job.Targets, func(t change.Target) bool {
+		return len(job.LastRevision(t)) > 0 && slices.ContainsFunc(t.Proposal.Turns, func(number int) bool { return number > job.Offered })
+	})
 	// A question about a push must never stand above an earlier commit, as if a yes were for that.
-	if !p.Job.WaitsToPush() && has(func(t change.Target) bool { return len(jobs.Revision.Of(p.Job, t)) > 0 && len(t.Proposal.Turns) > 1 }) {
+	if revised && !job.WaitsToPush() {
 		parts = append(parts, option{string(jobs.Revision), "Last revision"})
 	}
-	if has(func(t change.Target) bool { return t.HasDraft() }) && p.Job.HasPending() {
+	if job.HasDraft() && job.HasPending() {
 		parts = append(parts, option{string(jobs.Draft), "Not pushed"})
 	}
+	return parts
+}
+
+// chosenChanges returns the part that the address asks for.
+func (p review) chosenChanges() (*changes, error) {
+	parts := p.parts()
 	part := jobs.Whole
 	if slices.ContainsFunc(parts, func(o option) bool { return o.Value == p.Query("part") }) {
 		part = jobs.Part(p.Query("part"))
 	}
-	shown, asked = p.compare(part, ""), p.compare(jobs.Asked, "")
+	shown, err := p.show(part)
+	if err != nil {
+		return nil, err
+	}
 	shown.Parts = parts
-	var (
-		eager []*changedFile
-		room  = limits.PageDiffBytes
-	)
-	for _, r := range append(slices.Clone(asked.Repositories), shown.Repositories...) {
-		for _, f := range r.Files {
-			if !f.Large() && room > 0 || f.Lines == 0 && !f.Uncompared {
-				eager, room = append(eager, f), room-f.Bytes
-			}
+	shown.EarlierVisit = p.reading.EarlierVisit()
+	for _, t := range p.Job.Targets {
+		shown.Newer += len(p.reading.Files(jobs.Since, t).Joined())
+	}
+	return shown, nil
+}
+
+// show lists a part of the change, and draws its first files. The others are left to be loaded as they are reached.
+func (p review) show(part jobs.Part) (*changes, error) {
+	shown := p.list(part)
+	if err := p.compareUnknown(shown.files()); err != nil {
+		return nil, err
+	}
+	shown.count()
+	var first []*changedFile
+	drawn := 0
+	room := limits.PageDiffBytes
+	for _, f := range shown.files() {
+		switch {
+		case !f.HasRows():
+			first = append(first, f)
+		case !f.Large() && !f.Folded() && room > 0 && drawn < limits.PageFiles:
+			first = append(first, f)
+			drawn++
+			room -= f.Bytes
 		}
 	}
-	draw(p.ctx, eager...)
-	return shown, asked
+	return shown, unlessMovedOn(p.draw(first...))
 }
 
-// draw renders files side by side, within one allowance of time for their colours.
-func draw(ctx context.Context, files ...*changedFile) {
-	ctx, cancel := context.WithTimeout(ctx, limits.ColouringTime)
-	defer cancel()
-	var group errgroup.Group
-	group.SetLimit(limits.ColouringsAtOnce)
-	for _, f := range files {
-		group.Go(func() error {
-			f.Table = new(f.Diff.Table(ctx, f.Split))
-			return nil
-		})
+// unlessMovedOn lets a page go out with files undrawn if the job has dropped them just now. The page's stream then says so.
+func unlessMovedOn(err error) error {
+	if fault.Is(err, fault.NotWhatWasReviewed) {
+		return nil
 	}
-	_ = group.Wait() // none fails
+	return err
 }
 
-// compare compares a part of the change: all of it, or only the file with the given id.
-func (p onJob) compare(part jobs.Part, only string) *changes {
-	all, subject := &changes{Part: part}, subjectOf(p.Job)
-	for i, t := range p.Job.Targets {
-		r := changedRepository{Name: t.Repository, Patch: p.Job.Link("") + "/patch?" + url.Values{"repository": {t.Repository}, "part": {string(part)}}.Encode()}
-		for j, f := range part.Of(p.Job, t).Joined() {
-			id := fmt.Sprintf("%s-%d-%d", part, i, j)
-			if only != "" && id != only {
-				continue
-			}
-			file := &changedFile{
-				Diff: diffview.Compare(f), ID: id, Repository: t.Repository, CommentPath: f.Path, Split: p.Split(),
-				Editable: p.Continues() && only == "" && (t.Proposal == nil || t.Proposal.Pending()),
-				Address:  p.Job.Link("") + "/file?" + url.Values{"part": {string(part)}, "file": {id}, "of": {subject}, "view": {p.Query("view")}}.Encode(),
-			}
-			if len(p.Job.Targets) > 1 {
-				file.CommentPath = t.Repository + ": " + f.Path
-			}
-			r.Files = append(r.Files, file)
-			all.Files, all.Added, all.Removed = all.Files+1, all.Added+file.Added, all.Removed+file.Removed
+// list returns a part's files with what is on record about them. It loads none.
+func (p review) list(part jobs.Part) *changes {
+	all := &changes{Part: part}
+	subject := subjectOf(p.Job)
+	for _, t := range p.Job.Targets {
+		r := changedRepository{target: p.target(t), Discarded: t.Proposal != nil && t.Proposal.State == change.Discarded}
+		if part != jobs.Since {
+			r.Patch = p.Job.Link("") + "/patch?" + url.Values{"repository": {t.Repository}, "part": {string(part)}}.Encode()
+		}
+		for _, f := range p.reading.Files(part, t).Joined() {
+			r.Files = append(r.Files, p.file(part, subject, r, f))
 		}
 		if len(r.Files) > 0 {
 			all.Repositories = append(all.Repositories, r)
@@ -121,39 +164,35 @@ func (p onJob) compare(part jobs.Part, only string) *changes {
 	return all
 }
 
-type filePage struct {
-	onJob
-	File *changedFile
+// compareUnknown compares the files that have no comparison on record, as far as a page has room for that.
+func (p review) compareUnknown(files []*changedFile) error {
+	room := limits.ComparedBytesPerJob
+	for _, f := range files {
+		if _, known := p.reading.Comparison(f.File); known || room <= 0 {
+			continue
+		}
+		if err := p.reading.Load(p.ctx, &f.File); err != nil {
+			return unlessMovedOn(err)
+		}
+		f.Comparison, _ = patch.CompareFile(f.File, limits.ComparedBytes)
+		room -= f.OldBytes + f.NewBytes
+	}
+	return nil
 }
 
-// filePage shows one file, and only as it was on the page that links to it.
-func (c *Console) filePage(v *visit) error {
-	page, err := v.enterJob(true)
-	if err != nil {
-		return err
+func (c *changes) count() {
+	anyStands := slices.ContainsFunc(c.Repositories, func(r changedRepository) bool { return !r.Discarded })
+	for _, r := range c.Repositories {
+		if r.Discarded && anyStands {
+			continue
+		}
+		for _, f := range r.Files {
+			c.Files++
+			c.Added += f.Added
+			c.Removed += f.Removed
+			if f.Viewed {
+				c.Viewed++
+			}
+		}
 	}
-	if of := v.Query("of"); of == "" || of != subjectOf(page.Job) {
-		return fault.New(fault.NotWhatWasReviewed, "The change has moved on since its page was loaded. Load the job again.")
-	}
-	found := page.compare(jobs.Part(v.Query("part")), cmp.Or(v.Query("file"), "none"))
-	if found.Files == 0 {
-		return fault.New(fault.NotFound, "The change has no such file.")
-	}
-	file := found.Repositories[0].Files[0]
-	draw(v.ctx, file)
-	return v.render("file", filePage{page, file})
-}
-
-func (c *Console) downloadPatch(v *visit) error {
-	patch, err := c.Jobs.Diff(v.ctx, v.Actor, v.param("id"), v.Query("repository"), jobs.Part(v.Query("part")))
-	if err != nil {
-		return err
-	}
-	v.attach(cmp.Or(v.Query("repository"), "change") + "-" + v.param("id") + ".patch")
-	return send(v.echo, http.StatusOK, "text/x-diff; charset=utf-8", []byte(patch))
-}
-
-// attach has the browser save the answer as a file.
-func (v *visit) attach(name string) {
-	v.echo.Response().Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }

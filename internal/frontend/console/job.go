@@ -9,15 +9,15 @@ import (
 	"flightroom/internal/apply"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
-	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
+	"flightroom/internal/jobs"
 	"flightroom/internal/limits"
 )
 
 func (c *Console) jobRoutes() {
 	c.page("/jobs/:id", c.jobPage, c.jobForms())
 	c.page("/jobs/:id/events", c.streamJob, nil)
-	c.page("/jobs/:id/file", c.filePage, nil)
+	c.page("/jobs/:id/file", c.filePage, forms{"view": c.markViewed})
 	c.page("/jobs/:id/patch", c.downloadPatch, nil)
 	c.page("/jobs/:id/commits", c.commitsPage, forms{"adopt": c.adopt})
 	c.page("/jobs/:id/moved", c.movedPage, nil)
@@ -30,16 +30,13 @@ type onJob struct {
 	Job *change.Job
 }
 
-func (v *visit) enterJob(withContents bool) (page onJob, err error) {
-	if withContents {
-		page.Job, err = v.console.Jobs.WithContents(v.ctx, v.Actor, v.param("id"), org.See)
-	} else {
-		page.Job, err = v.console.Jobs.Get(v.ctx, v.Actor, v.param("id"))
+func (v *visit) enterJob() (onJob, error) {
+	job, err := v.console.Jobs.Get(v.ctx, v.Actor, v.param("id"))
+	if err != nil {
+		return onJob{}, err
 	}
-	if err == nil {
-		page.inProject, err = v.enterProject(page.Job.Project, "Jobs")
-	}
-	return page, err
+	project, err := v.enterProject(job.Project, "Jobs")
+	return onJob{project, job}, err
 }
 
 // subjectOf names what a person is asked to judge: the diff and the question.
@@ -55,40 +52,36 @@ func subjectOf(j *change.Job) string {
 }
 
 // stampOf changes whenever the job's page would, except by steps of the timeline.
-func stampOf(j *change.Job) string {
+func stampOf(j *change.Job, paused bool) string {
 	var proposals []*change.Proposal
 	for _, t := range j.Targets {
 		proposals = append(proposals, t.Proposal)
 	}
-	shown, _ := json.Marshal([]any{j.State, j.Error, j.Delay, j.StopRequested, subjectOf(j), proposals}) // it is stored as JSON
+	shown, _ := json.Marshal([]any{j.State, j.Error, j.Delay, j.StopRequested, subjectOf(j), proposals, paused}) // it is stored as JSON
 	return fmt.Sprintf("%.8x", sha256.Sum256(shown))
 }
 
 type jobPage struct {
 	onJob
+	standing
 	Subject, Stamp string
 	Turns          []turn
 	LastEvent      int
-	Proposals      []proposal
-	// All decides on every pending proposal at once.
-	All decision
-	// Unpushed are the repositories that lack their part of a change which others have.
-	Unpushed []decision
-	outlook  change.Outlook
 	// Changes are nil while the agent works, and when a script asks only for the status.
 	Changes  *changes
 	Question *changes
 }
 
-func (c *Console) jobPage(v *visit) (err error) {
-	var page jobPage
-	statusOnly := v.Query("only") == "status"
-	if page.onJob, err = v.enterJob(!statusOnly); err != nil {
+// StatusOnly reports whether a script is asking for just the parts of the page that it keeps fresh.
+func (v *visit) StatusOnly() bool { return v.Query("only") == "status" }
+
+func (c *Console) jobPage(v *visit) error {
+	shown, err := v.enterReview(v.param("id"))
+	if err != nil {
 		return err
 	}
-	job := page.Job
-	page.Subject = subjectOf(job)
-	page.Stamp = stampOf(job)
+	job := shown.Job
+	page := jobPage{onJob: shown.onJob, Subject: subjectOf(job), Stamp: stampOf(job, v.Paused)}
 	events, err := c.Jobs.Events(v.ctx, v.Actor, job.ID, 0, limits.TimelineEvents)
 	if err != nil {
 		return err
@@ -100,13 +93,31 @@ func (c *Console) jobPage(v *visit) (err error) {
 	if err := page.weigh(); err != nil {
 		return err
 	}
-	if !statusOnly && !job.State.Busy() {
-		page.Changes, page.Question = page.changes()
-		if err := c.Watcher.Soon(v.ctx, job); err != nil {
-			c.Log.Warn("poll_not_hastened", "job", job.ID, "error", err)
-		}
+	if v.StatusOnly() || job.State.Busy() {
+		return v.render("job", page)
+	}
+	if page.Changes, err = shown.chosenChanges(); err != nil {
+		return err
+	}
+	if page.Question, err = shown.show(jobs.Asked); err != nil {
+		return err
+	}
+	// Neither of these is worth losing the page for, as on a full disk.
+	if err := shown.reading.Record(v.ctx); err != nil {
+		c.Log.Warn("visit_not_recorded", "job", job.ID, "error", err)
+	}
+	if err := c.Watcher.Soon(v.ctx, job); err != nil {
+		c.Log.Warn("poll_not_hastened", "job", job.ID, "error", err)
 	}
 	return v.render("job", page)
+}
+
+// Badge names the job's state.
+func (p jobPage) Badge() badge {
+	if p.Job.State == change.Closed && p.Reverted() {
+		return badge{"Reverted", "quiet", "cross"}
+	}
+	return jobBadge(p.Job)
 }
 
 // Continues reports whether the actor can start another run.
@@ -114,29 +125,12 @@ func (p onJob) Continues() bool {
 	return p.Proposes() && p.Job.State.Settled() && p.Job.State != change.Closed
 }
 
-// Retries reports whether sending the failed request again, as a follow-up, says all that it said.
-func (p jobPage) Retries() bool {
-	turn, failure := p.Job.Turn(), p.Job.Error
-	if failure != nil && (failure.Code == fault.SpendLimit || failure.Reason == "no_branch") {
-		return false // it would fail the same way
-	}
-	return p.Can(change.DoFollowUp) && (turn.Kind == change.Ask || turn.Kind == change.FollowUp) && len(turn.Comments)+len(turn.Drop) == 0
-}
-
-// NoAnswer is why the actor may not answer the question, or nil.
-func (p jobPage) NoAnswer() *fault.Error { return p.outlook.Refusals[change.DoAnswer] }
-
 // Updates reports whether to offer an update. A draft with no proposal needs one only to be asked about again, or after a conflict.
 func (p jobPage) Updates() bool {
 	return p.Can(change.DoUpdate) && (p.Job.HasPending() || p.Conflicted() || slices.ContainsFunc(p.Job.Targets, change.Target.Held))
 }
 
-// InReview reports whether a pull request is open.
-func (p jobPage) InReview() bool {
-	return slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal != nil && t.Proposal.State == change.InReview })
-}
-
-// Conflicted reports whether an update is the next step.
+// Conflicted reports whether the change is known to clash with its base.
 func (p jobPage) Conflicted() bool {
 	return p.Problem != nil && p.Problem.Code == fault.Conflict || p.Job.Error != nil && p.Job.Error.Code == fault.Conflict ||
 		slices.ContainsFunc(p.Job.Targets, func(t change.Target) bool { return t.Proposal.Pending() && len(t.Proposal.Conflicts) > 0 })
@@ -166,7 +160,7 @@ type movedPage struct {
 
 func (c *Console) movedPage(v *visit) (err error) {
 	var page movedPage
-	if page.onJob, err = v.enterJob(false); err != nil {
+	if page.onJob, err = v.enterJob(); err != nil {
 		return err
 	}
 	if page.Drifts, err = c.Apply.Moved(v.ctx, v.Actor, page.Job.ID); err != nil {

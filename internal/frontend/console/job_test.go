@@ -52,7 +52,7 @@ func TestDecisionsHoldOnlyForTheDiffOnScreen(t *testing.T) {
 		old.Press(button).Is(http.StatusConflict).Shows("no longer the one with that fingerprint")
 		v.Post(pathOf(job), "do", do, "fingerprint", " ").Is(http.StatusConflict)
 	}
-	v.Get(pathOf(job) + "/file?part=whole&file=whole-0-0&of=" + job.Fingerprint + "-1").Is(http.StatusConflict)
+	v.Get(fileAddress(t, old)).Is(http.StatusConflict)
 	if now := s.Owner.Job(job); now.Proposals[0].State != change.Open || repo.View().Read("main", "a.txt") != "one\n" {
 		t.Errorf("the proposal is %s", now.Proposals[0].State)
 	}
@@ -231,7 +231,7 @@ func BenchmarkJobPage(b *testing.B) {
 		b.Fatal("the page shows no coloured diff")
 	}
 	for name, path := range map[string]string{
-		"unified": "", "split": "?view=split", "status": "?only=status", "one file": "/file?part=whole&file=whole-0-19&of=" + job.Fingerprint + "-1",
+		"unified": "", "split": "?view=split", "status": "?only=status", "one file": strings.TrimPrefix(fileAddress(b, v.Get(pathOf(job))), pathOf(job)),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
@@ -270,7 +270,7 @@ func TestUpdateIsOfferedWhereItIsTheNextStep(t *testing.T) {
 	v := consoletest.SignIn(t, s.Replica, owner)
 	shared := s.Ask(change.Proposed, servertest.Write("b.txt", "b\n"))
 	repo.Commit(shared.Proposals[0].Branch, gittest.Files{"theirs.txt": "x"})
-	v.Get(pathOf(shared)).Press("Apply to main").Shows("Merge it by hand", "Review their commits")
+	v.Get(pathOf(shared)).Press("Apply to main").Shows("merge it by hand", "Review their commits")
 	repo.Git("branch", "-f", "main", shared.Proposals[0].Branch)
 	v.Get(pathOf(s.Owner.Act(shared, "apply", nil))).Shows("Merged into main")
 

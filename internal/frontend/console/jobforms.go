@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"strconv"
 
 	"flightroom/internal/apply"
@@ -22,7 +23,11 @@ func (c *Console) jobForms() forms {
 		"answer": func(v *visit) error {
 			return v.toJob(c.Jobs.Answer(v.ctx, v.Actor, v.param("id"), jobs.Answer{Question: v.posted("question"), Allow: v.posted("allow") == "yes"}))
 		},
-		"follow-up": c.followUp, "run-plan": c.followUp, "retry": c.followUp,
+		"follow-up": c.followUp, "run-plan": c.followUp,
+		"retry": func(v *visit) error {
+			number, _ := strconv.Atoi(v.posted("turn")) // zero is no turn's, and is refused
+			return v.toJob(c.Jobs.TryAgain(v.ctx, v.Actor, v.param("id"), number))
+		},
 		"drop": func(v *visit) error {
 			drop := []change.Place{{Repository: v.posted("repository"), Path: v.posted("path")}}
 			return v.toJob(c.Jobs.FollowUp(v.ctx, v.Actor, v.param("id"), jobs.FollowUp{Drop: drop}))
@@ -35,10 +40,8 @@ func (v *visit) toJob(job *change.Job, err error) error {
 	if err != nil {
 		return err
 	}
-	if v.Split() {
-		return v.redirect(job.Link("") + "?view=split")
-	}
-	return v.redirect(job.Link(""))
+	page := url.URL{Path: job.Link(""), RawQuery: v.layout().Encode()}
+	return v.redirect(page.String())
 }
 
 func pressing(operation func(context.Context, org.Actor, string) (*change.Job, error)) handler {
@@ -75,7 +78,7 @@ func (c *Console) followUp(v *visit) error {
 	if err != nil {
 		return err
 	}
-	followUp := jobs.FollowUp{Request: v.posted("request"), ReviewComments: v.ticked("review_comments"), Choices: choices}
+	followUp := jobs.FollowUp{Request: v.posted("request"), ReviewComments: v.ticked("review_comments"), BaseBranch: v.posted("base_branch"), Choices: choices}
 	for _, typed := range v.typedComments() {
 		line, err := strconv.Atoi(cmp.Or(typed.Line, "0"))
 		if err != nil || line < 0 {

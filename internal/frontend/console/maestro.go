@@ -12,7 +12,8 @@ import (
 func (c *Console) maestroRoutes() {
 	c.page("/projects/:project/maestro", c.maestroPage, forms{
 		"ask": func(v *visit) error {
-			thread, err := c.Maestro.Ask(v.ctx, v.Actor, v.param("project"), maestro.Prompt{
+			// The answer goes on if the person leaves the page, and is there when they come back.
+			thread, err := c.Maestro.Ask(context.WithoutCancel(v.ctx), v.Actor, v.param("project"), maestro.Prompt{
 				Question: v.posted("question"), AI: v.posted("ai"), Conversation: v.Query("conversation"), Job: v.Query("job"),
 			})
 			return v.done(err, v.With("conversation", thread.ID), "")
@@ -41,6 +42,9 @@ type maestroPage struct {
 	Earlier []maestro.Summary
 	Next    string
 }
+
+// Waits reports whether a card cannot be confirmed until the pause is lifted.
+func (p maestroPage) Waits(card maestro.Card) bool { return p.Paused() && !maestro.WorksInPause(card) }
 
 // LastAI is the AI that the conversation goes on with.
 func (p maestroPage) LastAI() string {

@@ -140,7 +140,7 @@ func (c *Console) ask(v *visit) error {
 	}
 	request := jobs.Request{
 		Request: cmp.Or(v.posted("suggestion"), v.posted("request")), Repositories: v.form["repository"],
-		BaseBranch: v.posted("base_branch"), Choices: choices,
+		BaseBranch: v.posted("base_branch"), Ticket: v.posted("ticket"), Issue: v.posted("issue"), Choices: choices,
 	}
 	if v.form.Has("suggestion") {
 		// One click must be enough, whatever is ticked.

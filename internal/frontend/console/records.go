@@ -102,7 +102,7 @@ func (c *Console) receiptsPage(v *visit) (err error) {
 }
 
 func (c *Console) jobReceiptsPage(v *visit) error {
-	on, err := v.enterJob(false)
+	on, err := v.enterJob()
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 type status struct {
 	Stamp   string `json:"stamp"`
 	Subject string `json:"subject"`
+	Closed  bool   `json:"closed"`
 }
 
 // streamJob sends a job's steps as they happen, each batch followed by its status.
@@ -50,7 +51,7 @@ func (c *Console) streamJob(v *visit) error {
 				fmt.Fprintf(w, "id: %d\nevent: step\ndata: %s\n\n", event.Number, data)
 			}
 		}
-		data, _ := json.Marshal(status{stampOf(job), subjectOf(job)}) // only strings
+		data, _ := json.Marshal(status{stampOf(job, v.Paused), subjectOf(job), job.State == change.Closed}) // it cannot fail
 		fmt.Fprintf(w, "event: status\ndata: %s\n\n", data)
 		if err := http.NewResponseController(w).Flush(); err != nil {
 			return err

@@ -11,10 +11,18 @@ import (
 type turn struct {
 	change.Turn
 	Steps, After []change.Event
+	// Answers are the steps in which a person said yes or no, which stay in view when the others are folded.
+	Answers []answer
 	// Live marks the turn that is still going on.
 	Live bool
 	// Lost marks a turn that ended early, and added nothing to the proposal that it began on.
 	Lost bool
+}
+
+// answer is a person's yes or no, and the question that it was to.
+type answer struct {
+	change.Event
+	Question string
 }
 
 // Tally sums up the steps.
@@ -33,11 +41,22 @@ func turnsOf(j *change.Job, events []change.Event) []turn {
 		turns[i] = turn{Turn: t, Live: i == len(turns)-1 && j.State.Busy()}
 		turns[i].Lost = t.End != "" && j.Offered > 0 && i >= j.Offered && !j.TurnPushed(i+1) && !turns[i].Live
 	}
-	at, over := 0, false
+	var (
+		at       int
+		over     bool
+		question string
+	)
 	for _, e := range events {
-		switch t := &turns[at]; {
+		t := &turns[at]
+		if e.Kind == change.EventQuestion {
+			question = e.Text
+		}
+		switch {
+		case e.Kind == change.EventAnswer && !t.Live:
+			t.Answers = append(t.Answers, answer{e, question})
 		case e.Kind == change.EventRequest:
-			at, over = min(at+1, len(turns)-1), false
+			at = min(at+1, len(turns)-1)
+			over = false
 		case e.Kind == change.EventState:
 			over = e.State.Settled()
 			if e.State == change.Failed || e.State == change.Stopped {

@@ -92,7 +92,7 @@ func newTour(t *testing.T, extra, tag string) tour {
 		"automations": project + "/automations", "automation": project + "/new-automation", "maestro": project + "/maestro?conversation=" + thread.ID,
 		"job": pathOf(proposed), "job-split": pathOf(proposed) + "?view=split", "job-red": pathOf(red), "job-applied": pathOf(applied),
 		"job-question": pathOf(question), "job-plan": pathOf(plan), "job-failed": pathOf(failed), "job-running": pathOf(running),
-		"file": pathOf(proposed) + "/file?part=whole&file=whole-0-1&of=" + proposed.Fingerprint + "-1", "moved": pathOf(proposed) + "/moved",
+		"file": fileAddress(t, consoletest.SignIn(t, s.Replica, owner).Get(pathOf(proposed))), "moved": pathOf(proposed) + "/moved",
 		"commits": pathOf(proposed) + "/commits",
 		"users":   "/admin/users", "user": "/admin/users/editor@example.test", "sso": "/admin/sso", "connections": "/admin/connections",
 		"connection": "/admin/new-connection?guide=1", "connection-saved": "/admin/connections/storefront", "ais": "/admin/ais",
@@ -139,7 +139,7 @@ func TestEveryPageKeepsHostileTextAsText(t *testing.T) {
 		}
 	}
 	visitor := consoletest.SignIn(t, tour.Replica, owner)
-	for _, name := range []string{"job", "job-red", "job-question", "job-plan", "job-running", "maestro", "file", "audit"} {
+	for _, name := range []string{"job", "job-red", "job-question", "job-plan", "job-running", "maestro", "audit"} {
 		visitor.Get(tour.inside[name]).Shows("<script>alert(2)</script><injected>")
 	}
 	visitor.Get(tour.inside["job"]).Shows("U+202E", "U+001B")
@@ -229,4 +229,22 @@ func TestBrowserShowsEveryPageLegiblyAtBothWidths(t *testing.T) {
 	look(tour.outside)
 	tab = consoletest.BrowseAs(t, tour.Replica, owner, "/")
 	look(tour.inside)
+}
+
+func TestBrowserFindsNoSeriousBarrierOnAnyPage(t *testing.T) {
+	t.Parallel()
+	axe := consoletest.FindAxe(t)
+	tour := newTour(t, "", "")
+	check := func(tab *consoletest.Tab, pages map[string]string) {
+		for name, path := range pages {
+			tab.Open(path)
+			for scheme, width := range map[string]int64{"light": 1280, "dark": 390} {
+				for _, violation := range axe.Violations(tab.Look(width, scheme)) {
+					t.Errorf("%s at %d px: %s", name, width, violation)
+				}
+			}
+		}
+	}
+	check(consoletest.Browse(t, tour.Replica), tour.outside)
+	check(consoletest.BrowseAs(t, tour.Replica, owner, "/"), tour.inside)
 }

@@ -100,6 +100,9 @@ func (v *visit) identify() (err error) {
 
 func signedIn(h handler) handler {
 	return func(v *visit) (err error) {
+		if v.Actor.ID == "" && v.request.Header.Get("Accept") == "text/event-stream" {
+			return fault.New(fault.Unauthenticated, "You are signed out.") // a stream cannot follow the way to the sign-in page
+		}
 		if v.Actor.ID == "" {
 			return v.redirect(signInAddress(v.request.URL.RequestURI()))
 		}

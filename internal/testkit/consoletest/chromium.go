@@ -12,6 +12,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"flightroom/internal/testkit/realpart"
@@ -92,7 +93,24 @@ func Browse(tb testing.TB, r *servertest.Replica) *Tab {
 // BrowseAs opens a tab in which a user has signed in and landed on a path.
 func BrowseAs(tb testing.TB, r *servertest.Replica, email, path string) *Tab {
 	tb.Helper()
-	return Browse(tb, r).Open(signInLink(tb, r, email, path))
+	return Browse(tb, r).SignIn(r, email, path)
+}
+
+// SignIn signs a user in, and lands on a path.
+func (t *Tab) SignIn(r *servertest.Replica, email, path string) *Tab {
+	t.tb.Helper()
+	return t.Open(signInLink(t.tb, r, email, path))
+}
+
+// Offline cuts the tab off from the network, or connects it again.
+func (t *Tab) Offline(off bool) *Tab {
+	t.tb.Helper()
+	conditions := []*network.Conditions{{Offline: off, DownloadThroughput: -1, UploadThroughput: -1}}
+	_, err := chromedp.Call(t.ctx, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{MatchedNetworkConditions: conditions})
+	if err != nil {
+		t.tb.Fatal(err)
+	}
+	return t
 }
 
 func run[T any](t *Tab, action chromedp.Action[T]) T {
@@ -166,7 +184,7 @@ func visible(selector, words string) string {
 		(e) => e.checkVisibility() && !e.disabled && (e.innerText.trim() === %s || e.ariaLabel === %[2]s))`, quote(selector), quote(words))
 }
 
-const pressable = "a, button, summary, label, td.new"
+const pressable = "a, button, summary, label"
 
 // Offers reports whether something with the words can be clicked now.
 func (t *Tab) Offers(words string) bool {

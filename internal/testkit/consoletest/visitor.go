@@ -165,6 +165,18 @@ func (p Page) require(want bool, texts []string) Page {
 	return p
 }
 
+// Follow opens the first link that has exactly the words.
+func (p Page) Follow(words string) Page {
+	p.visitor.tb.Helper()
+	for _, n := range p.Elements() {
+		if address, isLink := Attribute(n, "href"); isLink && TextOf(n) == words {
+			return p.visitor.Get(address)
+		}
+	}
+	p.visitor.tb.Fatalf("%s has no link %q: %.3000s", p.Path, words, p.Text())
+	return p
+}
+
 // Copyable returns the first text that the page offers to copy.
 func (p Page) Copyable() string {
 	p.visitor.tb.Helper()

@@ -53,7 +53,8 @@ func colour(ctx context.Context, file string, hunks []patch.Hunk) []hunkStyles {
 			<-colourings
 			done <- styles
 		}()
-		lexer, room := lexerFor(file), limits.ColouredBytes
+		lexer := lexerFor(file)
+		room := limits.ColouredBytes
 		for i := 0; lexer != nil && i < len(hunks); i++ {
 			for _, without := range []patch.Op{patch.Added, patch.Removed} {
 				room -= colourSide(ctx, lexer, hunks[i].Lines, styles[i], without, room)
@@ -99,8 +100,10 @@ func colourSide(ctx context.Context, lexer chroma.Lexer, lines []patch.Line, sty
 		class := classOf(token.Type)
 		for n := len(token.Value); n > 0 && len(side) > 0; n-- {
 			side[0][at] = class
-			if at++; at == len(side[0]) {
-				side, at = side[1:], 0
+			at++
+			if at == len(side[0]) {
+				side = side[1:]
+				at = 0
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"html/template"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,45 +19,24 @@ import (
 	"flightroom/internal/limits"
 )
 
-// Diff is one compared file.
+// Diff is one joined file, and what is known of how it changed.
 type Diff struct {
 	change.File
-	Added, Removed int
-	// Bytes and Lines measure the rows.
-	Bytes, Lines int
-	Binary       bool
-	// Uncompared marks a file that is too large to compare until somebody opens it.
-	Uncompared bool
-
-	hunks []patch.Hunk
+	patch.Comparison
 }
 
-// Compare compares a file whose contents are loaded, unless it is huge.
+// Compare compares a file whose contents are loaded, unless it differs over a huge stretch.
 func Compare(f change.File) *Diff {
-	f = charset.DecodeFile(f)
-	d := &Diff{File: f, Binary: patch.IsBinary(f.Old.Content) || patch.IsBinary(f.New.Content)}
-	if d.Binary || f.Old.Hash == f.New.Hash {
-		return d
-	}
-	if d.Uncompared = true; len(f.Old.Content)+len(f.New.Content) <= limits.ComparedBytes {
-		d.compare()
-	}
-	return d
+	c, _ := patch.CompareFile(f, limits.ComparedBytes)
+	return &Diff{f, c}
 }
 
-func (d *Diff) compare() {
-	d.hunks, d.Uncompared = patch.Of(d.File), false
-	for _, h := range d.hunks {
-		for _, line := range h.Lines {
-			d.Lines, d.Bytes = d.Lines+1, d.Bytes+len(line.Text)
-			switch line.Op {
-			case patch.Added:
-				d.Added++
-			case patch.Removed:
-				d.Removed++
-			}
-		}
-	}
+// HasRows reports whether there are lines to show, or may be.
+func (d *Diff) HasRows() bool { return d.Lines > 0 || d.Uncompared }
+
+// NeedsContents reports whether the file has to be loaded before its Table can be drawn with the options.
+func (d *Diff) NeedsContents(o Options) bool {
+	return d.HasRows() && !d.Loaded() && (d.Hunks == nil || len(o.Revealed) > 0)
 }
 
 // Large reports whether the file is shown only when somebody asks for it.
@@ -77,11 +57,24 @@ func (d *Diff) Notes() (notes []string) {
 	case d.Old.Hash == d.New.Hash:
 		notes = append(notes, "The content is unchanged.")
 	case d.Binary:
-		notes = append(notes, fmt.Sprintf("A binary file: %d bytes before, %d after.", len(d.Old.Content), len(d.New.Content)))
-	case d.Lines == 0 && !d.Uncompared:
+		notes = append(notes, fmt.Sprintf("A binary file: %d bytes before, %d after.", d.OldBytes, d.NewBytes))
+	case !d.HasRows():
 		notes = append(notes, "The file is empty.")
+	case d.Reduced():
+		notes = append(notes, "Only the patch of this closed job is kept, so no more of the file can be shown.")
 	}
 	return notes
+}
+
+// Options say how a file is drawn.
+type Options struct {
+	// ID starts the id of each line: ID-R12 is the new side's twelfth, and ID-L12 a removed one.
+	ID                 string
+	Split, IgnoreSpace bool
+	// Revealed are unchanged lines to show besides those around each hunk.
+	Revealed Ranges
+	// Reveal returns the address that shows more of them. If it is nil, none are offered.
+	Reveal func(Range) string
 }
 
 // Table is a file's rows.
@@ -89,29 +82,61 @@ type Table struct {
 	Rows template.HTML
 	// Cut reports that the rows stop short of the end.
 	Cut bool
+	// OnlySpace reports that all the changes are of white space, which is being ignored.
+	OnlySpace bool
+	// Whole is the address that shows all of the file, if there is more and it would fit.
+	Whole string
 }
 
-// Table renders the rows, side by side or in one column. What has not been coloured when ctx ends stays plain.
-func (d *Diff) Table(ctx context.Context, split bool) Table {
-	if d.Uncompared {
-		d.compare()
+// Table renders the rows. What has not been coloured when ctx ends stays plain.
+func (d *Diff) Table(ctx context.Context, o Options) Table {
+	if !d.HasRows() {
+		return Table{}
 	}
-	hunks, cut := shorten(d.hunks)
+	if d.Reduced() {
+		o.Revealed = nil
+		o.Reveal = nil
+	}
+	if d.Hunks == nil {
+		d.Comparison, _ = patch.CompareFile(d.File, math.MaxInt)
+	}
+	hunks := d.Hunks
+	if len(o.Revealed) > 0 {
+		hunks = reveal(hunks, charset.Decode(d.New.Content), o.Revealed)
+	}
+	var table Table
+	hunks, table.Cut = shorten(hunks)
+	if o.IgnoreSpace && len(hunks) > 0 {
+		hunks = ignoreSpace(hunks, len(o.Revealed) > 0)
+		table.OnlySpace = !table.Cut && !slices.ContainsFunc(hunks, hasChanges)
+	}
 	styles := colour(ctx, d.Path, hunks)
-	w := writer{allCRLF: allCRLF(hunks)}
+	w := writer{Options: o, allCRLF: allCRLF(hunks)}
 	w.out.Grow(min(d.Bytes, limits.OpenedBytes) * 4)
+	shown := 0
 	for i, h := range hunks {
+		w.gap(Range{shown + 1, h.NewStart}, h.Header())
 		markWords(h.Lines, styles[i])
-		w.hunk(h, styles[i], split)
+		w.hunk(h, styles[i])
+		shown = h.NewStart + h.NewLines
 	}
-	return Table{template.HTML(w.out.String()), cut} //nolint:gosec // The writer escapes.
+	if len(hunks) > 0 && !table.Cut {
+		w.gap(Range{shown + 1, d.NewLines}, "")
+	}
+	if w.offered && d.NewLines+d.Lines <= limits.OpenedLines && d.NewBytes+d.Bytes <= limits.OpenedBytes {
+		table.Whole = o.Reveal(Range{1, d.NewLines})
+	}
+	table.Rows = template.HTML(w.out.String()) //nolint:gosec // The writer escapes.
+	return table
 }
 
 func shorten(hunks []patch.Hunk) (_ []patch.Hunk, cut bool) {
-	lines, room := 0, limits.OpenedBytes
+	lines := 0
+	room := limits.OpenedBytes
 	for i, h := range hunks {
 		for j, line := range h.Lines {
-			if lines++; lines > limits.OpenedLines || len(line.Text) > room {
+			lines++
+			if lines > limits.OpenedLines || len(line.Text) > room {
 				line.Text = safetext.CutBytes(line.Text, room) + "…\n"
 				h.Lines = append(slices.Clip(h.Lines[:j]), line)
 				return append(slices.Clip(hunks[:i]), h), true

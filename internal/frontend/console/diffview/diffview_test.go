@@ -36,7 +36,7 @@ func TestRows(t *testing.T) {
 		"no last newline":      {"a.txt", "a\n", "a", "no newline at the end", ""},
 	} {
 		for _, split := range []bool{false, true} {
-			rows := string(compared(c.path, c.before, c.after).Table(t.Context(), split).Rows)
+			rows := string(compared(c.path, c.before, c.after).Table(t.Context(), Options{Split: split}).Rows)
 			if !strings.Contains(rows, c.want) || c.never != "" && strings.Contains(rows, c.never) {
 				t.Errorf("%s: got %s", name, rows)
 			}
@@ -75,7 +75,7 @@ func TestEveryChangedLineShowsExactlyItsText(t *testing.T) {
 				want[opClasses[line.Op]] = append(want[opClasses[line.Op]], strings.TrimSuffix(line.Text, "\n"))
 			}
 		}
-		rows := compared(path, before, after).Table(t.Context(), rapid.Bool().Draw(t, "split")).Rows
+		rows := compared(path, before, after).Table(t.Context(), Options{Split: rapid.Bool().Draw(t, "split")}).Rows
 		for _, cell := range cells.FindAllStringSubmatch(string(rows), -1) {
 			got[cell[1]] = append(got[cell[1]], html.UnescapeString(tags.ReplaceAllString(cell[2], "")))
 		}
@@ -92,7 +92,7 @@ func TestAFileIsShownPlainWhileEveryLexerIsStuck(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
-	if rows := string(compared("a.go", "", "func f() {}\n").Table(ctx, false).Rows); !strings.Contains(rows, ">func f() {}<") {
+	if rows := string(compared("a.go", "", "func f() {}\n").Table(ctx, Options{}).Rows); !strings.Contains(rows, ">func f() {}<") {
 		t.Errorf("got %s", rows)
 	}
 }
@@ -107,7 +107,7 @@ func TestAHugeFileIsFoldedAndSaysWhereItIsCut(t *testing.T) {
 		"one enormous line":     {strings.Repeat("é", limits.OpenedBytes), true},
 	} {
 		d := compared("a.js", "", c.content)
-		if table := d.Table(t.Context(), false); !d.Large() || table.Cut != c.cut || len(table.Rows) > 2*limits.OpenedBytes {
+		if table := d.Table(t.Context(), Options{}); !d.Large() || table.Cut != c.cut || len(table.Rows) > 2*limits.OpenedBytes {
 			t.Errorf("%s: large %t, cut %t, %d bytes", name, d.Large(), table.Cut, len(table.Rows))
 		}
 	}
@@ -122,7 +122,7 @@ func BenchmarkHostile(b *testing.B) {
 		b.Run(path, func(b *testing.B) {
 			for b.Loop() {
 				ctx, cancel := context.WithTimeout(b.Context(), limits.ColouringTime)
-				compared(path, "", content).Table(ctx, false)
+				compared(path, "", content).Table(ctx, Options{})
 				cancel()
 			}
 		})

@@ -10,6 +10,7 @@ import (
 
 	"flightroom/internal/domain/patch"
 	"flightroom/internal/domain/safetext"
+	"flightroom/internal/limits"
 )
 
 // spelledPerLine keeps a line of nothing but hidden characters from swelling the page.
@@ -17,8 +18,11 @@ const spelledPerLine = 16
 
 // writer writes rows by hand, because a template takes many times as long.
 type writer struct {
+	Options
 	out     strings.Builder
 	allCRLF bool
+	// offered reports that some gap has offered its lines.
+	offered bool
 }
 
 func (w *writer) put(parts ...string) {
@@ -27,38 +31,83 @@ func (w *writer) put(parts ...string) {
 	}
 }
 
-func (w *writer) hunk(h patch.Hunk, styles hunkStyles, split bool) {
-	w.put(`<tr class="hunk"><td colspan="`, map[bool]string{true: "4", false: "3"}[split], `">`, h.Header(), "</td></tr>\n")
-	if !split {
+// gap writes the row between two hunks, with the ways to show the lines that it stands for.
+// Header is that of the hunk below, or empty at the end of the file.
+func (w *writer) gap(hidden Range, header string) {
+	offers := w.Reveal != nil && hidden.Len() > 0
+	if header == "" && !offers {
+		return
+	}
+	columns := "3"
+	if w.Split {
+		columns = "4"
+	}
+	w.put(`<tr class="hunk"><td colspan="`, columns, `">`)
+	if offers {
+		w.offer(hidden, header == "")
+	}
+	w.put("<span>", header, "</span></td></tr>\n")
+}
+
+func (w *writer) offer(hidden Range, atEnd bool) {
+	w.offered = true
+	link := func(r Range, words string, args ...any) {
+		w.put(`<a href="`, template.HTMLEscapeString(w.Reveal(r)), `" data-reveals="`, strconv.Itoa(r.First), `">`, fmt.Sprintf(words, args...), "</a>")
+	}
+	const step = limits.RevealedLines
+	switch {
+	case hidden.Len() == 1:
+		link(hidden, "Show 1 more line")
+		return
+	case hidden.Len() <= step:
+		link(hidden, "Show %d more lines", hidden.Len())
+		return
+	}
+	if hidden.First > 1 {
+		link(Range{hidden.First, hidden.First + step - 1}, "↓ %d lines below", step)
+	}
+	if !atEnd {
+		link(Range{hidden.Last - step + 1, hidden.Last}, "↑ %d lines above", step)
+	}
+	if hidden.Len() <= limits.FoldedLines {
+		link(hidden, "All %d lines", hidden.Len())
+	}
+}
+
+// side is one of the two columns of numbers. It is the letter in a line's id.
+type side string
+
+const (
+	oldSide side = "L"
+	newSide side = "R"
+)
+
+func (w *writer) hunk(h patch.Hunk, styles hunkStyles) {
+	if !w.Split {
 		for i, line := range h.Lines {
 			w.put("<tr>")
-			w.number(line.Op, line.Old, false)
-			w.number(line.Op, line.New, true)
+			w.number(line, oldSide)
+			w.number(line, newSide)
 			w.code(line, styles[i])
 			w.put("</tr>\n")
 		}
 		return
 	}
-	half := func(i int, there, isNew bool) {
+	half := func(i int, there bool, s side) {
 		if !there {
 			w.put(`<td class="n gap"></td><td class="gap"></td>`)
 			return
 		}
-		line := h.Lines[i]
-		number := line.Old
-		if isNew {
-			number = line.New
-		}
-		w.number(line.Op, number, isNew)
-		w.code(line, styles[i])
+		w.number(h.Lines[i], s)
+		w.code(h.Lines[i], styles[i])
 	}
 	for i := 0; i < len(h.Lines); {
 		removed, added := replacement(h.Lines[i:])
 		kept := removed+added == 0
 		for j := range max(removed, added, 1) {
 			w.put("<tr>")
-			half(i+j, kept || j < removed, false)
-			half(i+removed+j, kept || j < added, true)
+			half(i+j, kept || j < removed, oldSide)
+			half(i+removed+j, kept || j < added, newSide)
 			w.put("</tr>\n")
 		}
 		i += max(removed+added, 1)
@@ -67,14 +116,22 @@ func (w *writer) hunk(h patch.Hunk, styles hunkStyles, split bool) {
 
 var opClasses = map[patch.Op]string{patch.Added: " add", patch.Removed: " del"}
 
-// number writes a line's number. One of the new side can be commented on.
-func (w *writer) number(op patch.Op, n int, isNew bool) {
-	w.put(`<td class="n`, opClasses[op])
-	if n > 0 && isNew {
-		w.put(" new")
+// number writes a line's number as a link to itself. A kept line has only one, on the new side.
+// The links are left out of the tab order, which thousands of them would choke; the arrow keys reach them.
+func (w *writer) number(line patch.Line, s side) {
+	n := line.Old
+	if s == newSide {
+		n = line.New
 	}
-	if w.put(`">`); n > 0 {
-		w.put(strconv.Itoa(n))
+	digits := strconv.Itoa(n)
+	w.put(`<td class="n`, opClasses[line.Op], `">`)
+	switch {
+	case n == 0:
+	case s == oldSide && line.Op == patch.Kept:
+		w.put(digits)
+	default:
+		id := w.ID + "-" + string(s) + digits
+		w.put(`<a id="`, id, `" href="#`, id, `" tabindex="-1">`, digits, "</a>")
 	}
 	w.put("</td>")
 }
@@ -87,9 +144,12 @@ func (w *writer) code(line patch.Line, styles []style) {
 	w.put(`<td class="code`, opClasses[line.Op], `">`)
 	spelled := 0
 	for at := 0; at < len(text); {
-		end, s := len(text), style(0)
+		end := len(text)
+		var s style
 		if styles != nil {
-			for s, end = styles[at], at+1; end < len(text) && (styles[end] == s || !utf8.RuneStart(text[end])); {
+			s = styles[at]
+			end = at + 1
+			for end < len(text) && (styles[end] == s || !utf8.RuneStart(text[end])) {
 				end++
 			}
 		}
@@ -119,7 +179,8 @@ func (w *writer) styled(text string, s style, spelled *int) {
 		}
 		w.put(template.HTMLEscapeString(text[:at]))
 		r, size := utf8.DecodeRuneInString(text[at:])
-		switch *spelled++; {
+		*spelled++
+		switch {
 		case *spelled > spelledPerLine:
 			w.put("\uFFFD")
 		case r == utf8.RuneError && size == 1:

@@ -1,7 +1,8 @@
 // @ts-check
 // Comforts for every page. All of them work without this file.
 
-import { always, fetchPage, on, replaceFrom } from "./live.js";
+import { keep, kept, send } from "./drafts.js";
+import { always, fetchPage, on, release, replaceFrom } from "./live.js";
 
 /** @param {HTMLTextAreaElement} field */
 function count(field) {
@@ -14,24 +15,22 @@ function count(field) {
   counter.classList.toggle("over", length > limit);
 }
 
-// A request outlives a reload, or a sign-in that has run out, until the server has taken it.
-const draft = `draft ${location.pathname}`;
-if (location.pathname !== "/sign-in" && document.getElementById("problem") === null) sessionStorage.removeItem(sessionStorage.getItem("sent") ?? "");
-sessionStorage.removeItem("sent");
-
 on("input", "textarea[data-limit]", (element) => {
   const field = /** @type {HTMLTextAreaElement} */ (element);
-  sessionStorage.setItem(draft, field.value);
+  keep("request", field.value);
   count(field);
 });
 
-on("submit", "form:has(textarea[data-limit])", () => sessionStorage.setItem("sent", draft));
 on("submit", "form[action='/sign-out']", () => sessionStorage.clear());
 
-// Other long texts, such as rules and comments on lines, are not left behind without a question.
+const releaseAll = () => [...document.forms].forEach(release);
+
+// Long texts that are not kept as drafts, such as rules, are not left behind without a question.
 addEventListener("beforeunload", (event) => {
-  const unsent = (/** @type {HTMLTextAreaElement} */ field) => field.value !== field.defaultValue && !field.form?.dataset.sent;
-  if ([...document.querySelectorAll(/** @type {"textarea"} */ ("main textarea:not([data-limit])"))].some(unsent)) event.preventDefault();
+  const fields = document.querySelectorAll(/** @type {"textarea"} */ ("main textarea:not([data-limit], [name=comment_text])"));
+  if (![...fields].some((field) => field.value !== field.defaultValue && !field.form?.dataset.sent)) return;
+  event.preventDefault();
+  releaseAll(); // no event tells that the person chose to stay
 });
 
 on("keydown", "textarea[data-sends]", (field, event) => {
@@ -46,14 +45,14 @@ on("submit", "form[method=post]", (form, event) => {
   if (form.dataset.sent) return event.preventDefault();
   form.dataset.sent = "true";
   event.submitter?.setAttribute("aria-busy", "true");
+  if (form.querySelector("textarea[data-limit]") === null) return;
+  event.preventDefault();
+  send(/** @type {HTMLFormElement} */ (form), event.submitter);
 });
 
-addEventListener("pageshow", (event) => {
-  if (event.persisted) {
-    for (const form of document.forms) delete form.dataset.sent;
-    for (const button of document.querySelectorAll("[aria-busy]")) button.removeAttribute("aria-busy");
-  }
-});
+addEventListener("pageshow", (event) => event.persisted && releaseAll());
+// The browser's Stop button leaves the page as it was too.
+/** @type {{navigation?: EventTarget}} */ (/** @type {unknown} */ (window)).navigation?.addEventListener("navigateerror", releaseAll);
 
 on("click", "[data-copy]", async (button) => {
   const text = /** @type {Element} */ (button.previousElementSibling);
@@ -91,7 +90,7 @@ always(() => {
   for (const control of document.querySelectorAll("[data-copy], [data-filters], [data-ticks]")) control.removeAttribute("hidden");
   const field = document.querySelector("textarea[data-limit]");
   if (field instanceof HTMLTextAreaElement) {
-    field.value ||= sessionStorage.getItem(draft) ?? "";
+    field.value ||= kept("request");
     count(field);
   }
 });

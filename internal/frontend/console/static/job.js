@@ -2,16 +2,14 @@
 // Keeps a job's page live. What a person is judging, the diff and the question,
 // is never swapped for another: the page says that it is out of date instead.
 
-import { always, fetchPage, on, replaceFrom } from "./live.js";
+import "./comments.js";
+import { always, cloneOf, fetchPage, on, replaceFrom } from "./live.js";
 
 /** @typedef {{number: number, kind: string, text: string}} Step */
-/** @typedef {{stamp: string, subject: string}} Status */
+/** @typedef {{stamp: string, subject: string, closed: boolean}} Status */
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @param {string} id */
-const cloneOf = (id) => /** @type {HTMLElement} */ (/** @type {HTMLTemplateElement} */ (byId(id)).content.firstElementChild?.cloneNode(true));
 
 const shown = byId("job").dataset;
 
@@ -43,6 +41,7 @@ function outOfDate(subject) {
 
 /** @param {Status} status */
 async function refresh(status) {
+  byId("job").toggleAttribute("data-closed", status.closed);
   if (refreshing || outOfDate(status.subject) || status.stamp === shown.stamp) return;
   refreshing = true;
   try {
@@ -87,70 +86,31 @@ function listen() {
 document.addEventListener("visibilitychange", listen);
 listen();
 
-/**
- * Fills an element with a part of another page, or with the reason why not.
- * @param {Element} place
- * @param {string} address
- * @param {string} selector
- * @param {string} meanwhile
- */
-async function fill(place, address, selector, meanwhile) {
-  const before = [...place.childNodes];
-  const note = Object.assign(document.createElement("p"), { className: "file-note", textContent: meanwhile });
-  place.replaceChildren(note);
-  try {
-    place.replaceChildren(...((await fetchPage(address)).querySelector(selector)?.childNodes ?? []));
-  } catch (error) {
-    note.textContent = /** @type {Error} */ (error).message;
-    place.append(...before);
-  }
-}
+/** @returns {Promise<Document>} */
+const fetchMoved = () => fetchPage(`/jobs/${shown.id}/moved`);
 
-/** @param {Element} link */
-function loadFile(link) {
-  const body = link.closest(".file-body");
-  return body && fill(body, /** @type {HTMLAnchorElement} */ (link).href, ".file-body", "Loading the diff…");
-}
-
-on("click", "[data-load]", (link, event) => {
-  event.preventDefault();
-  loadFile(link);
-});
-
-const approaching = new IntersectionObserver((entries) => {
-  // One at a time: each file pushes the next further away.
-  const link = entries.find((entry) => entry.isIntersecting)?.target;
-  if (link === undefined) return;
-  approaching.disconnect();
-  link.setAttribute("data-load", "click");
-  loadFile(link)?.then(watchFiles);
-}, { rootMargin: "1500px" });
-
-function watchFiles() {
-  for (const link of document.querySelectorAll("[data-load=view]")) approaching.observe(link);
-}
-
-always(() => {
-  watchFiles();
-  for (const file of document.querySelectorAll("[data-comment-path]")) file.classList.add("commentable");
-});
-
-// Asking the host takes a moment, so it waits until somebody is about to apply.
-on("toggle", ".dialog:has([data-moved]):popover-open", (dialog) => {
+// The dialog asks afresh, since somebody is about to apply.
+on("toggle", ".dialog:has([data-moved]):popover-open", async (dialog) => {
   const place = /** @type {Element} */ (dialog.querySelector("[data-moved]"));
-  fill(place, `/jobs/${shown.id}/moved`, "#moved", "Looking at what else has moved on the base…");
+  place.replaceChildren("Looking at what else has moved on the base…");
+  try {
+    place.replaceChildren(...((await fetchMoved()).getElementById("moved")?.childNodes ?? []));
+  } catch (error) {
+    place.replaceChildren(/** @type {Error} */ (error).message);
+  }
 });
 
-on("click", ".commentable td.new", (cell) => {
-  const row = /** @type {HTMLTableRowElement} */ (cell.parentElement);
-  const remark = cloneOf("line-comment");
-  const [path, line] = remark.querySelectorAll("input");
-  const text = /** @type {HTMLTextAreaElement} */ (remark.querySelector("textarea"));
-  path.value = cell.closest("[data-comment-path]")?.getAttribute("data-comment-path") ?? "";
-  line.value = cell.textContent ?? "";
-  text.ariaLabel = `Comment on line ${line.value}`;
-  remark.querySelector("td")?.setAttribute("colspan", String(row.cells.length));
-  remark.querySelector("button")?.addEventListener("click", () => remark.remove());
-  row.after(remark);
-  text.focus();
+/** @type {Promise<Document | null> | undefined} */
+let moved;
+
+// Files that the agent only read are known to have moved only once the host is asked, so the page does not wait for that.
+always(async () => {
+  if (document.getElementById("drift") === null) return;
+  moved ??= fetchMoved().catch(() => null); // the Apply dialog says why, should it matter
+  const read = [...((await moved)?.querySelectorAll("[data-read]") ?? [])];
+  const drift = document.getElementById("drift");
+  if (drift === null) return;
+  const heading = Object.assign(document.createElement("h3"), { textContent: "Files have moved on the base" });
+  drift.lastElementChild?.replaceChildren(heading, ...read.map((element) => element.cloneNode(true)));
+  drift.hidden = read.length === 0;
 });

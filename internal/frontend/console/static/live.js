@@ -75,3 +75,28 @@ export function always(prepare) {
   prepare();
   document.addEventListener("replaced", prepare);
 }
+
+/**
+ * Copies the element inside one of the page's templates.
+ * @param {string} id
+ */
+export function cloneOf(id) {
+  const template = /** @type {HTMLTemplateElement} */ (document.getElementById(id));
+  return /** @type {HTMLElement} */ (document.importNode(template.content, true).firstElementChild);
+}
+
+/**
+ * Lets a form be sent again.
+ * @param {HTMLFormElement} form
+ */
+export function release(form) {
+  delete form.dataset.sent;
+  for (const control of form.elements) control.removeAttribute("aria-busy");
+}
+
+/**
+ * Returns what the browser would post for a form.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} submitter
+ */
+export const bodyOf = (form, submitter) => new URLSearchParams(/** @type {string[][]} */ ([...new FormData(form, submitter)]));
