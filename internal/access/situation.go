@@ -38,7 +38,7 @@ func Situate(ctx context.Context, q store.Queries, actor org.Actor, j *change.Jo
 	if s.Role, err = q.ProjectRole(ctx, j.ProjectID, actor.ID); err != nil {
 		return s, err
 	}
-	if s.Policy, err = q.Policy(ctx, j.ProjectID, actor.ID); err != nil {
+	if s.Policy, err = q.JobPolicy(ctx, j, actor.ID); err != nil {
 		return s, err
 	}
 	if s.Paused, err = q.Paused(ctx); err != nil {

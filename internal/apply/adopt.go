@@ -58,7 +58,7 @@ func (s *Service) Adoptable(ctx context.Context, actor org.Actor, id, repository
 	if err != nil {
 		return nil, err
 	}
-	rules, err := s.DB.Policy(ctx, job.ProjectID, actor.ID)
+	rules, err := s.DB.JobPolicy(ctx, job, actor.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strconv"
+	"strings"
 
+	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
 )
@@ -73,6 +76,31 @@ func (q Queries) MergePolicies(ctx context.Context, projectID string, levels pol
 	}
 	renamed, err := q.renamedRepositories(ctx, projectID)
 	return rules.Renamed(renamed), err
+}
+
+// RulesFor fits rules to the names that a job uses, of which another repository may have taken one since.
+func (q Queries) RulesFor(ctx context.Context, rules policy.Effective, j *change.Job) (policy.Effective, error) {
+	if !rules.HasSections() {
+		return rules, nil
+	}
+	presentByFormer := map[string]string{}
+	for _, t := range j.Targets {
+		present, err := value[string](ctx, q, `SELECT name FROM repositories WHERE id = $1`, t.RepositoryID)
+		if err != nil {
+			return rules, err
+		}
+		presentByFormer[strings.ToLower(t.Repository)] = strings.ToLower(cmp.Or(present, t.Repository))
+	}
+	return rules.Renamed(presentByFormer), nil
+}
+
+// JobPolicy is Policy for one job.
+func (q Queries) JobPolicy(ctx context.Context, j *change.Job, userID string) (policy.Effective, error) {
+	rules, err := q.Policy(ctx, j.ProjectID, userID)
+	if err != nil {
+		return rules, err
+	}
+	return q.RulesFor(ctx, rules, j)
 }
 
 // LevelPolicy is one level's policy, as a setting.

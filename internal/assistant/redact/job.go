@@ -19,6 +19,9 @@ func (s Screen) Job(ctx context.Context, j *change.Job, outlook *change.Outlook,
 	if err != nil {
 		return apitypes.Job{}, err
 	}
+	if s.rules, err = s.DB.RulesFor(ctx, s.rules, j); err != nil {
+		return apitypes.Job{}, err
+	}
 	// What the agent wrote may quote any file that it read or changed.
 	mayQuote := s.noAI || slices.ContainsFunc(sent, func(e change.Excerpt) bool { return s.hides(e.Repository, e.Path) })
 	for _, turn := range j.Turns {

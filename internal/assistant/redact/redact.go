@@ -73,6 +73,9 @@ func (s Screen) Diff(ctx context.Context, j *change.Job, targets []change.Target
 	if err := s.NeedFiles(); err != nil {
 		return diff, err
 	}
+	if s.rules, err = s.DB.RulesFor(ctx, s.rules, j); err != nil {
+		return diff, err
+	}
 	for _, t := range targets {
 		files := part.Of(j, t)
 		if path != "" {

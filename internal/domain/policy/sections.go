@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,7 +42,10 @@ func (e Effective) HasSections() bool { return len(e.sections) > 0 }
 // Renamed tells In the present names of repositories by their former ones, in lower
 // case. A job goes on calling a repository what it was called when the job began.
 func (e Effective) Renamed(presentByFormer map[string]string) Effective {
-	e.renamed = presentByFormer
+	all := map[string]string{}
+	maps.Copy(all, e.renamed)
+	maps.Copy(all, presentByFormer)
+	e.renamed = all
 	return e
 }
 

@@ -41,7 +41,7 @@ func (r *run) recheckAll(ctx context.Context) error {
 	if _, err := access.Standing(ctx, q, turn.By, job.ProjectID, org.Propose); err != nil {
 		return err
 	}
-	rules, err := q.Policy(ctx, job.ProjectID, turn.By.ID)
+	rules, err := q.JobPolicy(ctx, job, turn.By.ID)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ func TestRulesForOneRepositorySurviveItsRenaming(t *testing.T) {
 
 	w.Owner.OK("PATCH "+project+"/repositories/web", body{"name": "site"})
 	contains(t, w.Owner.OK("GET "+project+"/policy", nil).Text, "[site] # the site")
+	w.Repo("newcomer", files{"a.txt": "one\n"})
+	w.Owner.OK("PATCH "+project+"/repositories/newcomer", body{"name": "web"})
 	w.followUp(job, change.Proposed, writeIn("web", "docs/b.md", "b\n"), finish())
 	results := w.Model.Last().Results()
 	contains(t, results[len(results)-1], "deny edit docs/**")
