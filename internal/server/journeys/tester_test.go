@@ -1,9 +1,12 @@
 package journeys
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +16,11 @@ import (
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
 	"flightroom/internal/frontend/api"
+	"flightroom/internal/gate"
+	"flightroom/internal/pathguard"
+	"flightroom/internal/testkit/gittest"
 	"flightroom/internal/testkit/servertest"
+	"flightroom/internal/workcopy"
 )
 
 func (w *world) tested(path string) admin.PathVerdict {
@@ -59,28 +66,116 @@ func TestRulesAreTriedOnPastJobs(t *testing.T) {
 	same(t, try("/projects/other", "deny read **"))
 }
 
-// The tester's verdict on a file, and on the folder that it is in, is what a real job meets.
-func TestTheTesterAgreesWithJobs(t *testing.T) {
-	paths := []string{"a.txt", "docs/b.md", "docs/deep/c.csv", "Secrets/d.txt", "src/secrets/e.sql", "AGENTS.md", "prod-db/f.txt", ".github/workflows/g.md", ".env"}
+var testedPaths = []string{"a.txt", "docs/b.md", "docs/deep/c.csv", "Secrets/d.txt", "src/secrets/e.sql", "AGENTS.md", "prod-db/f.txt", ".github/workflows/g.md", ".env"}
+
+func testedFiles() files {
 	content := files{}
-	for _, path := range paths {
+	for _, path := range testedPaths {
 		content[path] = "one\n"
 	}
-	w := start(t, content)
-	random := rand.New(rand.NewPCG(19, 5))
-	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	rules := func() string {
-		return strings.Join(each(random.IntN(4), func(int) string {
-			return pick("allow read", "ask read", "deny read", "classify read", "allow edit", "ask edit", "deny edit") + " " +
-				pick("secrets/", "/secrets/", "docs/", "docs/**", "docs/*", "*.csv", "*.md", "src/**/*.sql", "deep", "**")
-		}), "\n")
+	return content
+}
+
+// dice makes up policies.
+type dice struct{ *rand.Rand }
+
+func (d dice) pick(from ...string) string { return from[d.IntN(len(from))] }
+
+func (d dice) policy() policy.Policy {
+	lines := each(d.IntN(4), func(int) string {
+		return d.pick("allow read", "ask read", "deny read", "classify read", "allow edit", "ask edit", "deny edit") + " " +
+			d.pick("secrets/", "/secrets/", "docs/", "docs/**", "docs/*", "*.csv", "*.md", "src/**/*.sql", "deep", "**")
+	})
+	return policy.Policy{
+		Rules: strings.Join(lines, "\n"), ProductionMarkers: policy.Lines{"prod-db"}, ProductionAction: policy.Action(d.pick("", "", "deny")),
+		StartMode: policy.Mode(d.pick("", "", "", "", "", "", "manual", "plan")), ModeFloor: policy.Mode(d.pick("", "", "", "", "", "", "", "manual")),
 	}
-	for range 10 {
-		w.Owner.OK("PUT /policy", body{"rules": rules(), "production_markers": "prod-db", "production_action": pick("ask", "deny")})
-		w.policy(body{"rules": rules(), pick("start_mode", "mode_floor"): pick("auto", "auto", "auto", "manual", "plan")})
-		w.Owner.OK("PATCH "+project+"/repositories/app", body{"folder": pick("", "", "", "docs")})
-		for _, i := range random.Perm(len(paths))[:3] {
-			path := paths[i]
+}
+
+// The gate itself is quick enough to be asked about thousands of cases.
+func TestForesightAgreesWithTheGate(t *testing.T) {
+	t.Parallel()
+	cache, err := workcopy.Open(workcopy.Options{Folder: t.TempDir(), HTTP: http.DefaultClient})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cache.Close()
+	base, err := cache.Fetch(t.Context(), workcopy.Remote{Key: "app", URL: gittest.NewHost(t).Create("app.git", testedFiles()).URL, Token: gittest.Token}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer base.Close()
+	d := dice{rand.New(rand.NewPCG(19, 5))}
+	for range 300 {
+		levels := policy.Levels{Organization: d.policy(), Project: d.policy(), Member: d.policy()}
+		rules, err := levels.Merge()
+		if err != nil {
+			t.Fatal(err)
+		}
+		terms := gate.Terms{Policy: rules, Mode: rules.StartMode}
+		home := d.pick("", "", "", "docs")
+		g, err := gate.New([]gate.Source{{Name: "app", Work: base, Base: base.Snapshot(), Folder: home}}, &gate.Ledger{}, terms)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, path := range testedPaths {
+			for _, access := range []policy.Access{policy.Read, policy.Edit} {
+				foreseen := terms.Foresee(access, path, home)
+				if got := pass(g, access, path); got != foreseen.Action {
+					t.Fatalf("to %s %s meets %s, not %+v, under %+v", access, path, got, foreseen, levels)
+				}
+				usual, exceptions := terms.ForeseeFolder(access, pathguard.Parent(path), home)
+				isTold := slices.ContainsFunc(exceptions, func(e gate.Exception) bool { return e.Action == foreseen.Action })
+				if strings.Contains(path, "/") && usual.Action != foreseen.Action && !isTold {
+					t.Fatalf("to %s %s meets %+v, and its folder says %+v but %+v, under %+v", access, path, foreseen, usual, exceptions, levels)
+				}
+			}
+		}
+	}
+}
+
+// pass makes a call, says yes to its questions, and returns the strictest thing that it met.
+// Its edit leaves the text as it is, so that one work copy serves every case.
+func pass(g *gate.Gate, access policy.Access, path string) policy.Action {
+	met := policy.Allow
+	call := func() error {
+		if access == policy.Edit {
+			_, err := g.Repositories()[0].Edit(path, func(gate.File) (gate.Rewrite, error) { return gate.Rewrite{Text: "one\n"}, nil })
+			return err
+		}
+		file, err := g.Repositories()[0].Read(path)
+		if file.Shape != "" {
+			met = policy.Classify
+		}
+		return err
+	}
+	answers := map[string]bool{}
+	for {
+		g.Answers = answers
+		err := g.Pass(gate.Call{Access: access, Label: string(access), Text: path}, call)
+		question, asks := errors.AsType[*change.Question](err)
+		switch {
+		case asks:
+			met = policy.Ask
+			answers[question.Key] = true
+		case err != nil:
+			return policy.Deny
+		default:
+			return met
+		}
+	}
+}
+
+// A few cases go all the way, from the saved policy through the API to a real job.
+func TestTheTesterAgreesWithJobs(t *testing.T) {
+	w := start(t, testedFiles())
+	d := dice{rand.New(rand.NewPCG(19, 5))}
+	for range 4 {
+		w.Owner.OK("PUT /policy", d.policy())
+		w.Owner.OK("PUT "+project+"/policy", d.policy())
+		w.Owner.OK("PATCH "+project+"/repositories/app", body{"folder": d.pick("", "docs")})
+		for _, i := range d.Perm(len(testedPaths))[:2] {
+			path := testedPaths[i]
 			verdict := w.tested(path)
 			if got := w.meets(read(path)); got != verdict.Read.Action {
 				t.Errorf("a read of %s meets %s, and the tester says %+v", path, got, verdict.Read)
@@ -89,19 +184,6 @@ func TestTheTesterAgreesWithJobs(t *testing.T) {
 				t.Errorf("an edit of %s meets %s, and the tester says %+v", path, got, verdict.Edit)
 			}
 		}
-		for _, path := range paths[1:5] {
-			requireFolderTells(t, w.tested(path[:strings.LastIndex(path, "/")+1]), w.tested(path))
-		}
-	}
-}
-
-func requireFolderTells(t *testing.T, folder, file admin.PathVerdict) {
-	told := map[string]bool{"read " + string(folder.Read.Action): true, "edit " + string(folder.Edit.Action): true}
-	for _, e := range folder.Exceptions {
-		told[string(e.Access)+" "+string(e.Action)] = true
-	}
-	if !told["read "+string(file.Read.Action)] || !told["edit "+string(file.Edit.Action)] {
-		t.Errorf("%+v is neither the rule nor an exception in %+v", file, folder)
 	}
 }
 
