@@ -2,13 +2,11 @@ package diffview
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
 
 	"flightroom/internal/domain/patch"
 	"flightroom/internal/limits"
@@ -68,9 +66,6 @@ func colour(ctx context.Context, file string, hunks []patch.Hunk) []hunkStyles {
 		return unstyled(hunks)
 	}
 }
-
-// lexerFor goes by the name alone.
-func lexerFor(file string) chroma.Lexer { return lexers.Match(path.Base(file)) }
 
 // colourSide colours one side of a hunk, as far as there is room, and returns how many bytes that took.
 func colourSide(ctx context.Context, lexer chroma.Lexer, lines []patch.Line, styles hunkStyles, without patch.Op, room int) int {
