@@ -67,8 +67,8 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 // undescribed has no pull request to rewrite.
 type undescribed struct{ watch.Proposals }
 
-func (undescribed) Describe(context.Context, *change.Job, change.Target) (string, error) {
-	return "", nil
+func (undescribed) Complete(context.Context, *change.Job, change.Target, *change.Sighting) error {
+	return nil
 }
 
 func inWorld(t *testing.T, test func(*world), sites ...*site) {
@@ -202,11 +202,11 @@ func TestFiveHundredQuietPullRequestsCostUnderFiveHundredRequestsAnHour(t *testi
 			w.propose(0)
 		}
 		time.Sleep(48 * time.Hour)
-		w.run(time.Hour)
+		w.run(2 * time.Hour) // On GitLab, that many full looks at once take more than one hour's allowance.
 		s.repo.Edit(1, "work", providers.PullRequestText{})
 		before := s.Usage().Requests
 		w.run(time.Hour)
-		// The hour before held the day's one full look at each.
+		// The hours before held the day's one full look at each.
 		hourly := s.Usage().Requests - before + (before-2*500)/24
 		w.Logf("%d requests in a quiet hour, and %d with its share of the full looks", s.Usage().Requests-before, hourly)
 		if hourly >= 500 {
