@@ -102,7 +102,7 @@ func newTour(t *testing.T, extra, tag string) tour {
 		"campaign-group": "/campaigns/" + campaign.ID + "?group=" + campaign.Groups[0].Group,
 		"receipts":       "/admin/receipts", "receipts-job": pathOf(proposed) + "/receipts",
 		"all-tokens": "/admin/tokens", "login": "/login/0123456789abcdef0123456789abcdef?name=Laptop",
-		"account": "/account", "host-accounts": "/account/hosts", "conventions": project + "/conventions?repository=app", "tokens": "/account/tokens", "mcp": "/account/mcp", "policy-member": "/account/policy", "error": "/nowhere",
+		"account": "/account", "host-accounts": "/account/hosts", "conventions": project + "/conventions?repository=storefront", "tokens": "/account/tokens", "mcp": "/account/mcp", "policy-member": "/account/policy", "error": "/nowhere",
 	}, map[string]string{"sign-in": "/sign-in", "password": invited.URL, "first-run": firstRun}}
 }
 
@@ -117,7 +117,9 @@ func TestEveryPageKeepsHostileTextAsText(t *testing.T) {
 	tour := newTour(t, hostileText, hostileName)
 	templates, _ := filepath.Glob("templates/*.html")
 	for _, file := range templates {
-		if name := strings.TrimSuffix(filepath.Base(file), ".html"); tour.inside[name]+tour.outside[name] == "" {
+		name := strings.TrimSuffix(filepath.Base(file), ".html")
+		// The page for leaving to a host only answers a form, and has no address.
+		if name != "leaving" && tour.inside[name]+tour.outside[name] == "" {
 			t.Errorf("the tour leaves out the page %s", name)
 		}
 	}
