@@ -39,6 +39,8 @@ linters:
       forbid:
         - { pattern: \.MoveBase$, msg: only apply moves a base branch }
         - { pattern: ^(os\.StartProcess|syscall\.(Exec|ForkExec|StartProcess))$, msg: the product starts no process }
+    misspell:
+      ignore-rules: [noteable] # as GitLab spells it
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -54,7 +54,7 @@ func (s *site) proposeFile(on replica, path string) apitypes.Job {
 
 func TestAfterARestoreJobsCatchUpWithTheHost(t *testing.T) {
 	t.Parallel()
-	onBoth(t, func(t *testing.T, s *site) {
+	onBoth(t, func(_ *testing.T, s *site) {
 		original := s.serve()
 		first, second, third := s.proposeFile(original, "1.txt"), s.proposeFile(original, "2.txt"), s.propose(original)
 		original.terminate()

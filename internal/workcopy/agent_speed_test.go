@@ -34,14 +34,13 @@ func (c *contest) guarded() *gate.Gate {
 }
 
 // call runs one tool call and no round.
-func (c *contest) call(g *gate.Gate, tool, arguments string) string {
+func (c *contest) call(g *gate.Gate, tool, arguments string) {
 	reply := llm.Message{Role: llm.Assistant, Calls: []llm.Call{{ID: "1", Name: tool, Arguments: arguments}}}
 	t := &agent.Transcript{Entries: []agent.Entry{{Message: reply}}}
 	err := (&agent.Agent{Gate: g, Supervisor: nobody{}, Transcript: t, Rounds: &agent.Rounds{}}).Run(c.Context())
 	if !fault.Is(err, fault.RoundLimit) || strings.HasPrefix(t.Entries[1].Text, "error:") {
 		c.b.Fatal(err, t.Entries[1:])
 	}
-	return t.Entries[1].Text
 }
 
 // BenchmarkAgent races two whole steps of the agent, guards and masking included, against ripgrep's bare search.

@@ -21,7 +21,7 @@ type overlay struct {
 	files map[string]change.File
 }
 
-func (o overlay) bytes() (total int64) {
+func (o overlay) editedBytes() (total int64) {
 	for _, f := range o.files {
 		total += int64(len(f.Old.Content) + len(f.New.Content))
 	}
@@ -38,7 +38,7 @@ func (c *Copy) edit(steps func() error) error {
 	maps.Copy(c.files, before.files)
 	err := steps()
 	if err == nil {
-		err = c.claim.Need(c.use(), c.overlay.bytes())
+		err = c.claim.Need(c.use(), c.editedBytes())
 	}
 	if err != nil {
 		c.overlay = before

@@ -3,7 +3,7 @@ package policy
 import "flightroom/internal/domain/fault"
 
 // labels are what the policy page calls the fields.
-var labels = map[string]string{
+var labels = map[string]string{ //nolint:gosec // These are labels, not credentials.
 	"unreviewed_apply": "If the AI reviewer has not agreed", "mode_floor": "Loosest mode allowed",
 	"start_mode": "Mode", "start_effort": "Effort", "start_review_rounds": "Review rounds", "min_review_rounds": "Fewest AI review rounds",
 	"production_action": "When an edit adds a marker", "exposure_action": "When it opens a way in from outside", "automation_profile": "Automations",

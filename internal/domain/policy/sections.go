@@ -55,7 +55,8 @@ func RenameSection(rules, from, to string) string {
 	changed := false
 	for i, line := range lines {
 		if name, isHeading := sectionName(withoutComment(line)); isHeading && name == strings.ToLower(from) {
-			lines[i] = "[" + to + line[strings.Index(line, "]"):]
+			_, rest, _ := strings.Cut(line, "]")
+			lines[i] = "[" + to + "]" + rest
 			changed = true
 		}
 	}

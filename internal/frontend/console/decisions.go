@@ -109,7 +109,7 @@ func (p *jobPage) weigh() (err error) {
 	}
 	p.outlook = access.Allowed(job, p.situation)
 	p.NextStep = p.situation.NextStep(job, p.outlook)
-	undecided := slices.DeleteFunc(p.Targets(), func(t target) bool { return !t.Pending() && !(job.WaitsToPush() && t.HasDraft()) })
+	undecided := slices.DeleteFunc(p.Targets(), func(t target) bool { return !t.Pending() && (!job.WaitsToPush() || !t.HasDraft()) })
 	p.All = p.decision("all", nil, undecided)
 	p.All.Next = p.NextStep.Action
 	for i, t := range p.Targets() {

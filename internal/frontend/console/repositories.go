@@ -104,7 +104,7 @@ func (p *pickPage) discover() {
 			p.offer(r.CloneURL, false)
 		}
 		p.Next = next
-		listed = listed + len(found)
+		listed += len(found)
 	}
 }
 

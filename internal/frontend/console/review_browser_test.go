@@ -31,8 +31,8 @@ func hides(tab *consoletest.Tab, text string) *consoletest.Tab {
 	return tab.Until(`!document.body.innerText.includes("` + text + `")`)
 }
 
-func focusIsOn(tab *consoletest.Tab, text string) *consoletest.Tab {
-	return tab.Until(`document.activeElement.closest("tr, summary")?.innerText.includes("` + text + `")`)
+func focusIsOn(tab *consoletest.Tab, text string) {
+	tab.Until(`document.activeElement.closest("tr, summary")?.innerText.includes("` + text + `")`)
 }
 
 func TestBrowserReadsAChange(t *testing.T) {
@@ -66,7 +66,7 @@ func TestBrowserReadsAChange(t *testing.T) {
 }
 
 func TestBrowserKeepsTypedTextUntilTheServerHasIt(t *testing.T) {
-	inEachLook(t, func(t *testing.T, s *servertest.Server, open func(string) *consoletest.Tab) {
+	inEachLook(t, func(_ *testing.T, s *servertest.Server, open func(string) *consoletest.Tab) {
 		tab := open(project).Fill("Ask for a change", "Count to two")
 		tab.Offline(true).Click("Ask in app").Sees("Your text is kept").Offline(false)
 		s.Model.Then(editA(), servertest.Finish())

@@ -38,9 +38,9 @@ func fileAddress(tb testing.TB, page consoletest.Page) string {
 	return ""
 }
 
-func followUp(s *servertest.Server, job apitypes.Job, want change.State, steps ...llmtest.Step) apitypes.Job {
+func followUp(s *servertest.Server, job apitypes.Job, want change.State, steps ...llmtest.Step) {
 	s.Model.Then(steps...)
-	return s.Owner.Settle(s.Owner.Act(job, "follow-up", body{"request": "More"}), want)
+	s.Owner.Settle(s.Owner.Act(job, "follow-up", body{"request": "More"}), want)
 }
 
 func TestContextOpensWithoutScripts(t *testing.T) {

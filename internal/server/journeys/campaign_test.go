@@ -264,12 +264,11 @@ func TestEveryLevelCanLowerTheSlotsAndOnlyTheOrganizationRaisesThem(t *testing.T
 	f.Owner.OK("PUT "+project+"/policy", body{"max_running_jobs": 50})
 	careful := f.Member("careful@example.test", org.Editor)
 	careful.OK("PUT /me/policy", body{"max_running_jobs": 1})
-	run := func(by *servertest.Client) llmtest.Gate {
+	run := func(by *servertest.Client) {
 		held := llmtest.Hold(finish())
 		f.Model.Then(held.Step)
 		by.Submit(body{})
 		<-held.Reached
-		return held
 	}
 	run(careful)
 	own := careful.Submit(body{})

@@ -48,7 +48,7 @@ func TestOnCallSeesAnExpiredTokenAndARefusedKey(t *testing.T) {
 		w.WriteHeader(http.StatusUnauthorized)
 		return true
 	})
-	s.Owner.Until(job, func(j apitypes.Job) bool { return strings.Contains(s.Log(), "is protected") })
+	s.Owner.Until(job, func(apitypes.Job) bool { return strings.Contains(s.Log(), "is protected") })
 	s.Owner.OK("PUT /pause", nil)
 	contains(t, scrape(t, s), `connection_failing{connection="app"} 1`, `connection_failing{connection="host"} 0`, `ai_failing{ai="scripted"} 1`,
 		`model_calls_total{ai="scripted",result="key_refused"} 1`, "flightroom_paused 1")

@@ -58,14 +58,13 @@ func (c crew) propose(by *servertest.Client, body servertest.Body) apitypes.Job 
 	return by.Settle(by.Submit(body), change.Proposed)
 }
 
-func (c crew) revise(by colleague, job apitypes.Job, path string) apitypes.Job {
+func (c crew) revise(by colleague, job apitypes.Job, path string) {
 	c.Helper()
 	c.Model.Then(servertest.Write(path, "more\n"), servertest.Finish())
 	job = by.Settle(by.Act(job, "follow-up", servertest.Body{"request": "More"}), change.Proposed)
 	if job.Error != nil {
 		c.Fatal(job.Error)
 	}
-	return job
 }
 
 func (c crew) eventually(what string, done func() bool) {
@@ -190,7 +189,7 @@ func TestRightsOnTheHostCountAtOnce(t *testing.T) {
 	}
 
 	job := c.propose(ada.Client, nil)
-	c.host.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+	c.host.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
 		w.WriteHeader(http.StatusBadGateway)
 		return true
 	})
