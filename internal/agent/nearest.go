@@ -29,8 +29,10 @@ func squeeze(text string) string { return strings.Join(strings.Fields(text), "")
 func nearestLine(view, old string) int {
 	longest, offset, n := "", 0, 0
 	for line := range strings.Lines(old) {
-		if line = strings.TrimSpace(line); len(line) > len(longest) {
-			longest, offset = line, n
+		line = strings.TrimSpace(line)
+		if len(line) > len(longest) {
+			longest = line
+			offset = n
 		}
 		n++
 	}
@@ -49,7 +51,8 @@ func nearestLine(view, old string) int {
 			}
 		}
 		if score := 2 * float64(min(shared, len(longest))) / float64(len(line)+len(longest)+1); score > bestScore {
-			best, bestScore = max(n-offset, 1), score
+			best = max(n-offset, 1)
+			bestScore = score
 		}
 	}
 	return best

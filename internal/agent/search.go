@@ -165,7 +165,8 @@ func around(line string, pattern *regexp.Regexp) string {
 	}
 	before := ""
 	if at := pattern.FindStringIndex(line); at != nil && at[0] > width/2 {
-		before, line = "…", line[len(safetext.CutBytes(line, at[0]-width/4)):]
+		before = "…"
+		line = line[len(safetext.CutBytes(line, at[0]-width/4)):]
 	}
 	if len(line) > width {
 		line = safetext.CutBytes(line, width) + "… (line cut)"

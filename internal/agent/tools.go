@@ -108,7 +108,8 @@ func (t tool) definition() llm.Tool {
 		Required   []string            `json:"required,omitempty"`
 	}{Type: "object", Properties: map[string]property{}}
 	for _, p := range t.parameters {
-		if schema.Properties[p.name] = (property{p.kind, p.description}); p.required {
+		schema.Properties[p.name] = property{p.kind, p.description}
+		if p.required {
 			schema.Required = append(schema.Required, p.name)
 		}
 	}

@@ -67,8 +67,10 @@ type Outcome struct {
 // Begin starts a run with a request. Calls that an earlier run left open are closed.
 func (t *Transcript) Begin(request string) {
 	t.answerAll("error: the run ended before this call was made")
-	t.Offered, t.Outcome = nil, nil
-	t.SentBack, t.Lost = false, false
+	t.Offered = nil
+	t.Outcome = nil
+	t.SentBack = false
+	t.Lost = false
 	t.WarnedAt = 0
 	t.Tell(request)
 }

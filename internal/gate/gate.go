@@ -127,7 +127,8 @@ func (g *Gate) Repository(name string) (*Repository, error) {
 	name = strings.TrimSpace(name)
 	names := make([]string, len(g.repositories))
 	for i, r := range g.repositories {
-		if names[i] = r.Name(); strings.EqualFold(name, names[i]) || name == "" && len(names) == 1 {
+		names[i] = r.Name()
+		if strings.EqualFold(name, names[i]) || name == "" && len(names) == 1 {
 			return r, nil
 		}
 	}

@@ -96,7 +96,8 @@ func (r *Repository) withheldContents() iter.Seq2[[]byte, error] {
 			if err == nil {
 				content, err = r.content(r.source.Base, entry.Path)
 			}
-			if total += len(content); total > limits.TouchedBytes {
+			total += len(content)
+			if total > limits.TouchedBytes {
 				err = errors.New("the withheld files are too large to compare")
 			}
 			if !yield(content, err) {

@@ -23,7 +23,8 @@ func (r *Repository) Move(typed, typedTo string) (from, to string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	from, to = source.Path, target.Path
+	from = source.Path
+	to = target.Path
 	if err := r.needMovable(source, target); err != nil {
 		return "", "", err
 	}

@@ -62,7 +62,8 @@ func Resolve(tree Tree, clean string, follow bool) (Route, error) {
 			route.Entry = entry
 			continue
 		}
-		if hops++; hops > limits.LinkHops {
+		hops++
+		if hops > limits.LinkHops {
 			return Route{}, &OutsideError{"its links go round in a circle"}
 		}
 		target, err := linkTarget(tree, next)
@@ -142,7 +143,8 @@ func (a *Aliases) Of(names ...string) ([]string, error) {
 	var queue []alias
 	seen := map[string]bool{}
 	for _, name := range names {
-		queue, seen[name] = append(queue, alias{name: name}), true
+		queue = append(queue, alias{name: name})
+		seen[name] = true
 	}
 	var all []string
 	for i := 0; i < len(queue); i++ {
@@ -155,7 +157,8 @@ func (a *Aliases) Of(names ...string) ([]string, error) {
 					link = ".."
 				}
 				if !seen[name] && !slices.Contains(from.used, link) && len(from.used) < limits.AliasDepth {
-					queue, seen[name] = append(queue, alias{name, append(slices.Clip(from.used), link)}), true
+					queue = append(queue, alias{name, append(slices.Clip(from.used), link)})
+					seen[name] = true
 				}
 			}
 			if target == "" {

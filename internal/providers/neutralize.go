@@ -116,7 +116,8 @@ func Shorten(text string, limit int) string {
 	}
 	used := 0
 	for i, r := range text {
-		if used += units(string(r)); used >= limit && limit > 0 {
+		used += units(string(r))
+		if used >= limit && limit > 0 {
 			return text[:i] + "…"
 		}
 	}
@@ -125,7 +126,8 @@ func Shorten(text string, limit int) string {
 
 func units(text string) (n int) {
 	for _, r := range text {
-		if n++; r > 0xFFFF {
+		n++
+		if r > 0xFFFF {
 			n++
 		}
 	}

@@ -49,7 +49,8 @@ func (m *Meter) Complete(ctx context.Context, request llm.Request) (llm.Reply, e
 		return llm.Reply{}, Explain(m.Log.With("job", m.Spender.Job), m.AI, err)
 	}
 	m.unsaved.Add(m.count(request, reply))
-	if m.EffortUsed = reply.Effort; !slices.Equal(reply.Quirks, m.AI.Quirks) {
+	m.EffortUsed = reply.Effort
+	if !slices.Equal(reply.Quirks, m.AI.Quirks) {
 		m.quirks = reply.Quirks
 	}
 	return reply, nil
@@ -63,7 +64,9 @@ func (m *Meter) count(request llm.Request, reply llm.Reply) change.Usage {
 	}
 	if !u.Known {
 		guess := llm.Usage{Input: guessTokens(request.System, request.Messages...), Output: guessTokens("", reply.Message)}
-		round.Unreported, round.GuessedTokens, round.GuessedUSD = 1, guess.Input+guess.Output, cost(m.AI, guess)
+		round.Unreported = 1
+		round.GuessedTokens = guess.Input + guess.Output
+		round.GuessedUSD = cost(m.AI, guess)
 	}
 	return round
 }

@@ -22,7 +22,7 @@ func (tx *Tx) SaveToken(ctx context.Context, t org.Token, hash string) error {
 
 const (
 	tokenColumns = `tokens.id, user_id, users.email, coalesce(parent_id, ''), tokens.name, scope, mcp_only, projects, tokens.created_at, expires_at, last_used_at` //nolint:gosec // SQL, not a credential.
-	fromTokens   = ` FROM tokens JOIN users ON users.id = user_id ` //nolint:gosec // SQL, not a credential.
+	fromTokens   = ` FROM tokens JOIN users ON users.id = user_id `                                                                                                //nolint:gosec // SQL, not a credential.
 )
 
 func tokenFields(t *org.Token) []any {

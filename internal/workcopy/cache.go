@@ -251,7 +251,8 @@ func (c *Cache) makeRoom(bytes int64) bool {
 		return true
 	}
 	for _, cl := range c.idle() {
-		if c.retire(cl); fits() {
+		c.retire(cl)
+		if fits() {
 			return true
 		}
 	}

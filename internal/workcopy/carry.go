@@ -51,7 +51,8 @@ func (c *Copy) carry(f change.File) (carried change.Files, clean bool, err error
 	if !clean {
 		return nil, false, nil
 	}
-	f.Old, f.New = now, merged
+	f.Old = now
+	f.New = merged
 	if f.From == "" {
 		return change.Files{f}, true, nil
 	}
@@ -165,7 +166,8 @@ func PairMoves(files change.Files) change.Files {
 				continue
 			}
 			if similarity := patch.Similarity(gone.Old.Content, f.New.Content); similarity >= most {
-				best, most = i, similarity
+				best = i
+				most = similarity
 			}
 		}
 		if best >= 0 {
@@ -195,7 +197,8 @@ func (c *Copy) successor(gone change.Version, added change.Files) (int, error) {
 			return -1, err
 		}
 		if similarity := patch.Similarity(gone.Content, candidate.Content); similarity >= most {
-			best, most = i, similarity
+			best = i
+			most = similarity
 		}
 	}
 	return best, nil

@@ -67,7 +67,9 @@ func checkFree(tree, base *packstore.Tree, path string) error {
 		case here != path && e.Tree == nil:
 			return fault.New(fault.Invalid, "%q cannot be made, because %q is not a folder.", path, here)
 		}
-		tree, base, folder = e.Tree, base.Child(name).Tree, here
+		tree = e.Tree
+		base = base.Child(name).Tree
+		folder = here
 	}
 	if tree != nil {
 		return fault.New(fault.Invalid, "%q is a folder, not a file.", path)

@@ -196,7 +196,8 @@ func (v *session) update(cl *clone, store *packstore.Store, commit plumbing.Hash
 func (v *session) open(cl *clone) (*packstore.Store, error) {
 	c := v.cache
 	c.mu.Lock()
-	c.bytes, cl.bytes = c.bytes-cl.bytes, 0 // The store reserves what it finds.
+	c.bytes -= cl.bytes
+	cl.bytes = 0 // The store reserves what it finds.
 	c.mu.Unlock()
 	store, err := packstore.Open(v.ctx, cl.folder, packstore.Options{
 		MaxBytes: c.options.MaxCloneBytes, Unsearchable: c.options.Unsearchable, Admit: cl.admit,
@@ -224,7 +225,8 @@ func (v *session) cloneAfresh(commit plumbing.Hash) (*clone, *packstore.Store, e
 	}
 	v.cache.mu.Lock()
 	defer v.cache.mu.Unlock()
-	cl.used, cl.retired = time.Now(), v.slot.alive.Err() != nil
+	cl.used = time.Now()
+	cl.retired = v.slot.alive.Err() != nil
 	if !cl.retired {
 		v.slot.clone = cl
 	}

@@ -59,7 +59,8 @@ func (c *Copy) ChangeSince(earlier *Copy) (change.Files, error) {
 		if err != nil {
 			return nil, err
 		}
-		f.Old, f.New = before, after
+		f.Old = before
+		f.New = after
 		total += len(before.Content) + len(after.Content)
 		if total > limits.TouchedBytes {
 			return nil, cannotHold("The files that the branch changes hold more than %d MiB.", limits.TouchedBytes/limits.MiB)

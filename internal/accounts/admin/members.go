@@ -55,7 +55,8 @@ func (s *Service) RemoveMember(ctx context.Context, actor org.Actor, projectName
 		return err
 	}
 	_, err = s.editMember(ctx, actor.Did("member.remove", project.Name, user.Email, ""), project, user, seen, func(m *org.Membership) {
-		m.GivenRole, m.GroupRole = "", ""
+		m.GivenRole = ""
+		m.GroupRole = ""
 	})
 	return err
 }

@@ -50,7 +50,8 @@ func (s *Service) checked(ctx context.Context, r org.Repository, f RepositoryFie
 	if err != nil {
 		return r, err
 	}
-	r.ConnectionID, r.Connection = connection.ID, connection.Name
+	r.ConnectionID = connection.ID
+	r.Connection = connection.Name
 	r.URL = address.CloneURL
 	var errs [4]error
 	r.Name, errs[0] = org.CleanName("repository's name", cmp.Or(safetext.Trim(r.Name), address.Name))

@@ -77,7 +77,8 @@ func (s *SignIns) cleanMapping(ctx context.Context, n NewGroupMapping) (GroupMap
 	if err != nil {
 		return m, err
 	}
-	m.ProjectID, m.Project = project.ID, project.Name
+	m.ProjectID = project.ID
+	m.Project = project.Name
 	role, err := safetext.OneOf("role in a project", org.ProjectRole(n.Role), org.ProjectAdmin, org.Editor, org.Viewer)
 	m.Role = string(role)
 	return m, err

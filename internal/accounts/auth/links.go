@@ -53,7 +53,8 @@ func (s *SignIns) PasswordLink(ctx context.Context, actor org.Actor, email strin
 		}
 		action, life := "user.reset_link", limits.LinkLife
 		if !ways.Any() {
-			action, life = "user.invite", limits.InvitationLife
+			action = "user.invite"
+			life = limits.InvitationLife
 		}
 		if err := tx.DeletePasses(ctx, user.ID, store.PasswordPass); err != nil {
 			return err

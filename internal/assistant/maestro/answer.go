@@ -102,7 +102,8 @@ func (a *answer) converse(ctx context.Context) error {
 			return err
 		}
 		t := &a.exchange.Transcript
-		if t.Messages = append(t.Messages, reply.Message); len(reply.Message.Calls) == 0 {
+		t.Messages = append(t.Messages, reply.Message)
+		if len(reply.Message.Calls) == 0 {
 			return a.conclude(reply)
 		}
 		for _, call := range reply.Message.Calls {
@@ -117,7 +118,8 @@ func (a *answer) conclude(reply llm.Reply) error {
 	if text == "" && len(a.exchange.Cards) == 0 {
 		return fault.New(fault.AIError, "The AI gave an empty answer. Ask again.").Because(string(llm.BadReply))
 	}
-	if a.exchange.Answer = text; reply.CutOff {
+	a.exchange.Answer = text
+	if reply.CutOff {
 		a.exchange.Answer += "\n\n(The AI's length limit cut this answer off.)"
 	}
 	return nil
@@ -187,7 +189,8 @@ func (a *answer) look(ctx context.Context, caller actions.Caller, action actions
 		const note = "\n(The rest did not fit. Ask for less at a time.)"
 		text = safetext.CutBytes(text, limits.ToolResultBytes-len(note)) + note
 	}
-	if a.resultBytes += len(text); !slices.Contains(a.exchange.Looked, action.Title) {
+	a.resultBytes += len(text)
+	if !slices.Contains(a.exchange.Looked, action.Title) {
 		a.exchange.Looked = append(a.exchange.Looked, action.Title)
 	}
 	return text, nil

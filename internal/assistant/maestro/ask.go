@@ -115,7 +115,8 @@ func (s *Service) resume(ctx context.Context, actor org.Actor, project org.Proje
 // end logs what the answer cost, and stores it with its cards, whose time starts now.
 func (a *answer) end(ctx context.Context, outcome error) error {
 	e, result := &a.exchange, "answered"
-	if e.AI = a.meter.AI.Name; outcome != nil {
+	e.AI = a.meter.AI.Name
+	if outcome != nil {
 		e.Error = fault.Public(a.Log, outcome)
 		result = string(e.Error.Code)
 	}

@@ -87,7 +87,8 @@ func (s *Service) Available(ctx context.Context, actor org.Actor, projectName st
 		_, err = spend.Choose(ctx, s.DB.Queries, project.ID, "", rules)
 	}
 	if off, ok := fault.As(err); ok {
-		a.Off, err = off, nil
+		a.Off = off
+		err = nil
 	}
 	return a, err
 }

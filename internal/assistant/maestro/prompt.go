@@ -76,7 +76,8 @@ func history(exchanges []Exchange, current store.Transcript, room int) []llm.Mes
 		if e.Transcript.Terms == current.Terms && e.Error == nil && size(whole) <= room && !shareCall(whole, slices.Concat(messages, current.Messages)) {
 			told = whole
 		}
-		if room -= size(told); room < 0 {
+		room -= size(told)
+		if room < 0 {
 			break
 		}
 		messages = append(told, messages...)

@@ -50,12 +50,14 @@ func (s Screen) Job(ctx context.Context, j *change.Job, outlook *change.Outlook,
 	}
 	if q := v.Question; q != nil {
 		// A question about a read names the very file that policy guards.
-		if q.Files = visible(q.Repository, q.Files); q.Kind == change.AboutRead {
+		q.Files = visible(q.Repository, q.Files)
+		if q.Kind == change.AboutRead {
 			q.Text = withheld
 		}
 	}
 	for _, text := range prose(&v) {
-		if *text = secrets.Mask(*text); mayQuote && *text != "" {
+		*text = secrets.Mask(*text)
+		if mayQuote && *text != "" {
 			*text = withheld
 		}
 	}
@@ -69,7 +71,8 @@ func (s Screen) Job(ctx context.Context, j *change.Job, outlook *change.Outlook,
 func prose(v *apitypes.Job) []*string {
 	texts := []*string{&v.Title, &v.Summary, &v.Answer}
 	for i := range v.Turns {
-		if texts = append(texts, &v.Turns[i].Answer); v.Turns[i].Kind == change.Drop || v.Turns[i].Kind == change.Revert {
+		texts = append(texts, &v.Turns[i].Answer)
+		if v.Turns[i].Kind == change.Drop || v.Turns[i].Kind == change.Revert {
 			texts = append(texts, &v.Turns[i].Request) // made from a path or a title
 		}
 	}
@@ -117,7 +120,8 @@ func (s Screen) checks(ctx context.Context, j *change.Job, p apitypes.Proposal, 
 	}
 	checks := slices.Clone(p.CI.Checks)
 	for i, check := range checks {
-		checks[i].Name, checks[i].Log = secrets.Mask(check.Name), ""
+		checks[i].Name = secrets.Mask(check.Name)
+		checks[i].Log = ""
 		if check.Log == "" || sending.room == 0 {
 			continue
 		}
@@ -126,7 +130,8 @@ func (s Screen) checks(ctx context.Context, j *change.Job, p apitypes.Proposal, 
 			checks[i].Log = "(There is no room for this log. It is in the console.)"
 			continue
 		}
-		checks[i].Log, sending.room = log, sending.room-len(log)
+		checks[i].Log = log
+		sending.room -= len(log)
 		sending.excerpts = append(sending.excerpts, change.Excerpt{
 			Repository: p.Repository, Path: "CI log: " + safetext.Line(checks[i].Name, limits.NameCharacters), Hash: p.Commit,
 			FirstLine: 1, LastLine: strings.Count(strings.TrimSuffix(log, "\n"), "\n") + 1,

@@ -103,7 +103,8 @@ func Compare(a, b []string) []lcs.Diff {
 		for _, d := range compareRun(a[i:anchor[0]], b[j:anchor[1]]) {
 			diffs = append(diffs, lcs.Diff{Start: i + d.Start, End: i + d.End, ReplStart: j + d.ReplStart, ReplEnd: j + d.ReplEnd})
 		}
-		i, j = anchor[0]+1, anchor[1]+1
+		i = anchor[0] + 1
+		j = anchor[1] + 1
 	}
 	return diffs
 }

@@ -88,7 +88,8 @@ func editsOf(a, b []string, side int) []edit {
 		if nextI > i || nextJ > j {
 			edits = append(edits, edit{start: i, end: nextI, lines: b[j:nextJ], side: side})
 		}
-		i, j = nextI+1, nextJ+1
+		i = nextI + 1
+		j = nextJ + 1
 	}
 	return edits
 }

@@ -35,7 +35,8 @@ func mergePassages(base, one, other []byte) (merged []byte, clean bool) {
 		if len(merged) > 0 && merged[len(merged)-1] != '\n' {
 			return nil, false // one side's last line would run into the other's
 		}
-		merged, last = append(merged, p.text...), p
+		merged = append(merged, p.text...)
+		last = p
 	}
 	return append(merged, strings.Join(lines[last.end:], "")...), true
 }
@@ -48,7 +49,8 @@ func changedPassages(a, b []string) (changed []passage) {
 		if now := b[j:anchor[1]]; !slices.Equal(a[i:anchor[0]], now) {
 			changed = append(changed, passage{i, anchor[0], strings.Join(now, "")})
 		}
-		i, j = anchor[0]+1, anchor[1]+1
+		i = anchor[0] + 1
+		j = anchor[1] + 1
 	}
 	return changed
 }

@@ -43,7 +43,8 @@ func (e Effective) NewMarker(before, after string) (string, bool) {
 	if len(e.ProductionMarkers) == 0 {
 		return "", false
 	}
-	before, after = safetext.Fold(before), safetext.Fold(after)
+	before = safetext.Fold(before)
+	after = safetext.Fold(after)
 	for _, marker := range e.ProductionMarkers {
 		if occurrences(marker, after) > occurrences(marker, before) {
 			return marker, true

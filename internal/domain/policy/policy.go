@@ -142,7 +142,8 @@ func tidy(field string, lines *Lines) error {
 		if utf8.RuneCountInString(line) > limits.PolicyLineCharacters || len(kept) == limits.PolicyListItems {
 			return invalid(field, "takes at most %d entries of %d characters.", limits.PolicyListItems, limits.PolicyLineCharacters)
 		}
-		if line = safetext.Line(line, limits.PolicyLineCharacters); line != "" {
+		line = safetext.Line(line, limits.PolicyLineCharacters)
+		if line != "" {
 			kept = append(kept, line)
 		}
 	}

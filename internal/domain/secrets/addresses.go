@@ -110,7 +110,8 @@ func (s *scanner) readCommand(at int) {
 		if n < 0 {
 			break
 		}
-		if from += n; line[from-1] != '\\' {
+		from += n
+		if line[from-1] != '\\' {
 			line = line[:from]
 			break
 		}

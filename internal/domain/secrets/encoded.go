@@ -58,7 +58,8 @@ func endOfBase64(text []byte, at int) int {
 // unwrap joins a run of base64 with the lines that go on with it, and returns where they end.
 func unwrap(text []byte, first stretch) (encoded []byte, end int) {
 	width := first.end - first.start
-	encoded, end = bytes.Clone(text[first.start:first.end]), first.end
+	encoded = bytes.Clone(text[first.start:first.end])
+	end = first.end
 	for full := true; full; {
 		next := afterLineBreak(text, end)
 		last := endOfBase64(text, next)
@@ -66,7 +67,8 @@ func unwrap(text []byte, first stretch) (encoded []byte, end int) {
 		if next == end || last == next || last-next > width || !isAlone {
 			break
 		}
-		encoded, end = append(encoded, text[next:last]...), last
+		encoded = append(encoded, text[next:last]...)
+		end = last
 		full = last-next == width
 	}
 	for end < len(text) && text[end] == '=' {

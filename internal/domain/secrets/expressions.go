@@ -83,7 +83,8 @@ func (s *scanner) readExpression(n name, at int) {
 				limit = s.reach(v.after)
 				s.listed = v.after
 			}
-			demand, at = generated, max(v.after, at+1)
+			demand = generated
+			at = max(v.after, at+1)
 			continue
 		}
 		b, width := s.text[at], 1
@@ -95,7 +96,8 @@ func (s *scanner) readExpression(n name, at int) {
 			depth++
 			demand = s.demandAfterBracket(n, at, demand)
 		case isOneOf(b, ")]}"):
-			if depth--; depth < 0 || depth == 0 && isCall {
+			depth--
+			if depth < 0 || depth == 0 && isCall {
 				return
 			}
 		case depth == 0 && (b == ',' || b == ';' || s.has(at, "</") || b == '\n' && !s.continues(at)):
@@ -103,7 +105,8 @@ func (s *scanner) readExpression(n name, at int) {
 		case b == ',' && depth == 1 && signInWords[n.lastWord()] && isQuote(s.at(at-1)) && s.at(s.skip(at+1, isBlank)) != '\n':
 			demand = mixed
 		case s.has(at, "||") || s.has(at, "??") || s.has(at, "?:"):
-			demand, width = plainWords, 2
+			demand = plainWords
+			width = 2
 		case b == '=' && depth == 0 && s.isDeclaration(n, at):
 			demand = joinedWords
 		case !isSpace(b) && (b != '=' || !s.has(at-len("default"), "default")):

@@ -43,7 +43,8 @@ func demandOf(words []string) look {
 		if i < len(words)-1 && demand != never {
 			demand = min(max(demand+1, mixed), generated)
 		}
-		least, before = min(least, demand), word
+		least = min(least, demand)
+		before = word
 	}
 	if slices.ContainsFunc(words, func(word string) bool { return actionWords[word] }) {
 		return max(least, mixed)

@@ -86,7 +86,8 @@ func (s *scanner) readElement(n name, inTag int) {
 		start += len("<value>")
 	}
 	if s.has(start, cdata) {
-		start, closing = start+len(cdata), "]]>"
+		start += len(cdata)
+		closing = "]]>"
 	}
 	v := s.until(start, func(i int) bool { return s.has(i, closing) })
 	if v.rest != nil {
@@ -205,7 +206,8 @@ func (s *scanner) readTable() {
 	column, start, inQuotes := 0, 0, false
 	for at := 0; at <= len(s.text); at++ {
 		b := s.at(at)
-		if inQuotes = inQuotes != (b == '"'); inQuotes || b != separator && b != '\n' {
+		inQuotes = inQuotes != (b == '"')
+		if inQuotes || b != separator && b != '\n' {
 			continue
 		}
 		cell := stretch{start, at}
@@ -218,7 +220,8 @@ func (s *scanner) readTable() {
 		} else if column < len(columns) {
 			s.take(value{stretch: cell}, columns[column], joinedWords)
 		}
-		column, start = column+1, at+1
+		column++
+		start = at + 1
 		if b == '\n' {
 			column = 0
 		}

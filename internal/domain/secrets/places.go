@@ -148,7 +148,8 @@ func (s *scanner) readBare(n name, at int) bool {
 			s.resume = max(s.resume, line.end)
 			return true
 		case s.dialect.hasBareLiterals() && isCommand:
-			v, demand = s.until(at, func(i int) bool { return isSpace(s.text[i]) || s.has(i, "; ") }), joinedWords
+			v = s.until(at, func(i int) bool { return isSpace(s.text[i]) || s.has(i, "; ") })
+			demand = joinedWords
 		case !isTight && !s.endsLine(v.after):
 			demand = mixed
 		}

@@ -86,7 +86,8 @@ func following(program *syntax.Prog, word string) ([]byteSet, bool) {
 	}
 	mayEnd := false
 	for _, b := range []byte(word) {
-		if states = slices.DeleteFunc(states, func(pc uint32) bool { return !takes(pc, b) }); len(states) == 0 {
+		states = slices.DeleteFunc(states, func(pc uint32) bool { return !takes(pc, b) })
+		if len(states) == 0 {
 			return nil, false
 		}
 		states, mayEnd = step(program, states)

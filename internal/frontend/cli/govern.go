@@ -17,7 +17,9 @@ import (
 func (p Process) pause(paused bool) *cobra.Command {
 	use, short, done := "resume", "Lift the pause", "AI work may go on."
 	if paused {
-		use, short, done = "pause", "Stop all running jobs and refuse new ones", "All AI work is paused."
+		use = "pause"
+		short = "Stop all running jobs and refuse new ones"
+		done = "All AI work is paused."
 	}
 	return p.remote(use, short, cobra.NoArgs, func(ctx context.Context, s *session, _ []string) error {
 		state, err := s.api.SetPaused(ctx, paused)

@@ -181,7 +181,8 @@ func (s *session) printPatch(patch string) {
 		line = strings.TrimSuffix(line, "\n")
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
-			inHunk, inBinary = false, false
+			inHunk = false
+			inBinary = false
 			s.Say(s.Out, Bold, "%s", line)
 		case inBinary:
 		case line == "GIT binary patch":

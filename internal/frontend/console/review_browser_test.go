@@ -22,7 +22,9 @@ func inEachLook(t *testing.T, test func(t *testing.T, s *servertest.Server, open
 			t.Parallel()
 			s := servertest.New(t)
 			s.Repo("app", gittest.Files{"a.txt": "one\n", "src/rows.txt": numbered(200), "src/deep/space.py": "if a:\n  b()\n"})
-			test(t, s, func(path string) *consoletest.Tab { return consoletest.BrowseAs(t, s.Replica, owner, path).Look(width, scheme) })
+			test(t, s, func(path string) *consoletest.Tab {
+				return consoletest.BrowseAs(t, s.Replica, owner, path).Look(width, scheme)
+			})
 		})
 	}
 }

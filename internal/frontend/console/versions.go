@@ -79,10 +79,12 @@ func (f field) Change() *fieldChange {
 	from, to := *f.changedFrom, *f.Was
 	c := &fieldChange{Contested: f.Value != to}
 	if slices.Contains([]string{"textarea", "code", "boxes"}, f.Kind) {
-		c.Added, c.Removed = linesNotIn(to, from), linesNotIn(from, to)
+		c.Added = linesNotIn(to, from)
+		c.Removed = linesNotIn(from, to)
 	}
 	if c.Added == nil && c.Removed == nil {
-		c.From, c.To = f.inWords(from), f.inWords(to)
+		c.From = f.inWords(from)
+		c.To = f.inWords(to)
 	}
 	return c
 }

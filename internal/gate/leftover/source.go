@@ -82,7 +82,8 @@ func (s *source) mentionAt(offset int, name string) mention {
 	after := string(bytes.TrimSpace(line[offset-start+len(name):]))
 	for _, operator := range []string{"->", "::", "."} {
 		if rest, ok := strings.CutSuffix(before, operator); ok && !strings.HasSuffix(before, "...") && symbols.IsNameByte(code[offset]) && code[offset-1] != ' ' {
-			m.operator, m.qualifier = operator, lastName(strings.TrimSuffix(rest, "?"))
+			m.operator = operator
+			m.qualifier = lastName(strings.TrimSuffix(rest, "?"))
 		}
 	}
 	isAssigned := strings.HasPrefix(after, ":=") || strings.HasPrefix(after, "=") && !strings.HasPrefix(after, "==") && !strings.HasPrefix(after, "=>")

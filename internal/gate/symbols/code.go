@@ -61,7 +61,8 @@ func (l *Language) stringEnd(text []byte, at int) (width, end int) {
 	quote, isLong := text[at:at+1], false
 	for _, long := range l.longQuotes {
 		if bytes.HasPrefix(text[at:], []byte(long)) {
-			quote, isLong = []byte(long), true
+			quote = []byte(long)
+			isLong = true
 		}
 	}
 	limit := len(text)

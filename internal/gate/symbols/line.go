@@ -47,13 +47,15 @@ func (l *Language) declaredBy(line []byte, amongDeclarations bool) Declaration {
 			break
 		}
 		d.Visibility = l.visibilityAfter(string(word), d.Visibility)
-		line, hasModifier = rest, true
+		line = rest
+		hasModifier = true
 	}
 	if l.signatures {
 		d.Name, d.Kind = signature(line, hasModifier, amongDeclarations)
 	}
 	if name, rest := firstWord(line); l.assigns && isAssignment(rest) && !statements[string(name)] {
-		d.Name, d.Kind = string(name), Variable
+		d.Name = string(name)
+		d.Kind = Variable
 	}
 	if l.exports && d.Kind != 0 && !hasModifier {
 		d.Visibility = Public // a method
@@ -92,7 +94,8 @@ func (l *Language) named(d Declaration, keyword string, rest []byte) Declaration
 		receiver, _, _ := bytes.Cut(rest, []byte(")"))
 		receiver, _, _ = bytes.Cut(receiver, []byte("["))
 		_, owner := lastWord(receiver)
-		d.Owner, rest = string(owner), afterGroup(rest, '(', ')')
+		d.Owner = string(owner)
+		rest = afterGroup(rest, '(', ')')
 	}
 	name, after := firstWord(rest)
 	// Ruby's self.find and Shop::Cart, Kotlin's String.slug.
@@ -102,7 +105,8 @@ func (l *Language) named(d Declaration, keyword string, rest []byte) Declaration
 	switch keyword {
 	case "typedef":
 		head, _, isWhole := bytes.Cut(rest, []byte(";"))
-		if _, name = lastWord(head); !isWhole {
+		_, name = lastWord(head)
+		if !isWhole {
 			name = nil
 		}
 	case "namespace", "mod", "module":

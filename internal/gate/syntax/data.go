@@ -118,7 +118,8 @@ func parseXML(text []byte) *problem {
 		}
 		switch token.(type) {
 		case xml.StartElement:
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				roots++
 			}
 		case xml.EndElement:

@@ -103,7 +103,8 @@ func tooTangled(text []byte) bool {
 			outer = append(outer, now)
 			now.asked = false
 		case ')', ']', '}':
-			now, outer = outer[len(outer)-1], outer[:max(1, len(outer)-1)]
+			now = outer[len(outer)-1]
+			outer = outer[:max(1, len(outer)-1)]
 		case ';':
 			now = outer[len(outer)-1]
 			now.asked = false

@@ -133,7 +133,8 @@ func tooDeep(text []byte) bool {
 	for _, b := range text {
 		switch b {
 		case '(', '[', '{':
-			if depth++; depth > limits.SyntaxDepth {
+			depth++
+			if depth > limits.SyntaxDepth {
 				return true
 			}
 		case ')', ']', '}':

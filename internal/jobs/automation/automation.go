@@ -137,7 +137,8 @@ func (s *Service) Resume(ctx context.Context, actor org.Actor, projectName, id s
 		if !a.Paused {
 			return nil
 		}
-		a.Paused, a.PausedReason = false, ""
+		a.Paused = false
+		a.PausedReason = ""
 		return s.define(ctx, actor, a, Definition{})
 	})
 }
@@ -199,7 +200,8 @@ func (s *Service) define(ctx context.Context, actor org.Actor, a *Automation, d 
 	if err != nil {
 		return err
 	}
-	a.Schedule, a.TimeZone = schedule.Expression, schedule.Zone.String()
+	a.Schedule = schedule.Expression
+	a.TimeZone = schedule.Zone.String()
 	a.Request = job.Turn().Request
 	a.Repositories = nil
 	for _, t := range job.Targets {

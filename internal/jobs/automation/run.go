@@ -122,7 +122,8 @@ func skip(ctx context.Context, tx *store.Tx, a *Automation, ranAs change.Person,
 	a.LastRun.Skipped = refusal.Message
 	if refusal.Code == fault.Forbidden && refusal.Reason != hostrepo.ReasonNoWrite && a.Creator.ID == ranAs.ID {
 		pause(a, "Its creator, "+ranAs.Email+", may no longer manage this project's automations. Whoever resumes it becomes its creator.")
-		entry.Action, entry.Detail = "automation.pause", a.PausedReason
+		entry.Action = "automation.pause"
+		entry.Detail = a.PausedReason
 	}
 	return tx.Audit(ctx, entry)
 }

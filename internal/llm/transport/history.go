@@ -85,7 +85,8 @@ func newID(seed string) string {
 // Replayable returns a call's name and arguments as they can stand in history.
 // Servers refuse malformed ones there, even those that they wrote themselves.
 func Replayable(call llm.Call) (name, arguments string) {
-	name, arguments = call.Name, call.Arguments
+	name = call.Name
+	arguments = call.Arguments
 	if !toolName.MatchString(name) {
 		name = "unknown"
 	}

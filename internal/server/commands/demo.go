@@ -36,7 +36,8 @@ func (p process) runDemo(ctx context.Context, once bool) (err error) {
 	ai, realModel := sandbox.AIFromEnvironment(p.Getenv)
 	options := sandbox.Options{CAFile: p.Getenv("FLIGHTROOM_CA_FILE"), Log: p.logger(slog.LevelWarn)}
 	if !once {
-		options.Listen, options.PublicURL = cmp.Or(p.Getenv("FLIGHTROOM_LISTEN"), usualAddressIfFree(ctx)), p.Getenv("FLIGHTROOM_PUBLIC_URL")
+		options.Listen = cmp.Or(p.Getenv("FLIGHTROOM_LISTEN"), usualAddressIfFree(ctx))
+		options.PublicURL = p.Getenv("FLIGHTROOM_PUBLIC_URL")
 	}
 	if !realModel {
 		options.Prepare = func(s *server.Server) { s.Suggestions = demo.Suggestions() }

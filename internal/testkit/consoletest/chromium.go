@@ -32,7 +32,8 @@ var chromium struct {
 
 // Main runs a package's tests, and then closes the browser if they started it.
 func Main(m *testing.M) {
-	if m.Run(); chromium.close != nil {
+	m.Run()
+	if chromium.close != nil {
 		chromium.close()
 	}
 }
@@ -65,7 +66,8 @@ type Tab struct {
 func Browse(tb testing.TB, r *servertest.Replica) *Tab {
 	tb.Helper()
 	program := realpart.Find(tb, "chromium")
-	if chromium.once.Do(func() { start(program) }); chromium.err != nil {
+	chromium.once.Do(func() { start(program) })
+	if chromium.err != nil {
 		tb.Fatal(chromium.err)
 	}
 	ctx, closeTab := chromedp.NewContext(chromium.ctx, chromedp.WithNewBrowserContext(), chromedp.WithNewWindow(true))
@@ -122,7 +124,8 @@ func run[T any](t *Tab, action chromedp.Action[T]) T {
 
 func must[T any](t *Tab) func(T, error) T {
 	return func(result T, err error) T {
-		if t.tb.Helper(); err != nil {
+		t.tb.Helper()
+		if err != nil {
 			t.tb.Fatal(err)
 		}
 		return result

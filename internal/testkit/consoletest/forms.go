@@ -63,7 +63,8 @@ func (p Page) Press(button string, typed ...string) Page {
 // Value returns what the field of a button's form holds.
 func (p Page) Value(button, field string) string {
 	pressed, form := p.button(button)
-	if p.visitor.tb.Helper(); pressed == nil {
+	p.visitor.tb.Helper()
+	if pressed == nil {
 		p.visitor.tb.Fatalf("%s has no button %q", p.Path, button)
 	}
 	values, _ := fieldsOf(form, pressed)
@@ -71,7 +72,8 @@ func (p Page) Value(button, field string) string {
 }
 
 func fieldsOf(form, pressed *html.Node) (values url.Values, names map[string]bool) {
-	values, names = url.Values{}, map[string]bool{}
+	values = url.Values{}
+	names = map[string]bool{}
 	for n := range form.Descendants() {
 		name, named := Attribute(n, "name")
 		if !named || disabled(n) {

@@ -136,7 +136,8 @@ func (p Page) Text() string { return TextOf(p.Elements()[0]) }
 
 // Is requires a status.
 func (p Page) Is(status int) Page {
-	if p.visitor.tb.Helper(); p.Status != status {
+	p.visitor.tb.Helper()
+	if p.Status != status {
 		p.visitor.tb.Fatalf("%s answered %d, want %d: %.1500s", p.Path, p.Status, status, p.Text())
 	}
 	return p

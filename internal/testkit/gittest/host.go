@@ -77,7 +77,9 @@ func (h *Host) ServeGit(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	r.ContentLength = int64(len(body))
+	r.TransferEncoding = nil
 	h.backend.ServeHTTP(counted{w, &h.Sent}, r)
 }
 

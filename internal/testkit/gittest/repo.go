@@ -41,7 +41,10 @@ func (r *Repo) Run(stdin []byte, args ...string) string {
 	r.tb.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(r.tb.Context(), "git", args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = r.Dir, environment(), bytes.NewReader(stdin), &stderr
+	cmd.Dir = r.Dir
+	cmd.Env = environment()
+	cmd.Stdin = bytes.NewReader(stdin)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		r.tb.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, &stderr)
@@ -67,7 +70,8 @@ func (r *Repo) Commit(branch string, files Files) string {
 	for path, content := range files {
 		mode := "100644"
 		if rest, ok := strings.CutPrefix(content, marker); ok {
-			mode, content = rest[:6], rest[6:]
+			mode = rest[:6]
+			content = rest[6:]
 		}
 		switch mode {
 		case "000000":

@@ -246,7 +246,8 @@ func (a *azure) routeBuilds() {
 		c.ok(collection(objects(c.repo.latest(c.PathValue("commit")), func(x *run) object {
 			status := object{"context": object{"genre": "continuous-integration", "name": x.Name}, "state": "notApplicable"}
 			if x.State != change.CINone {
-				status["state"], status["targetUrl"] = cmp.Or(azureResult[x.State], "pending"), fmt.Sprint("vstfs:///Build/Build/", x.id)
+				status["state"] = cmp.Or(azureResult[x.State], "pending")
+				status["targetUrl"] = fmt.Sprint("vstfs:///Build/Build/", x.id)
 			}
 			return status
 		})))
@@ -271,7 +272,8 @@ func azureBuild(x *run, ref string) object {
 		"definition": object{"id": crc32.ChecksumIEEE([]byte(x.Name)) >> 1, "name": x.Name},
 	}
 	if x.State != change.CIPending {
-		build["status"], build["result"] = "completed", azureResult[x.State]
+		build["status"] = "completed"
+		build["result"] = azureResult[x.State]
 	}
 	return build
 }

@@ -113,7 +113,8 @@ func (r *fakeRepo) openFrom(branch string) *pull {
 }
 
 func (r *fakeRepo) add(p pull) *pull {
-	p.number, p.state = len(r.pulls)+1, change.PullRequestOpen
+	p.number = len(r.pulls) + 1
+	p.state = change.PullRequestOpen
 	r.pulls = append(r.pulls, &p)
 	return &p
 }
@@ -147,7 +148,11 @@ func (r *fakeRepo) Close(number int) {
 
 func (r *fakeRepo) Edit(number int, base string, text providers.PullRequestText) {
 	r.host.tb.Helper()
-	r.with(number, func(p *pull) { p.base, p.title, p.body = base, text.Title, text.Body })
+	r.with(number, func(p *pull) {
+		p.base = base
+		p.title = text.Title
+		p.body = text.Body
+	})
 }
 
 func (r *fakeRepo) Comment(number int, comment change.Comment) {
@@ -162,6 +167,9 @@ func (r *fakeRepo) Heckle(number int, text string) {
 
 func (r *fakeRepo) Text(number int) (text providers.PullRequestText) {
 	r.host.tb.Helper()
-	r.with(number, func(p *pull) { text.Title, text.Body = p.title, p.body })
+	r.with(number, func(p *pull) {
+		text.Title = p.title
+		text.Body = p.body
+	})
 	return text
 }

@@ -179,9 +179,11 @@ func (g *gitHub) create(c call) {
 	problem := object{"resource": "PullRequest", "code": "custom"}
 	switch {
 	case c.repo.tip(asked.Head) == "":
-		problem["field"], problem["code"] = "head", "invalid"
+		problem["field"] = "head"
+		problem["code"] = "invalid"
 	case c.repo.tip(asked.Base) == "":
-		problem["field"], problem["code"] = "base", "invalid"
+		problem["field"] = "base"
+		problem["code"] = "invalid"
 	case c.repo.openFrom(asked.Head) != nil:
 		problem["message"] = "A pull request already exists for " + owner + ":" + asked.Head + "."
 	case c.repo.tip(asked.Head) == c.repo.tip(asked.Base):

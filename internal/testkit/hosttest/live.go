@@ -181,7 +181,8 @@ func (r liveAzure) Protect(pattern string) {
 	const minimumReviewers = "fa4e907d-c16b-4a4c-9dfa-4906e5d171dd"
 	scope := object{"repositoryId": r.id, "refName": heads + pattern, "matchKind": "exact"}
 	if prefix, ok := strings.CutSuffix(pattern, "*"); ok {
-		scope["refName"], scope["matchKind"] = heads+prefix, "prefix"
+		scope["refName"] = heads + prefix
+		scope["matchKind"] = "prefix"
 	}
 	r.project.do(http.MethodPost, "/policy/configurations"+azureVersion, object{
 		"isEnabled": true, "isBlocking": true, "type": object{"id": minimumReviewers},

@@ -45,7 +45,8 @@ func readChat(request *Request) error {
 		return errors.New("the 'stream_options' parameter is only allowed when 'stream' is enabled")
 	}
 	request.Stream = body.Stream
-	request.Model, request.Effort = body.Model, body.Effort
+	request.Model = body.Model
+	request.Effort = body.Effort
 	for _, tool := range body.Tools {
 		if tool.Type != "function" || !isObject(string(tool.Function.Parameters)) {
 			return errors.New("a tool must be a function with a schema")
@@ -102,7 +103,8 @@ func writeChat(request Request, answer Answer) object {
 			"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments},
 			"extra_content": object{"google": object{"thought_signature": sign(request.Model, call.ID)}},
 		})
-		message["tool_calls"], reason = calls, "tool_calls"
+		message["tool_calls"] = calls
+		reason = "tool_calls"
 	}
 	if answer.CutOff {
 		reason = "length"

@@ -44,7 +44,8 @@ func readMessages(request *Request) error {
 		return errors.New("max_tokens and the anthropic-version header are required")
 	}
 	request.Stream = body.Stream
-	request.Model, request.Effort = body.Model, body.Output.Effort
+	request.Model = body.Model
+	request.Effort = body.Output.Effort
 	for _, block := range body.System {
 		request.System += block.Text
 	}
@@ -112,7 +113,8 @@ func writeMessages(request Request, answer Answer) object {
 		if isObject(call.Arguments) {
 			input = json.RawMessage(call.Arguments)
 		}
-		content, reason = append(content, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": input}), "tool_use"
+		content = append(content, object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": input})
+		reason = "tool_use"
 	}
 	if answer.CutOff {
 		reason = "max_tokens"

@@ -41,7 +41,9 @@ func readResponses(request *Request) error {
 		return errors.New("this fake keeps no conversation: store must be false")
 	}
 	request.Stream = body.Stream
-	request.Model, request.System, request.Effort = body.Model, body.Instructions, body.Reasoning.Effort
+	request.Model = body.Model
+	request.System = body.Instructions
+	request.Effort = body.Reasoning.Effort
 	for _, tool := range body.Tools {
 		if tool.Type != "function" || !isObject(string(tool.Parameters)) {
 			return errors.New("a tool must be a function with a schema")
@@ -59,7 +61,8 @@ func readResponses(request *Request) error {
 			request.Messages = append(request.Messages, llm.Message{Role: llm.Result, CallID: item.CallID, Text: item.Output})
 		case "function_call":
 			if last < 0 || request.Messages[last].Role != llm.Assistant {
-				request.Messages, last = append(request.Messages, llm.Message{Role: llm.Assistant}), last+1
+				request.Messages = append(request.Messages, llm.Message{Role: llm.Assistant})
+				last++
 			}
 			request.Messages[last].Calls = append(request.Messages[last].Calls, llm.Call{ID: item.CallID, Name: item.Name, Arguments: item.Arguments})
 		}
@@ -118,7 +121,8 @@ func writeResponses(request Request, answer Answer) object {
 		},
 	}
 	if answer.CutOff {
-		response["status"], response["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+		response["status"] = "incomplete"
+		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
 	return response
 }

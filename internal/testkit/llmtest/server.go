@@ -68,9 +68,12 @@ func New(t testing.TB, provider org.AIProvider, steps ...Step) *Server {
 	base, call := "/v1", "/responses"
 	switch provider {
 	case org.OpenAICompatible:
-		s.protocol, call = protocol{readChat, writeChat, streamChat, openAIError}, "/chat/completions"
+		s.protocol = protocol{readChat, writeChat, streamChat, openAIError}
+		call = "/chat/completions"
 	case org.Anthropic:
-		s.protocol, base, call = protocol{readMessages, writeMessages, streamMessages, anthropicError}, "", "/v1/messages"
+		s.protocol = protocol{readMessages, writeMessages, streamMessages, anthropicError}
+		base = ""
+		call = "/v1/messages"
 	case org.AzureOpenAI:
 		base = "/openai/v1"
 		fallthrough
@@ -209,7 +212,8 @@ func (s *Server) withIDs(calls []llm.Call) []llm.Call {
 	defer s.mu.Unlock()
 	calls = slices.Clone(calls)
 	for i := range calls {
-		if s.calls++; calls[i].ID == "" {
+		s.calls++
+		if calls[i].ID == "" {
 			calls[i].ID = fmt.Sprintf("call%05d", s.calls)
 		}
 	}
@@ -242,7 +246,9 @@ func checkConversation(request Request) error {
 			if !isObject(call.Arguments) {
 				return errors.New("invalid tool call arguments")
 			}
-			owed[call.ID], seen[call.ID], names = true, true, append(names, call.ID, call.Name)
+			owed[call.ID] = true
+			seen[call.ID] = true
+			names = append(names, call.ID, call.Name)
 		}
 	}
 	if len(owed) > 0 {

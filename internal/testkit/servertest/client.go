@@ -80,7 +80,8 @@ func (c *Client) Refused(code fault.Code, route string, body any) api.Problem {
 	c.tb.Helper()
 	r := c.Do(route, body)
 	var problem api.Problem
-	if _ = json.Unmarshal([]byte(r.Text), &problem); problem.Code != code || r.Status != code.Status() {
+	_ = json.Unmarshal([]byte(r.Text), &problem)
+	if problem.Code != code || r.Status != code.Status() {
 		c.tb.Fatalf("%s: got %d %s, want %s", route, r.Status, r.Text, code)
 	}
 	return problem
@@ -121,7 +122,8 @@ func (c *Client) Job(job apitypes.Job) apitypes.Job {
 func (c *Client) Settle(job apitypes.Job, want change.State) apitypes.Job {
 	c.tb.Helper()
 	c.OK("GET /jobs/"+job.ID+"/events", nil)
-	if job = c.Job(job); job.State != want {
+	job = c.Job(job)
+	if job.State != want {
 		c.tb.Fatalf("the job is %s (error %v, question %+v), want %s", job.State, job.Error, job.Question, want)
 	}
 	return job

@@ -63,7 +63,8 @@ func Start(tb testing.TB, settings ...string) *Replica {
 		}
 	})
 	tb.Cleanup(func() {
-		if r.Stop(); tb.Failed() {
+		r.Stop()
+		if tb.Failed() {
 			tb.Logf("the server's log:\n%s", r.Log())
 		}
 	})

@@ -59,7 +59,9 @@ func newAutomaton(program *syntax.Prog) *automaton {
 
 func (a *automaton) forget() {
 	a.table, a.rows = append(a.table[:0], make([]state, rowLength)...), append(a.rows[:0], threads{})
-	a.known, a.wide, a.bytes = map[threads]state{}, map[wideStep]state{}, 0
+	a.known = map[threads]state{}
+	a.wide = map[wideStep]state{}
+	a.bytes = 0
 	a.intern(threads{previous: edge})
 }
 
@@ -81,7 +83,8 @@ func (a *automaton) first(ctx context.Context, text []byte) int {
 	for at := 0; at < len(text); {
 		var skipped int
 		s, skipped = run(a.table, s, text[at:])
-		if at += skipped; at == len(text) {
+		at += skipped
+		if at == len(text) {
 			break
 		}
 		if ctx.Err() != nil {

@@ -91,7 +91,8 @@ func (m *Matcher) chooseLiterals(text []byte, summary Summary) bool {
 	if len(m.pattern.needs) == 0 || summary == nil && foldsToASCII(text) {
 		return false
 	}
-	m.literals, m.found = m.literals[:0], m.found[:0]
+	m.literals = m.literals[:0]
+	m.found = m.found[:0]
 	for _, literal := range m.pattern.needs[0] {
 		if summary.mayHold(literal) {
 			m.literals, m.found = append(m.literals, literal), append(m.found, -1)
@@ -113,7 +114,8 @@ func (m *Matcher) nextLiteral(text []byte, from int) int {
 
 // lineAround returns the bounds of the line that holds an offset, with its ending.
 func lineAround(text []byte, at int) (start, end int) {
-	start, end = bytes.LastIndexByte(text[:at], '\n')+1, len(text)
+	start = bytes.LastIndexByte(text[:at], '\n') + 1
+	end = len(text)
 	if n := bytes.IndexByte(text[at:], '\n'); n >= 0 {
 		end = at + n + 1
 	}

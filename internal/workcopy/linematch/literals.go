@@ -130,7 +130,8 @@ func sequence(parts []facts) facts {
 		needs = append(needs, part.needs...)
 		if part.exact == nil || len(run)*len(part.exact) > mostSpellings {
 			needs = append(needs, facts{exact: run}.required()...)
-			run, whole = choice{""}, false
+			run = choice{""}
+			whole = false
 		}
 		if part.exact != nil {
 			run = product(run, part.exact)

@@ -27,7 +27,9 @@ func (u *unpacker) addToIndex(o *Object, content []byte) error {
 	if o.Binary {
 		return nil
 	}
-	o.textAt, o.checksum, o.Summary = u.store.index.size, crc32.Checksum(content, castagnoli), linematch.Summarize(content)
+	o.textAt = u.store.index.size
+	o.checksum = crc32.Checksum(content, castagnoli)
+	o.Summary = linematch.Summarize(content)
 	o.Indexed = true
 	u.heap += 8 * int64(len(o.Summary))
 	u.recentSize -= len(u.recent[o])
@@ -41,7 +43,8 @@ func (u *unpacker) dropFromIndex(o *Object) error {
 	if !o.Indexed {
 		return nil
 	}
-	o.Indexed, o.Summary = false, nil
+	o.Indexed = false
+	o.Summary = nil
 	_, err := u.store.index.handle.WriteAt(make([]byte, o.Size), o.textAt)
 	return err
 }

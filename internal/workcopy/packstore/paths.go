@@ -59,7 +59,8 @@ func (u *unpacker) expectTree(id plumbing.Hash, prefix string, depth int) (*Tree
 		return nil, errTooDeep
 	}
 	t := &Tree{ID: id}
-	u.trees[id], u.sightings[t] = t, &sighting{prefix: prefix, depth: depth}
+	u.trees[id] = t
+	u.sightings[t] = &sighting{prefix: prefix, depth: depth}
 	if o := u.object(id); o != nil && o.kind == plumbing.TreeObject {
 		return t, u.readTree(t, o)
 	}
@@ -72,7 +73,8 @@ func (u *unpacker) readTree(t *Tree, o *Object) error {
 		return err
 	}
 	at := u.sightings[t]
-	t.raw, at.read = string(content), true
+	t.raw = string(content)
+	at.read = true
 	for rest := t.raw; rest != ""; {
 		var e Entry
 		var id plumbing.Hash
@@ -121,7 +123,8 @@ func (u *unpacker) link(e *Entry, id plumbing.Hash, at *sighting) (err error) {
 		e.Object = &Object{ID: id}
 		return nil
 	}
-	if e.Object = u.object(id); e.Object == nil {
+	e.Object = u.object(id)
+	if e.Object == nil {
 		e.Object = &Object{ID: id}
 		u.objects[id] = e.Object
 	}
@@ -138,7 +141,8 @@ func (u *unpacker) classify(e Entry, prefix string) error {
 		o.secret = true
 		return u.dropFromIndex(o)
 	}
-	if o.searchable = true; !u.belongsInIndex(o) {
+	o.searchable = true
+	if !u.belongsInIndex(o) {
 		return nil
 	}
 	content, err := u.bytes(o)

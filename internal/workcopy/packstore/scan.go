@@ -108,7 +108,8 @@ func (s *scanner) trailer() error {
 }
 
 func (s *scanner) fill(b *batch) error {
-	b.items, b.buffer = b.items[:0], b.buffer[:0]
+	b.items = b.items[:0]
+	b.buffer = b.buffer[:0]
 	for held := 0; s.left > 0 && held < batchBytes && len(b.items) < batchItems; s.left-- {
 		p, err := s.objectHeader()
 		if err == nil {
@@ -117,7 +118,8 @@ func (s *scanner) fill(b *batch) error {
 		if err != nil {
 			return s.explain(err)
 		}
-		b.items, held = append(b.items, p), held+len(p.data)
+		b.items = append(b.items, p)
+		held += len(p.data)
 	}
 	return nil
 }
@@ -125,7 +127,8 @@ func (s *scanner) fill(b *batch) error {
 func (s *scanner) objectHeader() (packed, error) {
 	p := packed{start: s.position()}
 	b, err := s.in.ReadByte()
-	p.kind, p.size = plumbing.ObjectType(b>>4&7), int64(b&0xf)
+	p.kind = plumbing.ObjectType(b >> 4 & 7)
+	p.size = int64(b & 0xf)
 	for shift := 4; err == nil && b&0x80 != 0; shift += 7 {
 		if shift > 53 {
 			return p, ErrBroken
@@ -177,7 +180,8 @@ func (s *scanner) inflate(p *packed, b *batch) error {
 		}
 	}
 	if rest == 0 {
-		p.data, b.buffer = head, b.buffer[:len(b.buffer)+length]
+		p.data = head
+		b.buffer = b.buffer[:len(b.buffer)+length]
 	} else {
 		sum.Write(head)
 		if err := s.stream(sum, z, rest, head[:batchBytes]); err != nil {

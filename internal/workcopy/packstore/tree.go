@@ -124,7 +124,8 @@ func (t *Tree) With(path string, e Entry) *Tree {
 	name, rest, nested := strings.Cut(path, "/")
 	if nested {
 		sub := t.Child(name).Tree.With(rest, e)
-		if e = (Entry{}); len(sub.Entries) > 0 {
+		e = (Entry{})
+		if len(sub.Entries) > 0 {
 			e = Entry{Mode: change.Folder, Tree: sub}
 		}
 	}

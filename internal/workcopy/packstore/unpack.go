@@ -122,7 +122,8 @@ func (u *unpacker) run(download io.Reader, start int64) (_ int64, err error) {
 
 func (u *unpacker) takeWithDependents(p packed) error {
 	for queue := []packed{p}; len(queue) > 0; {
-		p, queue = queue[len(queue)-1], queue[:len(queue)-1]
+		p = queue[len(queue)-1]
+		queue = queue[:len(queue)-1]
 		o, err := u.take(p)
 		if err != nil {
 			return err
@@ -143,7 +144,8 @@ func (u *unpacker) take(p packed) (*Object, error) {
 	content := p.data
 	switch {
 	case p.kind.IsDelta():
-		if o.base = u.baseOf(p); o.base == nil {
+		o.base = u.baseOf(p)
+		if o.base == nil {
 			return nil, nil
 		}
 		var err error
@@ -159,7 +161,8 @@ func (u *unpacker) take(p packed) (*Object, error) {
 	case known.kind != plumbing.InvalidObject:
 		return known, nil
 	default: // A tree points at it already.
-		o.searchable, o.secret = known.searchable, known.secret
+		o.searchable = known.searchable
+		o.secret = known.secret
 		*known, o = *o, known
 	}
 	return o, u.use(o, content)
@@ -205,7 +208,9 @@ func (u *unpacker) baseOf(p packed) *Object {
 
 // resolve applies a delta and names the result, which it returns unless that is too large to hold.
 func (u *unpacker) resolve(o *Object, delta []byte) ([]byte, error) {
-	if o.kind, o.chain = o.base.kind, o.base.chain+1; o.chain > limits.DeltaChain {
+	o.kind = o.base.kind
+	o.chain = o.base.chain + 1
+	if o.chain > limits.DeltaChain {
 		return nil, ErrBroken
 	}
 	if err := u.spend(o.base.Size); err != nil {
@@ -232,7 +237,8 @@ func (u *unpacker) remember(o *Object, content []byte) {
 	if o.Indexed || content == nil || u.recent[o] != nil {
 		return
 	}
-	if u.recentSize += len(content); u.recentSize > recentBytes {
+	u.recentSize += len(content)
+	if u.recentSize > recentBytes {
 		clear(u.recent)
 		u.recentSize = len(content)
 	}

@@ -59,7 +59,8 @@ func New(options Options) (*Client, error) {
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil {
 		return nil, unreachable("bad_address", "The repository's address must start with https:// and hold no user name or password. Correct it in the repository's settings.")
 	}
-	address.RawQuery, address.Fragment = "", ""
+	address.RawQuery = ""
+	address.Fragment = ""
 	c := &Client{http: *options.HTTP, address: address, username: cmp.Or(options.Username, "git"), token: options.Token, silence: options.Silence}
 	c.http.CheckRedirect = followRename
 	return c, nil
@@ -97,7 +98,8 @@ func (c *Client) call(ctx context.Context, service Service, request []byte, pati
 
 	method, target := http.MethodPost, c.address.String()+"/"+string(service)
 	if request == nil {
-		method, target = http.MethodGet, c.address.String()+refsPath+"?service="+string(service)
+		method = http.MethodGet
+		target = c.address.String() + refsPath + "?service=" + string(service)
 	}
 	out, err := http.NewRequestWithContext(call, method, target, bytes.NewReader(request))
 	if err == nil {

@@ -45,7 +45,8 @@ func uploadRequest(refs *Refs, want plumbing.Hash, have []plumbing.Hash) ([]byte
 	refs.agree(request.Capabilities, capability.ThinPack)
 	refs.agree(request.Capabilities, capability.NoProgress)
 	if refs.agree(request.Capabilities, capability.Shallow) {
-		request.Depth, request.Shallows = packp.DepthCommits(1), have
+		request.Depth = packp.DepthCommits(1)
+		request.Shallows = have
 	}
 	var out bytes.Buffer
 	if err := request.Encode(&out); err != nil {
@@ -95,7 +96,8 @@ func (p *packReader) nextLine() error {
 	if err != nil {
 		return p.client.unreadable(err)
 	}
-	if p.bare = string(next) == "PACK"; p.bare {
+	p.bare = string(next) == "PACK"
+	if p.bare {
 		return nil
 	}
 	if !p.lines.Scan() {

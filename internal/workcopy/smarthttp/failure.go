@@ -138,7 +138,8 @@ func (c *Client) clean(text string) string {
 // quote returns a host's text as a short aside in a sentence.
 func (c *Client) quote(text string) string {
 	const asideBytes = 300
-	if text = strings.Join(strings.Fields(c.clean(text)), " "); text == "" {
+	text = strings.Join(strings.Fields(c.clean(text)), " ")
+	if text == "" {
 		return ""
 	}
 	return " (" + cut(text, asideBytes) + ")"

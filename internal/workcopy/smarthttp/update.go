@@ -46,7 +46,8 @@ func (c *Client) Update(ctx context.Context, refs *Refs, update Update) error {
 	var report io.Reader = r
 	if banded {
 		bands := sideband.NewDemuxer(sideband.Sideband64k, r)
-		bands.Progress, report = &explanation, bands
+		bands.Progress = &explanation
+		report = bands
 	}
 	// Hooks may still explain themselves after the report, so read to the end first.
 	whole, err := io.ReadAll(io.LimitReader(report, limits.MiB))
