@@ -3,6 +3,8 @@ package actions
 import (
 	"context"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"flightroom/internal/apply"
 	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
@@ -13,6 +15,13 @@ import (
 type askArguments struct {
 	InProject
 	jobs.Request
+}
+
+// TransformSchema has a model always say what it wants. Only people's own calls may leave that to an issue.
+func (askArguments) TransformSchema(_ huma.Registry, s *huma.Schema) *huma.Schema {
+	s.Required = append(s.Required, "request")
+	s.PrecomputeMessages()
+	return s
 }
 
 type followUpArguments struct {
