@@ -49,7 +49,7 @@ func TestABadTemplateNamesItsCause(t *testing.T) {
 	for cause, c := range map[string]conventions.Conventions{
 		"fixed first folder": {Branch: "{user}/{timestamp}"}, "needs {timestamp}": {Branch: "ai/{slug}"}, "{name}": {Title: "{name}"},
 		"brace": {Subject: "{title"}, "one line": {Subject: "a\nb"}, "does not allow": {Branch: "a/../{timestamp}"}, "refs/": {Branch: "refs/heads/{timestamp}"},
-		`" "`: {Branch: "a/b {timestamp}"}, "RE2": {TicketPattern: new("(")}, "empty text": {TicketPattern: new(`\d*`)}, "comma": {Labels: []string{"a,b"}},
+		`" "`: {Branch: "a/b {timestamp}"}, "not a regular expression": {TicketPattern: new("(")}, "empty text": {TicketPattern: new(`\d*`)}, "comma": {Labels: []string{"a,b"}},
 		"too long": {Branch: "a/{ticket}{ticket}{ticket}{ticket}{timestamp}"},
 	} {
 		if _, err := c.Clean(); !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), cause) {

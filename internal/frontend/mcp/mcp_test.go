@@ -84,7 +84,7 @@ func TestTheToolsAreTheContractsAndSayWhatTheyDo(t *testing.T) {
 	}, got); diff != "" {
 		t.Error(diff)
 	}
-	for name, want := range map[string][]string{"apply": {"fingerprint", "job"}, "ask_for_change": {"request"}} {
+	for name, want := range map[string][]string{"apply": {"fingerprint", "job"}, "stop_job": {"job"}} {
 		required := recode[struct{ Required []string }](t, c.tools[name].InputSchema).Required
 		if slices.Sort(required); !slices.Equal(required, want) {
 			t.Errorf("%s requires %v", name, required)

@@ -97,7 +97,7 @@ func TestContractPullRequestUntilMerged(t *testing.T) {
 		must(t, errors.Join(errs...))
 		pr := opened[0]
 		equal(t, "three presses", []int{opened[1].Number, opened[2].Number}, []int{pr.Number, pr.Number})
-		equal(t, "pull request", p.get(t, pr.Number), change.PullRequest{Number: pr.Number, URL: pr.URL, State: change.PullRequestOpen, Branch: branch, Base: "main", Head: p.commit})
+		equal(t, "pull request", p.get(t, pr.Number), change.PullRequest{Number: pr.Number, URL: pr.URL, State: change.PullRequestOpen, Branch: branch, Base: "main", Head: p.commit, Author: pr.Author})
 		contains(t, pr.URL, strings.TrimSuffix(p.URL(), ".git")+"/")
 		equal(t, "title", p.Text(pr.Number).Title, "Greet people")
 		equal(t, "body", shown(p.Text(pr.Number)), "Says hello.\n\n---\n\nAsked by Ada.")
@@ -138,7 +138,7 @@ func TestContractDraftWithHostileTextUntilClosed(t *testing.T) {
 
 		must(t, p.host.DescribePullRequest(t.Context(), p.URL(), pr.Number, providers.PullRequestText{Title: "Second thoughts", Body: "New."}))
 		equal(t, "title", p.Text(pr.Number).Title, text.Title)
-		equal(t, "described", p.get(t, pr.Number), change.PullRequest{Number: pr.Number, URL: pr.URL, State: change.PullRequestOpen, Draft: true, Branch: branch, Base: "main", Head: p.commit})
+		equal(t, "described", p.get(t, pr.Number), change.PullRequest{Number: pr.Number, URL: pr.URL, State: change.PullRequestOpen, Draft: true, Branch: branch, Base: "main", Head: p.commit, Author: pr.Author})
 
 		for range 2 {
 			must(t, p.host.ClosePullRequest(t.Context(), p.URL(), pr.Number))

@@ -75,7 +75,7 @@ func TestAnApplyThatArrivesLateCanBeNeitherDiscardedNorRevised(t *testing.T) {
 	job = w.Owner.Until(job, closed)
 	equal(t, job.Proposals[0].AppliedCommit, w.repo.Tip("main"))
 	equal(t, w.repo.Git("rev-list", "--count", "main"), "3")
-	contains(t, w.Owner.OK("GET /audit?action=job.apply", nil).Text, `"actor":"editor@example.test"`)
+	contains(t, w.Owner.OK("GET /audit?q=job.apply", nil).Text, `"actor":"editor@example.test"`)
 	w.untilOnlyMainIsLeft(job)
 }
 
