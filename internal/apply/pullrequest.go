@@ -13,6 +13,7 @@ import (
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/hostrepo"
+	"flightroom/internal/limits"
 	"flightroom/internal/providers"
 )
 
@@ -62,16 +63,22 @@ func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 		}
 	}
 	s := change.Sighting{Commit: t.Proposal.Commit}
-	if _, err := repository.SeeBranch(ctx, *t, &s); err != nil {
-		return err
-	}
-	if s.InBase || *s.Tip == "" {
-		return errors.Join(p.observe(ctx, t, s), cannotOpen(*t, s))
+	base := t.Base
+	// Over a thousand repositories, asking about a branch that was made a moment ago adds up.
+	isNew := p.Actor.InBulk && p.job.WantsPullRequest && time.Since(p.job.CreatedAt) < limits.NewBranch
+	if !isNew {
+		if _, err := repository.SeeBranch(ctx, *t, &s); err != nil {
+			return err
+		}
+		if s.InBase || *s.Tip == "" {
+			return errors.Join(p.observe(ctx, t, s), cannotOpen(*t, s))
+		}
+		base = s.Base
 	}
 	text, version := p.text(p.job, *t)
 	text.Title = repository.Conventions.PullRequestTitle(conventions.Of(p.job, *t, p.job.Title, time.Now()))
-	wanted := providers.NewPullRequest{Branch: t.Proposal.Branch, Base: s.Base, Text: text, Draft: draft || repository.Conventions.AsDraft()}
-	opener, err := repository.Opener(ctx, p.job.Asker(), s.Base, p.Policy)
+	wanted := providers.NewPullRequest{Branch: t.Proposal.Branch, Base: base, Text: text, Draft: draft || repository.Conventions.AsDraft(), BranchIsNew: isNew}
+	opener, err := repository.Opener(ctx, p.job.Asker(), base, p.Policy)
 	if errors.Is(err, hostrepo.ErrOpenByHand) {
 		return p.handOver(ctx, t, repository, wanted)
 	}

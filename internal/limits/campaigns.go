@@ -23,3 +23,6 @@ const (
 	// ImportedRepositories bounds the list of a host's that one import reads.
 	ImportedRepositories = 20_000
 )
+
+// NewBranch is how long after its job's start a branch is taken to be as it was pushed.
+const NewBranch = 30 * time.Second

@@ -41,7 +41,9 @@ type NewPullRequest struct {
 	Branch string
 	Base   string
 	Text   PullRequestText
-	Draft  bool
+	// BranchIsNew spares the search for a pull request before the first try. The host still refuses a second one.
+	BranchIsNew bool
+	Draft       bool
 }
 
 // PullRequestText is what a pull request says.

@@ -153,7 +153,7 @@ var forbidsMerges = regexp.MustCompile(`(?i)merge commit|linear history`)
 
 func (r *run) send(ctx context.Context, o *openTarget) error {
 	push := *o.Sent()
-	guarded := o.askGuarded(ctx)
+	guarded := r.askGuarded(ctx, o)
 	err := o.pusher.push(ctx, push)
 	protected := <-guarded
 	switch {
@@ -253,8 +253,12 @@ func (r *run) takeIn(t *change.Target, news hostrepo.PushNews) {
 
 // askGuarded finds out beside the push whether Apply would be refused, so that
 // a job never first offers it and then takes it back. The answer is nil if the host gives none.
-func (o *openTarget) askGuarded(ctx context.Context) <-chan *bool {
+func (r *run) askGuarded(ctx context.Context, o *openTarget) <-chan *bool {
 	answer := make(chan *bool, 1)
+	if r.job.Campaign != "" && r.job.WantsPullRequest {
+		close(answer) // nobody is about to apply it
+		return answer
+	}
 	target := *o.Target
 	go func() {
 		defer close(answer)

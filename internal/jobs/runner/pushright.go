@@ -10,7 +10,7 @@ import (
 
 // needPush fails a run whose work could not be pushed, before a model is paid for it.
 func (r *run) needPush(ctx context.Context) error {
-	if r.terms.Mode == policy.Plan {
+	if r.terms.Mode == policy.Plan || r.job.Turn().Replace != nil {
 		return nil
 	}
 	var group errgroup.Group

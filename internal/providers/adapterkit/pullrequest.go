@@ -31,7 +31,7 @@ func (h *Host) OpenPullRequest(ctx context.Context, repository string, pr provid
 		text.Title = cmp.Or(text.Title, pr.Branch)
 		var failure error
 		for attempt := 0; ; attempt++ {
-			open, err := h.adapter.Find(ctx, repo, pr.Branch, pr.Base)
+			open, err := h.findUnlessNew(ctx, repo, pr, attempt)
 			switch {
 			case err != nil:
 				return change.PullRequest{}, err
@@ -50,6 +50,13 @@ func (h *Host) OpenPullRequest(ctx context.Context, repository string, pr provid
 			}
 		}
 	}))
+}
+
+func (h *Host) findUnlessNew(ctx context.Context, repo Repo, pr providers.NewPullRequest, attempt int) ([]change.PullRequest, error) {
+	if pr.BranchIsNew && attempt == 0 {
+		return nil, nil
+	}
+	return h.adapter.Find(ctx, repo, pr.Branch, pr.Base)
 }
 
 var (
