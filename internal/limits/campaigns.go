@@ -26,3 +26,6 @@ const (
 
 // NewBranch is how long after its job's start a branch is taken to be as it was pushed.
 const NewBranch = 30 * time.Second
+
+// OpeningsAtOnce is how many pull requests one account opens at a time.
+const OpeningsAtOnce = 2

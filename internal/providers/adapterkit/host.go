@@ -25,15 +25,14 @@ type Host struct {
 	logs    *memory[keptLog]
 	// following holds a *following for each repository, by address.
 	following sync.Map
-	// opening admits one OpenPullRequest at a time: Gitea lets two at once both succeed.
-	opening chan struct{}
+	openings  *openings
 }
 
 // New returns the host at home, the account's address. wire is the one that the adapter uses.
 func New(account providers.Account, home providers.Address, wire *Wire, adapter Adapter) *Host {
 	return &Host{
 		account: account, home: home, wire: wire, adapter: adapter,
-		logs: newMemory[keptLog](limits.CheckLogMemoryBytes), opening: make(chan struct{}, 1),
+		logs: newMemory[keptLog](limits.CheckLogMemoryBytes), openings: newOpenings(),
 	}
 }
 

@@ -21,12 +21,10 @@ const firstPause = 300 * time.Millisecond
 // After any failure it looks again, because the request may have landed.
 func (h *Host) OpenPullRequest(ctx context.Context, repository string, pr providers.NewPullRequest) (change.PullRequest, error) {
 	return linked(on(providers.Fresh(ctx), h, repository, func(ctx context.Context, repo Repo) (change.PullRequest, error) {
-		select {
-		case h.opening <- struct{}{}:
-			defer func() { <-h.opening }()
-		case <-ctx.Done():
-			return change.PullRequest{}, ctx.Err()
+		if err := h.openings.enter(ctx, repository); err != nil {
+			return change.PullRequest{}, err
 		}
+		defer h.openings.leave(repository)
 		text := h.render(pr.Text, pr.Draft)
 		text.Title = cmp.Or(text.Title, pr.Branch)
 		var failure error
