@@ -21,11 +21,21 @@ const reasonNotOurs = "not_ours"
 // acting on its number: after a change of address, that may be somebody else's.
 func (r *Remote) PullRequest(ctx context.Context, branch string, known change.PullRequest) (change.PullRequest, error) {
 	now, err := r.Host.PullRequest(ctx, r.URL, known.Number)
-	if err == nil && now.URL != known.URL && now.Branch != branch {
+	if err != nil || now.URL == known.URL {
+		return now, err
+	}
+	// Jobs of the same second give their branches the same name, so only the commit tells.
+	isOurs := now.Branch == branch
+	if isOurs && known.Head != "" && now.Head != known.Head {
+		if isOurs, err = r.Holds(ctx, now.Head, known.Head, ""); err != nil {
+			return change.PullRequest{}, err
+		}
+	}
+	if !isOurs {
 		return change.PullRequest{}, fault.New(fault.WrongState,
 			"The address of %s has changed, and the proposal's pull request is not at the new one. Put the address back, or discard the proposal.", r.Name).Because(reasonNotOurs)
 	}
-	return now, err
+	return now, nil
 }
 
 // IsLeftBehind reports whether PullRequest failed because the repository's address does not lead to it.

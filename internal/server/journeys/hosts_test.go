@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
@@ -95,7 +96,8 @@ func TestAnotherRepositorysPullRequestIsLeftAlone(t *testing.T) {
 		w.Model.Then(write("b.txt", "x"), finish())
 		return w.Owner.Act(w.Owner.Settle(w.Owner.Submit(body{"repositories": []string{repository}}), change.Proposed), "pull-request", nil)
 	}
-	sameNumber, noSuchNumber, theirs := propose("app"), propose("app"), propose("other")
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) // so that the first two branches tend to share their name
+	sameNumber, theirs, noSuchNumber := propose("app"), propose("other"), propose("app")
 	other.Comment(1, change.Comment{Text: "For another change"})
 	w.Owner.OK("PATCH "+project+"/repositories/app", body{"url": other.URL()})
 
