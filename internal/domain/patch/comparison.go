@@ -75,19 +75,8 @@ func CountLines(text []byte) int {
 	return n
 }
 
-// differingBytes measures both texts from the first line that differs to the last, to within a block.
+// differingBytes measures both texts from the first line that differs to the last.
 func differingBytes(a, b []byte) int {
-	const block = 256
-	shorter := min(len(a), len(b))
-	head := 0
-	for head+block <= shorter && bytes.Equal(a[head:head+block], b[head:head+block]) {
-		head += block
-	}
-	head = bytes.LastIndexByte(a[:head], '\n') + 1
-	tail := 0
-	for head+tail+block <= shorter && bytes.Equal(a[len(a)-tail-block:len(a)-tail], b[len(b)-tail-block:len(b)-tail]) {
-		tail += block
-	}
-	_, wholeLines, _ := bytes.Cut(a[len(a)-tail:], []byte("\n"))
-	return len(a) + len(b) - 2*(head+len(wholeLines))
+	head := SharedHead(a, b)
+	return len(a) + len(b) - 2*(head+SharedTail(a[head:], b[head:]))
 }
