@@ -185,7 +185,8 @@ var linkingWords = setOf(`by is to was`)
 // requirepass VALUE, --password VALUE, IDENTIFIED BY 'VALUE'.
 func (s *scanner) readDirective(n name, at int) {
 	isFlag := s.at(n.start) == '-'
-	if end := s.skip(at, isLetter); linkingWords[string(bytes.ToLower(s.text[at:end]))] {
+	// The whole word counts, since a secret may itself start with "is" or "to".
+	if end := s.skip(at, func(b byte) bool { return !isSpace(b) && !isQuote(b) && b != ':' }); linkingWords[string(bytes.ToLower(s.text[at:end]))] {
 		at = s.skip(end, func(b byte) bool { return isBlank(b) || b == ':' })
 	}
 	if s.at(at) == n.within.quote {

@@ -2,7 +2,9 @@ package secrets
 
 import (
 	"encoding/base64"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,8 +81,8 @@ func madeUp(source *rand.Rand) string {
 func TestASecretIsMaskedInEveryPlaceUnderEveryName(t *testing.T) {
 	source := rand.New(rand.NewPCG(13, 1))
 	for range 40 {
-		for file, layouts := range holders {
-			for _, layout := range layouts {
+		for _, file := range slices.Sorted(maps.Keys(holders)) {
+			for _, layout := range holders[file] {
 				name := pick(source, "password", "DB_PASSWORD", "dbPasswd", "PGPASSWORD", "client_secret", "API_KEY", "apiKey", "AuthToken", "SECRET_KEY_BASE", "smtp_pass")
 				quote := pick(source, `'`, `"`)
 				if file == "a.sql" {
@@ -123,6 +125,8 @@ func TestSecretsOfOtherShapes(t *testing.T) {
 		{"secrets/db_password.txt", "VALUE\n", "swordfish"},
 		{"config/secrets.yaml", "wifi: VALUE\nlatitude: 52.3\n", key},
 		{"a.cfg", "enable secret 5 VALUE\n", key},
+		{"a.conf", "client_secret VALUE\n", "IS6" + key},
+		{"a.conf", "requirepass VALUE\n", "to-" + key},
 		{"a.md", "| Password | VALUE |\n", key},
 		{"a.js", `jwt.sign(claims, "VALUE")`, key},
 		{"a.xml", `<meta-data android:name="geo.API_KEY" android:value="VALUE"/>`, key},
