@@ -1,7 +1,6 @@
 package console_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -98,7 +97,6 @@ func TestBrowserExplainsAConflictAndUpdates(t *testing.T) {
 	job := s.Ask(change.Proposed, servertest.Read("checkout/shipping.go"), editA())
 	repo.Commit("main", gittest.Files{"a.txt": "one\nmore\n", "checkout/shipping.go": "package checkout\n"})
 	tab := consoletest.BrowseAs(t, s.Replica, owner, pathOf(job))
-	tab.Sees("Files have moved on the base") // it arrives late, and moves the buttons
 	tab.Click("Apply…").Sees("Apply will refuse", "The agent read these", "checkout/shipping.go").Click("Apply to main")
 	if tab.Sees("these have changed on main of app: a.txt").Offers("Apply…") {
 		t.Error("Apply is still on offer")
@@ -145,18 +143,6 @@ func TestBrowserNeverSwapsTheDiffUnderAReviewer(t *testing.T) {
 	if sent := s.Model.Sent(); !strings.Contains(sent, "Why two?") {
 		t.Error("the model never got the comment")
 	}
-}
-
-func TestBrowserLoadsALongChangeAsItScrolls(t *testing.T) {
-	t.Parallel()
-	s, _ := newShop(t)
-	steps := []llmtest.Step{servertest.Write("large.txt", strings.Repeat("line\n", 900)+"end of the large file\n")}
-	for i := range 4 {
-		steps = append(steps, servertest.Write(fmt.Sprintf("f%d.txt", i), strings.Repeat(strings.Repeat("word ", 80)+"\n", 100)+fmt.Sprintf("end of file %d\n", i)))
-	}
-	tab := consoletest.BrowseAs(t, s.Replica, owner, pathOf(s.Ask(change.Proposed, steps...))).Sees("This is a large change")
-	tab.Until(`(document.querySelector("[data-load=view]")?.scrollIntoView(), document.body.innerText.includes("end of file 3"))`)
-	tab.Click("Show the diff").Sees("end of the large file", "end of file 2")
 }
 
 func TestBrowserOffersAViewerNothingToPress(t *testing.T) {
@@ -237,15 +223,4 @@ func TestBrowserConfirmsOneMaestroCardAndDeclinesAnother(t *testing.T) {
 	if tab.Open(pathOf(job)).Offers("Maestro") || tab.Open(project).Offers("Maestro") {
 		t.Error("Maestro is on offer in a project with no AI")
 	}
-}
-
-func TestBrowserAsksBeforeTypedRulesAreLeftBehind(t *testing.T) {
-	t.Parallel()
-	s, _ := newShop(t)
-	tab := consoletest.BrowseAs(t, s.Replica, owner, project+"/policy")
-	const asks = `!dispatchEvent(new Event("beforeunload", {cancelable: true}))`
-	if consoletest.Eval[bool](tab, asks) || !consoletest.Eval[bool](tab.Fill("Rules", "deny read hr/"), asks) {
-		t.Error("the page asks when nothing is typed, or not when something is")
-	}
-	tab.Click("Save the policy").Sees("saved")
 }

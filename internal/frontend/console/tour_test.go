@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -185,68 +184,48 @@ func flawsOf(page consoletest.Page) (flaws []string) {
 	return flaws
 }
 
-// lowContrast lists the visible texts that miss WCAG AA against the nearest opaque background.
-const lowContrast = `(() => {
-	const channels = (colour) => colour.match(/[\d.]+/g).map(Number);
-	const light = (colour) => channels(colour).slice(0, 3).map((c) => (c /= 255) <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
-		.reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
-	const behind = (e) => channels(getComputedStyle(e).backgroundColor)[3] === undefined ? getComputedStyle(e).backgroundColor : behind(e.parentElement);
-	return [...document.body.querySelectorAll("*")].filter((e) => {
-		if (!e.checkVisibility() || ![...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim())) return false;
-		const [a, b] = [light(getComputedStyle(e).color), light(behind(e))];
-		return Math.max(a, b) / Math.min(a, b) < 4.5;
-	}).map((e) => e.textContent.trim().slice(0, 40));
-})()`
-
-// With FLIGHTROOM_TEST_SCREENSHOTS naming a folder, this also saves a picture of each page there.
-func TestBrowserShowsEveryPageLegiblyAtBothWidths(t *testing.T) {
+func TestBrowserShowsEveryPageLegiblyInEachLook(t *testing.T) {
 	t.Parallel()
-	tour := newTour(t, "", "")
-	folder := os.Getenv("FLIGHTROOM_TEST_SCREENSHOTS")
-	tab := consoletest.Browse(t, tour.Replica)
-	look := func(pages map[string]string) {
-		for name, path := range pages {
-			tab.Open(path)
-			for _, scheme := range []string{"light", "dark"} {
-				for _, width := range []int64{390, 1280} {
-					if folder == "" && (scheme == "light") == (width == 390) {
-						continue // one look at each scheme and each width is enough for the checks
-					}
-					tab.Look(width, scheme)
-					if over := consoletest.Eval[int64](tab, "document.documentElement.scrollWidth") - width; over > 0 {
-						t.Errorf("%s is %d px too wide for %d", name, over, width)
-					}
-					if faint := consoletest.Eval[[]string](tab, lowContrast); len(faint) > 0 {
-						t.Errorf("%s has too little contrast when %s: %q", name, scheme, faint)
-					}
-					if folder != "" {
-						if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s.%s.%d.png", name, scheme, width)), tab.Screenshot(), 0o644); err != nil {
-							t.Fatal(err)
-						}
-					}
-				}
-			}
-		}
-	}
-	look(tour.outside)
-	tab = consoletest.BrowseAs(t, tour.Replica, owner, "/")
-	look(tour.inside)
+	newTour(t, "", "").walk(t, consoletest.Looks, func(tab *consoletest.Tab, name string) { tab.IsLegible(name) })
 }
 
 func TestBrowserFindsNoSeriousBarrierOnAnyPage(t *testing.T) {
 	t.Parallel()
 	axe := consoletest.FindAxe(t)
-	tour := newTour(t, "", "")
-	check := func(tab *consoletest.Tab, pages map[string]string) {
-		for name, path := range pages {
-			tab.Open(path)
-			for scheme, width := range map[string]int64{"light": 1280, "dark": 390} {
-				for _, violation := range axe.Violations(tab.Look(width, scheme)) {
-					t.Errorf("%s at %d px: %s", name, width, violation)
-				}
-			}
+	// A scheme changes only contrast, which the test above checks in each look.
+	looks := []consoletest.Look{consoletest.LightDesktop, consoletest.DarkPhone}
+	newTour(t, "", "").walk(t, looks, func(tab *consoletest.Tab, name string) {
+		for _, violation := range axe.Violations(tab) {
+			t.Errorf("%s: %s", name, violation)
+		}
+	})
+}
+
+// dialogs are the buttons that open one, by page.
+var dialogs = map[string][]string{
+	"job": {"Apply…", "Open a pull request…", "Discard…", "Drop checkout/shipping.go"}, "job-red": {"Apply…"},
+	"settings": {"Delete the project…"}, "policy-organization": {"Pause all AI work…"},
+}
+
+// walk checks every page, and then its dialogs, in each of the looks.
+func (tour tour) walk(t *testing.T, looks []consoletest.Look, check func(tab *consoletest.Tab, name string)) {
+	t.Helper()
+	inLooks := func(tab *consoletest.Tab, name string) {
+		for _, look := range looks {
+			check(tab.In(look), name)
 		}
 	}
-	check(consoletest.Browse(t, tour.Replica), tour.outside)
-	check(consoletest.BrowseAs(t, tour.Replica, owner, "/"), tour.inside)
+	stranger := consoletest.Browse(t, tour.Replica)
+	for name, path := range tour.outside {
+		inLooks(stranger.Open(path), name)
+	}
+	tab := consoletest.BrowseAs(t, tour.Replica, owner, "/")
+	for name, path := range tour.inside {
+		inLooks(tab.Open(path), name)
+		for i, button := range dialogs[name] {
+			tab.Click(button).Until(`document.querySelector(":popover-open")`).Lacks("Looking at what else")
+			inLooks(tab, fmt.Sprintf("%s-dialog%d", name, i+1))
+			tab.Click("Cancel")
+		}
+	}
 }

@@ -3,6 +3,7 @@ package consoletest
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -10,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"flightroom/internal/testkit/realpart"
@@ -57,9 +58,10 @@ func start(program string) {
 // Tab is a Chromium window with cookies of its own. A script error or a breach
 // of the content security policy fails the test, and any other failure ends it.
 type Tab struct {
-	ctx context.Context
-	url string
-	tb  testing.TB
+	ctx  context.Context
+	url  string
+	tb   testing.TB
+	look Look
 }
 
 // Browse opens a tab in which nobody has signed in. The test is skipped without Chromium.
@@ -89,7 +91,7 @@ func Browse(tb testing.TB, r *servertest.Replica) *Tab {
 			}
 		}
 	})
-	return &Tab{ctx, "http://" + r.Address(), tb}
+	return &Tab{ctx: ctx, url: "http://" + r.Address(), tb: tb}
 }
 
 // BrowseAs opens a tab in which a user has signed in and landed on a path.
@@ -102,6 +104,32 @@ func BrowseAs(tb testing.TB, r *servertest.Replica, email, path string) *Tab {
 func (t *Tab) SignIn(r *servertest.Replica, email, path string) *Tab {
 	t.tb.Helper()
 	return t.Open(signInLink(t.tb, r, email, path))
+}
+
+// ClickAndStay clicks on something that would leave the page, waits for the browser to ask about that, and chooses to stay.
+func (t *Tab) ClickAndStay(words string) *Tab {
+	t.tb.Helper()
+	ctx, cancel := context.WithTimeout(t.ctx, patience)
+	defer cancel()
+	prompts := chromedp.Events(ctx, page.JavascriptDialogOpening)
+	// The click does not return while the prompt is open.
+	answered := make(chan error, 1)
+	go func() {
+		defer close(answered)
+		for _, err := range prompts {
+			if err == nil {
+				_, err = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: false})
+			}
+			answered <- err
+			return
+		}
+		answered <- errors.New("the browser did not ask before leaving")
+	}()
+	t.Click(words)
+	if err := <-answered; err != nil {
+		t.tb.Fatal(err)
+	}
+	return t
 }
 
 // Offline cuts the tab off from the network, or connects it again.
@@ -176,9 +204,22 @@ func quote(text string) string {
 func (t *Tab) Sees(texts ...string) *Tab {
 	t.tb.Helper()
 	for _, text := range texts {
-		t.Until(`document.body.innerText.replace(/\s+/g, " ").includes(` + quote(text) + `)`)
+		t.Until(shows(text))
 	}
 	return t
+}
+
+// Lacks waits until none of the texts is visible.
+func (t *Tab) Lacks(texts ...string) *Tab {
+	t.tb.Helper()
+	for _, text := range texts {
+		t.Until("!" + shows(text))
+	}
+	return t
+}
+
+func shows(text string) string {
+	return `document.body.innerText.replace(/\s+/g, " ").includes(` + quote(text) + `)`
 }
 
 // visible is an expression for the first visible match of a selector that has the words, inside any open dialog.
@@ -193,6 +234,15 @@ const pressable = "a, button, summary, label"
 func (t *Tab) Offers(words string) bool {
 	t.tb.Helper()
 	return Eval[bool](t, "Boolean("+visible(pressable, words)+")")
+}
+
+// Withholds waits until nothing with any of the words can be clicked.
+func (t *Tab) Withholds(words ...string) *Tab {
+	t.tb.Helper()
+	for _, each := range words {
+		t.Until("!" + visible(pressable, each))
+	}
+	return t
 }
 
 // Click clicks, with the mouse, on what has exactly the words.
@@ -224,20 +274,4 @@ func (t *Tab) Key(keys string, modifiers ...chromedp.Modifier) *Tab {
 	t.tb.Helper()
 	run(t, chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
 	return t
-}
-
-// Look sets the window's width and the colour scheme, "light" or "dark".
-func (t *Tab) Look(width int64, scheme string) *Tab {
-	t.tb.Helper()
-	run(t, chromedp.EmulateViewport(width, 700))
-	must[chromedp.Void](t)(chromedp.Call(t.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-	}))
-	return t
-}
-
-// Screenshot returns the whole page as a PNG.
-func (t *Tab) Screenshot() []byte {
-	t.tb.Helper()
-	return run(t, chromedp.FullScreenshot(100))
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -119,11 +120,11 @@ func New(tb testing.TB, settings ...string) *Server {
 	return s
 }
 
-// Restart stops the server and starts another on the same data. Clients other than Owner keep the old address.
-func (s *Server) Restart() {
+// Restart stops the server and starts another on the same data, with any further settings. Clients other than Owner keep the old address.
+func (s *Server) Restart(settings ...string) {
 	s.tb.Helper()
 	s.Stop()
-	s.Replica = Start(s.tb, s.environ...)
+	s.Replica = Start(s.tb, slices.Concat(s.environ, settings)...)
 	s.Owner.URL = "http://" + s.Address()
 }
 
