@@ -167,7 +167,7 @@ func undecided(t *change.Target) bool { return t.Pending() || t.HasDraft() }
 func (s Situation) removed(targets []*change.Target) *fault.Error {
 	for _, t := range targets {
 		if undecided(t) && s.Reach[t.RepositoryID] == Removed {
-			return fault.New(fault.WrongState, "The repository %s has been removed from the project.", t.Repository).Because("removed")
+			return fault.New(fault.WrongState, "The repository %s has been removed from the project.", t.Name()).Because("removed")
 		}
 	}
 	return nil
@@ -181,7 +181,7 @@ func Unfinished(j *change.Job, dropping []change.Place) *fault.Error {
 		}
 		if _, left := t.Draft.Files.Split(t.PathsAmong(dropping)); len(left) > 0 {
 			refusal := fault.New(fault.WrongState, "The job has unfinished work in %s: %s. Follow up to have it finished, or drop those files.",
-				t.Repository, strings.Join(left.Paths(), ", ")).Because("unfinished")
+				t.Name(), strings.Join(left.Paths(), ", ")).Because("unfinished")
 			refusal.Files = left.Paths()
 			return refusal
 		}
@@ -246,7 +246,7 @@ func noRevert(j *change.Job) *fault.Error {
 		landed = landed || len(t.Proposal.Files) > 0
 		for _, f := range t.Proposal.Files.Joined() {
 			if f.Share == change.Mixed {
-				refusal := fault.New(fault.Conflict, "Somebody else's lines in %s of %s cannot be told from the change's, and a revert would undo them too. Ask for it in words, as a new change.", f.Path, t.Repository)
+				refusal := fault.New(fault.Conflict, "Somebody else's lines in %s of %s cannot be told from the change's, and a revert would undo them too. Ask for it in words, as a new change.", f.Path, t.Name())
 				refusal.Files = []string{f.Path}
 				return refusal
 			}

@@ -38,7 +38,7 @@ func (s Situation) notOffered(j *change.Job, targets []*change.Target, verb stri
 	}
 	for _, t := range targets {
 		if j.State == change.Proposed && t.Pending() && len(t.Proposal.Files) == 0 {
-			return fault.New(fault.WrongState, "No file is left in the change to %s. Discard it.", t.Repository).Because("empty")
+			return fault.New(fault.WrongState, "No file is left in the change to %s. Discard it.", t.Name()).Because("empty")
 		}
 	}
 	return notProposed(j, targets, verb)
@@ -68,12 +68,12 @@ func (s Situation) guardedFiles(j *change.Job, t change.Target) *fault.Error {
 	for _, f := range j.Shown(t) {
 		if NeedsPullRequest(f) {
 			return fault.New(fault.BlockedByPolicy, "The change to %s holds people's edits that the agent could not have made without a question, so %s.",
-				t.Repository, s.handOver(t)).Because("adopted")
+				t.Name(), s.handOver(t)).Because("adopted")
 		}
 		for _, name := range f.Names() {
 			if verdict := gate.Judge(s.Policy.In(t.Repository), policy.Edit, name); verdict.Action == policy.Deny && f.Share != change.Guarded {
 				return fault.New(fault.BlockedByPolicy, "A file that this changes in %s is now denied by line %d of the %s's rules. Discard the change, or have the rule changed.",
-					t.Repository, verdict.Ruling.Line, verdict.Ruling.Level).Because("rules")
+					t.Name(), verdict.Ruling.Line, verdict.Ruling.Level).Because("rules")
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func halfPushed(j *change.Job) *fault.Error {
 		if noRetry(j) != nil {
 			advice = "Follow up to have the rest finished"
 		}
-		return fault.New(fault.WrongState, "Part of the change was not pushed to %s. %s, or discard the change to it.", t.Repository, advice).Because("half_pushed")
+		return fault.New(fault.WrongState, "Part of the change was not pushed to %s. %s, or discard the change to it.", t.Name(), advice).Because("half_pushed")
 	}
 	return nil
 }
@@ -183,21 +183,21 @@ func (s Situation) Obstacles(t change.Target) (all []*fault.Error) {
 			p.Branch, advice("Adopt their commits, or "+s.handOver(t)+".")).Because("shared"))
 	}
 	if p.Protected {
-		all = append(all, fault.New(fault.ProtectedBranch, "The branch %s of %s takes changes only by pull request.", t.Base, t.Repository))
+		all = append(all, fault.New(fault.ProtectedBranch, "The branch %s of %s takes changes only by pull request.", t.Base, t.Name()))
 	}
 	if len(p.Conflicts) > 0 {
 		refusal := fault.New(fault.Conflict, "Since the agent read them, these have changed on %s of %s: %s.%s",
-			t.Base, t.Repository, strings.Join(p.Conflicts, ", "), advice("Update to the latest base."))
+			t.Base, t.Name(), strings.Join(p.Conflicts, ", "), advice("Update to the latest base."))
 		refusal.Files = p.Conflicts
 		all = append(all, refusal)
 	}
 	if s.Policy.ApplyNeedsGreen && p.CI.State != change.CIPassed {
 		state := cmp.Or(notGreen[p.CI.State], "has reported nothing")
-		all = append(all, fault.New(fault.BlockedByPolicy, "Policy wants CI to pass before Apply, and for %s it %s.", t.Repository, state).Because("apply_needs_green"))
+		all = append(all, fault.New(fault.BlockedByPolicy, "Policy wants CI to pass before Apply, and for %s it %s.", t.Name(), state).Because("apply_needs_green"))
 	}
 	for _, name := range s.Policy.RequiredChecks {
 		if !p.CI.HasPassed(name) {
-			all = append(all, fault.New(fault.BlockedByPolicy, "Policy wants the check %q to pass before Apply, and for %s it has not.", name, t.Repository).Because("required_checks"))
+			all = append(all, fault.New(fault.BlockedByPolicy, "Policy wants the check %q to pass before Apply, and for %s it has not.", name, t.Name()).Because("required_checks"))
 		}
 	}
 	return all

@@ -105,7 +105,7 @@ func (l *landing) check(ctx context.Context) (err error) {
 	case t.Proposal.Landed():
 		return nil
 	case !t.Pending():
-		return fault.New(fault.WrongState, "The pull request for %s has been closed, which discards the change. Ask for it again in a new job.", t.Repository)
+		return fault.New(fault.WrongState, "The pull request for %s has been closed, which discards the change. Ask for it again in a new job.", t.Name())
 	case refusal != nil && !t.Proposal.HidesWork():
 		return refusal
 	}
@@ -124,7 +124,7 @@ func (l *landing) see(ctx context.Context, s *change.Sighting) (*fault.Error, er
 	}
 	t.Base = s.Base
 	if refs.Branches[t.Base] == "" {
-		return nil, fault.New(fault.RepositoryUnreachable, "%s", hostrepo.NoBranch(t.Repository, t.Base, refs)).Because("no_branch")
+		return nil, fault.New(fault.RepositoryUnreachable, "%s", hostrepo.NoBranch(t.Name(), t.Base, refs)).Because("no_branch")
 	}
 	if *s.Tip == "" {
 		return branchGone(t), nil
@@ -257,8 +257,8 @@ func (l *landing) send(ctx context.Context, sentBefore bool) error {
 func landed(j *change.Job, t *change.Target) []entry {
 	pressed := *t.Proposal.Landing
 	j.RecordLanding(t)
-	text := fmt.Sprintf("Applied to %s of %s as %.10s.", t.Base, t.Repository, pressed.Commit.ID)
-	detail := fmt.Sprintf("Applied to %s of %s as %s: %s", t.Base, t.Repository, pressed.Commit.ID, strings.Join(t.Proposal.Files.Paths(), ", "))
+	text := fmt.Sprintf("Applied to %s of %s as %.10s.", t.Base, t.Name(), pressed.Commit.ID)
+	detail := fmt.Sprintf("Applied to %s of %s as %s: %s", t.Base, t.Name(), pressed.Commit.ID, strings.Join(t.Proposal.Files.Paths(), ", "))
 	return []entry{{org.AuditEntry{
 		Actor: pressed.By.Email, Via: org.Via(pressed.Via), Action: "job.apply", Project: j.Project, Subject: j.ID,
 		Detail: safetext.Line(detail, limits.AuditedFilesCharacters),
@@ -276,9 +276,9 @@ func unconfirmed(err error) error {
 }
 
 func branchGone(t change.Target) *fault.Error {
-	return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again, or discard it.", t.Proposal.Branch, t.Repository)
+	return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again, or discard it.", t.Proposal.Branch, t.Name())
 }
 
 func keptMoving(t change.Target) error {
-	return fault.New(fault.Conflict, "The branch %s of %s kept moving while Apply tried to land. Try again.", t.Base, t.Repository)
+	return fault.New(fault.Conflict, "The branch %s of %s kept moving while Apply tried to land. Try again.", t.Base, t.Name())
 }

@@ -63,7 +63,7 @@ func (p *press) discarding(text string) step {
 
 // withdraw discards one repository's change, unless the host shows that it has been merged.
 func (p *press) withdraw(ctx context.Context, t *change.Target) error {
-	discard := p.discarding(fmt.Sprintf("Discarded the change to %s.", t.Repository))
+	discard := p.discarding(fmt.Sprintf("Discarded the change to %s.", t.Name()))
 	if !t.Pending() || p.Reach[t.RepositoryID] == access.Removed {
 		return p.save(ctx, t, discard)
 	}

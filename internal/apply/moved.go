@@ -44,7 +44,7 @@ func (s *Service) Moved(ctx context.Context, actor org.Actor, id string) ([]Drif
 }
 
 func (s *Service) drift(ctx context.Context, t change.Target, sent []change.Excerpt) (Drift, error) {
-	drift := Drift{Repository: t.Repository, Conflicts: []string{}, Read: []string{}}
+	drift := Drift{Repository: t.Name(), Conflicts: []string{}, Read: []string{}}
 	repository, err := s.Remotes.Of(ctx, t)
 	if err != nil {
 		return drift, err

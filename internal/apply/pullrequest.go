@@ -92,7 +92,7 @@ func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 	return p.save(ctx, t, func(j *change.Job, t *change.Target) []entry {
 		j.Observe(t, s)
 		j.RecordPullRequest(t, pr, version)
-		return p.did("job.pull_request", fmt.Sprintf("Opened a pull request for %s: %s", t.Repository, pr.URL))
+		return p.did("job.pull_request", fmt.Sprintf("Opened a pull request for %s: %s", t.Name(), pr.URL))
 	})
 }
 
@@ -111,7 +111,7 @@ func (p *press) handOver(ctx context.Context, t *change.Target, repository *host
 	}
 	asker := p.job.Asker()
 	refusal := fault.New(fault.HostAccountNeeded, "Approvals count in %s, so the pull request has to be the asker's own, and %s has linked no account on its host. "+
-		"They can open it with the host's own form, and Flightroom will follow it. Or they link an account, and this is pressed again.", t.Repository, asker.Email)
+		"They can open it with the host's own form, and Flightroom will follow it. Or they link an account, and this is pressed again.", t.Name(), asker.Email)
 	refusal.Reason = fault.ReasonAskerOpens
 	if p.Actor.ID == asker.ID {
 		refusal.Reason = fault.ReasonOpenOnHost
@@ -122,14 +122,14 @@ func (p *press) handOver(ctx context.Context, t *change.Target, repository *host
 	}
 	// The entry makes the job active again, so the host is asked often while the form is being sent.
 	err = p.save(ctx, t, func(*change.Job, *change.Target) []entry {
-		return []entry{{text: fmt.Sprintf("The pull request for %s is for %s to open on the host.", t.Repository, asker.Name)}}
+		return []entry{{text: fmt.Sprintf("The pull request for %s is for %s to open on the host.", t.Name(), asker.Name)}}
 	})
 	return errors.Join(refusal, err)
 }
 
 func cannotOpen(t change.Target, s change.Sighting) error {
 	if s.InBase {
-		return fault.New(fault.WrongState, "The branch has been merged into %s of %s already, so it needs no pull request.", s.Base, t.Repository)
+		return fault.New(fault.WrongState, "The branch has been merged into %s of %s already, so it needs no pull request.", s.Base, t.Name())
 	}
 	return branchGone(t)
 }
@@ -209,7 +209,7 @@ func (s *Service) text(j *change.Job, t change.Target) (providers.PullRequestTex
 	count := 0
 	for _, other := range j.Targets {
 		if other.Repository != t.Repository && other.Proposal != nil && other.Proposal.PullRequest != nil {
-			fmt.Fprintf(&siblings, "\n- %s: %s", other.Repository, other.Proposal.PullRequest.URL)
+			fmt.Fprintf(&siblings, "\n- %s: %s", other.Name(), other.Proposal.PullRequest.URL)
 			count++
 		}
 	}

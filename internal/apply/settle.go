@@ -76,7 +76,7 @@ func (s *Service) find(ctx context.Context, t change.Target) (step, error) {
 		if push == nil {
 			return nil
 		}
-		text, detail := hostrepo.DescribePush(t.Repository, *push)
+		text, detail := hostrepo.DescribePush(t.Name(), *push)
 		by := j.Describing(push.Draft.Turns).By
 		return []entry{{org.AuditEntry{Actor: by.Email, Via: org.ViaAgent, Action: "job.push", Project: j.Project, Subject: j.ID, Detail: detail}, text}}
 	}, err
@@ -90,7 +90,7 @@ func giveUp(_ *change.Job, t *change.Target) []entry {
 	for _, push := range t.Pushes {
 		t.ForgetPush(push.Commit.ID)
 	}
-	return []entry{{text: fmt.Sprintf("The repository %s has left the project, so it is not known whether the last push arrived.", t.Repository)}}
+	return []entry{{text: fmt.Sprintf("The repository %s has left the project, so it is not known whether the last push arrived.", t.Name())}}
 }
 
 // findLanding asks the host about an Apply on record, and returns the step that records its answer.
@@ -112,7 +112,7 @@ func findLanding(ctx context.Context, repository *hostrepo.Remote, t change.Targ
 			t.ForgetLanding()
 		case time.Since(t.Proposal.Landing.At) > limits.PushDoubt:
 			t.ForgetLanding()
-			return []entry{{text: fmt.Sprintf("The Apply to %s never arrived. Press it again to land the change.", t.Repository)}}
+			return []entry{{text: fmt.Sprintf("The Apply to %s never arrived. Press it again to land the change.", t.Name())}}
 		}
 		return nil
 	}, err
@@ -191,6 +191,6 @@ func (s *Service) remove(ctx context.Context, id string, t change.Target, leftov
 		if !t.RecordRemoval(leftover.Branch, removal.PullRequest) || removal.Kept == "" {
 			return nil
 		}
-		return []entry{{text: fmt.Sprintf("The branch %s stays in %s, as %s.", leftover.Branch, t.Repository, removal.Kept)}}
+		return []entry{{text: fmt.Sprintf("The branch %s stays in %s, as %s.", leftover.Branch, t.Name(), removal.Kept)}}
 	}))
 }

@@ -11,28 +11,52 @@ import (
 	"flightroom/internal/pathguard"
 )
 
-// Foresee returns what a job on these terms would do with a call on an existing
-// file, going by its clean path. Home is the folder to which edits are confined,
-// or "". A repository's links and ignore rules can only make the verdict stricter.
-func (t Terms) Foresee(access policy.Access, name, home string) Verdict {
-	verdict := Judge(t.Policy, access, name)
-	if marker, marked := t.Policy.NewMarker("", name); marked {
-		verdict.raise(Verdict{Action: t.Policy.ProductionAction, Reason: fmt.Sprintf("%s names production, as %q is a production marker", name, marker)})
+// Foresight tells what a job on its terms would do with a call, without making it.
+type Foresight struct {
+	Terms
+	// Home is the folder to which edits are confined, or "".
+	Home string
+	// within knows the links and ignore rules. Without it, names alone decide.
+	within *Repository
+}
+
+// Foresight goes by the repository's files too, which can only make a verdict stricter.
+func (r *Repository) Foresight() Foresight { return Foresight{r.gate.Terms, r.Home(), r} }
+
+// locate returns the verdict of the guards and rules, and the path that any links lead to.
+// Like a job, it takes a path that cannot be resolved as refused.
+func (f Foresight) locate(access policy.Access, name string) (Verdict, string) {
+	verdict := Judge(f.Policy, access, name)
+	if f.within == nil || verdict.Action == policy.Deny {
+		return verdict, name
+	}
+	at, err := f.within.locate(name, access, true)
+	if err != nil {
+		return Verdict{Action: policy.Deny, Reason: err.Error()}, name
+	}
+	return at.verdict, at.Path
+}
+
+// File returns the verdict on an existing file with a clean path.
+func (f Foresight) File(access policy.Access, name string) Verdict {
+	verdict, resolved := f.locate(access, name)
+	if marker, marked := f.Policy.NewMarker("", name); marked {
+		verdict.raise(Verdict{Action: f.Policy.ProductionAction, Reason: fmt.Sprintf("%s names production, as %q is a production marker", name, marker)})
 	}
 	if access == policy.Read {
 		return verdict
 	}
 	// Whether an edit's text matches says something about the file.
-	if reading := Judge(t.Policy, policy.Read, name); reading.Action == policy.Ask {
+	if reading, _ := f.locate(policy.Read, name); reading.Action == policy.Ask {
 		verdict.raise(reading)
 	}
-	if !isIn(home, name) {
-		verdict.raise(outside(home, name))
+	if !isIn(f.Home, name) {
+		verdict.raise(outside(f.Home, name))
 	}
-	if t.Mode == policy.Plan {
+	if f.Mode == policy.Plan {
 		verdict.raise(Verdict{Action: policy.Deny, Reason: "a job in plan mode changes no file"})
 	}
-	if t.asksByMode(name) {
+	if f.asksByMode(resolved) {
 		verdict.raise(Verdict{Action: policy.Ask, Reason: "in manual mode every edit needs a yes"})
 	}
 	return verdict
@@ -56,23 +80,40 @@ const anyName = "…"
 // Exception is a file in a folder that fares differently from the rest.
 type Exception struct {
 	Access  policy.Access `json:"access"`
-	Example string        `json:"example" doc:"A path that the line matches"`
+	Example string        `json:"example" doc:"One such file"`
 	Verdict
 }
 
-// ForeseeFolder is Foresee for the files in a folder, as a job judges each file for
+// Folder is File for the files in a folder, as a job judges each file for
 // itself. The exceptions are the lines that give some of those files another verdict.
-func (t Terms) ForeseeFolder(access policy.Access, folder, home string) (Verdict, []Exception) {
-	usual := t.Foresee(access, path.Join(folder, anyName), home)
+func (f Foresight) Folder(access policy.Access, folder string) (Verdict, []Exception) {
+	usual := f.File(access, path.Join(folder, anyName))
 	var exceptions []Exception
-	for _, example := range examplesIn(folder, append(t.Policy.Examples(), path.Join(home, anyName))) {
-		verdict := t.Foresee(access, example, home)
+	examples := examplesIn(folder, append(f.Policy.Examples(), path.Join(f.Home, anyName)))
+	for _, example := range append(examples, f.sample(folder)...) {
+		verdict := f.File(access, example)
 		isListed := slices.ContainsFunc(exceptions, func(e Exception) bool { return e.Ruling == verdict.Ruling && e.Action == verdict.Action })
 		if verdict.Action != usual.Action && !isListed && len(exceptions) < limits.FolderExceptions {
 			exceptions = append(exceptions, Exception{access, example, verdict})
 		}
 	}
 	return usual, exceptions
+}
+
+// sample returns the first of a folder's files, among which a link or an ignore rule may single one out.
+func (f Foresight) sample(folder string) (paths []string) {
+	if f.within == nil {
+		return nil
+	}
+	for entry, err := range f.within.source.Work.Walk(folder) {
+		if err != nil || len(paths) == limits.FolderSample {
+			break
+		}
+		if entry.Path != folder {
+			paths = append(paths, entry.Path)
+		}
+	}
+	return paths
 }
 
 // examplesIn puts every ending of each path into the folder, since a pattern may match at any depth, or have wildcards for the folder.

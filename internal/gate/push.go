@@ -35,7 +35,7 @@ func (g *Gate) CheckPush(push Push) error {
 		return fault.New(fault.BlockedByPolicy, "Nothing was pushed, because the job may only plan.")
 	}
 	if g.Terms.Mode.AtLeast(policy.AcceptEdits) {
-		reason := fmt.Sprintf("In %s mode every push needs a yes.", g.Terms.Mode)
+		reason := fmt.Sprintf("In %s mode every push needs a yes.", strings.ReplaceAll(string(g.Terms.Mode), "_", " "))
 		if g.Terms.Unattended && g.Terms.Policy.AutomationProfile == policy.Careful {
 			reason = "Under the automation_profile careful, every push of an automation needs a yes."
 		}

@@ -13,6 +13,7 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/providers"
 	"flightroom/internal/workcopy"
 )
@@ -39,6 +40,15 @@ func (r *Remote) FetchBase(ctx context.Context, t change.Target) (*workcopy.Copy
 		return nil, fault.New(fault.RepositoryUnreachable, "%s", NoBranch(r.Name, t.Base, refs)).Because("no_branch")
 	}
 	return work, err
+}
+
+// BaseOf returns the tip of the branch that a new job in the repository would start from.
+func (rs *Remotes) BaseOf(ctx context.Context, repository org.Repository) (*workcopy.Copy, error) {
+	remote, err := rs.Open(ctx, repository)
+	if err != nil {
+		return nil, err
+	}
+	return remote.FetchBase(ctx, change.Target{Base: repository.BaseBranch})
 }
 
 // NoBranch says that a repository lacks a base branch, and which one may have been meant.

@@ -15,7 +15,7 @@ import (
 func (r *Remote) Guard(ctx context.Context, t change.Target, hostDefault string) (*fault.Error, error) {
 	if t.Base != cmp.Or(r.BaseBranch, hostDefault) && !slices.Contains(r.ApplyBranches, t.Base) {
 		return fault.New(fault.ProtectedBranch, "Apply may not write %s of %s, as it is not among the repository's apply branches. Open a pull request instead.",
-			t.Base, t.Repository).Because("not_an_apply_branch"), nil
+			t.Base, t.Name()).Because("not_an_apply_branch"), nil
 	}
 	guarded, err := r.Host.Protected(ctx, r.URL, t.Base)
 	if f, ok := fault.As(err); ok {
@@ -25,7 +25,7 @@ func (r *Remote) Guard(ctx context.Context, t change.Target, hostDefault string)
 	if err != nil || !guarded {
 		return nil, err
 	}
-	return fault.New(fault.ProtectedBranch, "The branch %s of %s is protected. Open a pull request instead.", t.Base, t.Repository), nil
+	return fault.New(fault.ProtectedBranch, "The branch %s of %s is protected. Open a pull request instead.", t.Base, t.Name()), nil
 }
 
 // Guarded foretells Guard's verdict, so that a job can show it before Apply is pressed.

@@ -41,5 +41,5 @@ func (s *Service) missingBase(ctx context.Context, t change.Target) string {
 	if err != nil || refs.Branches[t.Base] != "" {
 		return ""
 	}
-	return hostrepo.NoBranch(t.Repository, t.Base, refs)
+	return hostrepo.NoBranch(t.Name(), t.Base, refs)
 }

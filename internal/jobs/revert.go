@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"flightroom/internal/access"
@@ -47,33 +46,29 @@ func (s *Service) Revert(ctx context.Context, actor org.Actor, id string) (job *
 func revert(ctx context.Context, tx *store.Tx, actor org.Actor, landed *change.Job, changes map[string]landedChange) (*change.Job, error) {
 	job := newJob(landed.ProjectID, landed.Project, newTurn(actor, change.Revert, fmt.Sprintf("Revert “%s”", landed.Title)))
 	job.Reverts = landed.ID
-	var earlier *change.Job
+	var earlier string
 	var sentences []string
 	for _, t := range landed.Targets {
-		if !t.Proposal.Landed() || len(t.Proposal.Files) == 0 {
+		if !t.HasEffect() {
 			continue
 		}
-		standing, err := tx.Job(ctx, t.Proposal.RevertedBy)
-		if err != nil && !fault.Is(err, fault.NotFound) {
-			return nil, err
-		}
-		if err == nil && stillReverts(standing, t.RepositoryID) {
-			earlier = standing
+		if !t.Revertible() {
+			earlier = t.Proposal.RevertedBy
 			continue
 		}
 		whole, loaded := changes[t.RepositoryID]
 		if !loaded {
-			return nil, fault.New(fault.WrongState, "The change to %s has landed just now. Look at the job, and revert it again.", t.Repository)
+			return nil, fault.New(fault.WrongState, "The change to %s has landed just now. Look at the job, and revert it again.", t.Name())
 		}
 		if whole.err != nil {
 			return nil, whole.err
 		}
 		t.Proposal.RevertedBy = job.ID
 		job.Targets = append(job.Targets, undoing(t, whole.files))
-		sentences = append(sentences, fmt.Sprintf("This reverts %s in %s, from the job %s.", landedAs(t.Proposal), t.Repository, landed.ID))
+		sentences = append(sentences, fmt.Sprintf("This reverts %s in %s, from the job %s.", landedAs(t.Proposal), t.Name(), landed.ID))
 	}
 	if len(job.Targets) == 0 {
-		return earlier, nil
+		return tx.Job(ctx, earlier)
 	}
 	job.Summary = strings.Join(sentences, "\n")
 	if err := choose(ctx, tx.Queries, job, Choices{}, false); err != nil {
@@ -83,13 +78,6 @@ func revert(ctx context.Context, tx *store.Tx, actor org.Actor, landed *change.J
 		return nil, err
 	}
 	return job, tx.Began(ctx, actor, job)
-}
-
-// stillReverts reports whether a revert has landed in a repository, or still may.
-func stillReverts(revert *change.Job, repositoryID string) bool {
-	return slices.ContainsFunc(revert.Targets, func(t change.Target) bool {
-		return t.RepositoryID == repositoryID && (t.HasDraft() || t.Pending() || t.Proposal.Landed() || revert.State.Busy())
-	})
 }
 
 func undoing(t change.Target, landed change.Files) change.Target {
@@ -108,7 +96,7 @@ func undoing(t change.Target, landed change.Files) change.Target {
 	if len(guarded) > 0 {
 		draft.HoldFor(fmt.Sprintf("It undoes adopted edits that the agent could not make: %s.", strings.Join(guarded.Paths(), ", ")))
 	}
-	return change.Target{RepositoryID: t.RepositoryID, Repository: t.Repository, Base: t.Base, DefaultBase: t.DefaultBase, Ticket: t.Ticket, Draft: draft}
+	return change.Target{RepositoryID: t.RepositoryID, Repository: t.Name(), Base: t.Base, DefaultBase: t.DefaultBase, Ticket: t.Ticket, Draft: draft}
 }
 
 func landedAs(p *change.Proposal) string {

@@ -39,7 +39,7 @@ type campaignData struct {
 func (s *Service) dataOf(j *change.Job) eventData {
 	job := &jobData{ID: j.ID, URL: j.Link(s.PublicURL), State: j.State, User: j.Asker().Email, Fingerprint: j.Fingerprint()}
 	for _, t := range j.Targets {
-		job.Repositories = append(job.Repositories, t.Repository)
+		job.Repositories = append(job.Repositories, t.Name())
 	}
 	if j.Error != nil && j.State != change.Closed {
 		job.ErrorCode = j.Error.Code

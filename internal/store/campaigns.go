@@ -83,9 +83,13 @@ func targetFields(t *change.CampaignTarget) []any { return []any{jsonInto(t)} }
 
 const selectTargets = `SELECT document FROM campaign_targets WHERE campaign_id = $1`
 
-// CampaignTargets lists all of a campaign's targets by name.
+// CampaignTargets lists all of a campaign's targets, by the names that their repositories have today.
 func (q Queries) CampaignTargets(ctx context.Context, id string) ([]change.CampaignTarget, error) {
-	targets, err := all(ctx, q, targetFields, selectTargets, id)
+	fields := func(t *change.CampaignTarget) []any { return []any{jsonInto(t), &t.Repository, &t.Host} }
+	targets, err := all(ctx, q, fields, `
+		SELECT t.document, coalesce(r.name, t.name), coalesce(c.provider, '') FROM campaign_targets t
+		LEFT JOIN repositories r ON r.id = t.repository_id LEFT JOIN connections c ON c.id = r.connection_id
+		WHERE campaign_id = $1`, id)
 	// Not in SQL, where the order would depend on the database's locale.
 	slices.SortFunc(targets, func(a, b change.CampaignTarget) int {
 		return strings.Compare(strings.ToLower(a.Repository), strings.ToLower(b.Repository))

@@ -36,5 +36,5 @@ func (q Queries) JobsLike(ctx context.Context, clues JobClues) ([]change.Job, er
 	}
 	f.addIf("user_id = ?", clues.UserID)
 	f.contains("lower(document)", strings.Join(clues.Mentions, " "))
-	return all(ctx, q, jobFields, selectJobs+f.where()+" ORDER BY jobs.created_at DESC LIMIT "+strconv.Itoa(limits.LargestPage), f.args...)
+	return q.jobs(ctx, selectJobs+f.where()+" ORDER BY jobs.created_at DESC LIMIT "+strconv.Itoa(limits.LargestPage), f.args...)
 }

@@ -63,7 +63,7 @@ func (tx *Tx) noteCommand(ctx context.Context, j *change.Job) error {
 
 // UnclosedJobsIn lists the jobs that have a repository among theirs and may have a pending proposal, newest first.
 func (q Queries) UnclosedJobsIn(ctx context.Context, r org.Repository) ([]change.Job, error) {
-	return all(ctx, q, jobFields, selectJobs+`
+	return q.jobs(ctx, selectJobs+`
 		WHERE state IN ('queued', 'running', 'waiting', 'proposed', 'failed', 'stopped') AND project_id = $1 AND document LIKE $2
 		ORDER BY jobs.created_at DESC`, r.ProjectID, `%"`+r.ID+`"%`)
 }

@@ -165,7 +165,7 @@ func (q Queries) jobsByKey(ctx context.Context, keys []jobKey) ([]change.Job, er
 	}
 	var f filter
 	f.among("jobs.id", ids)
-	jobs, err := all(ctx, q, jobFields, selectJobs+f.where(), f.args...)
+	jobs, err := q.jobs(ctx, selectJobs+f.where(), f.args...)
 	slices.SortFunc(jobs, func(a, b change.Job) int { return cmp.Compare(slices.Index(ids, a.ID), slices.Index(ids, b.ID)) })
 	return jobs, err
 }

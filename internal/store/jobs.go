@@ -23,11 +23,14 @@ func jobFields(j *change.Job) []any {
 
 // Job finds a job. Its files' contents are not loaded.
 func (q Queries) Job(ctx context.Context, id string) (*change.Job, error) {
-	job, err := one(ctx, q, NoJob(id), jobFields, selectJobs+` WHERE jobs.id = $1`, id)
+	found, err := q.jobs(ctx, selectJobs+` WHERE jobs.id = $1`, id)
 	if err != nil {
 		return nil, err
 	}
-	return &job, nil
+	if len(found) == 0 {
+		return nil, NoJob(id)
+	}
+	return &found[0], nil
 }
 
 // NoJob is the answer for a job that is missing, and for one that must seem so.
@@ -174,7 +177,7 @@ func expiry(j *change.Job) time.Time {
 
 // ExpireJobs removes the proposals that nobody answered by now, and returns them.
 func (tx *Tx) ExpireJobs(ctx context.Context, now time.Time) ([]change.Job, error) {
-	due, err := all(ctx, tx.Queries, jobFields, selectJobs+` WHERE expires_at > 0 AND expires_at <= $1 LIMIT 100`, now)
+	due, err := tx.jobs(ctx, selectJobs+` WHERE expires_at > 0 AND expires_at <= $1 LIMIT 100`, now)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func (tx *Tx) MarkReduced(ctx context.Context, j *change.Job) error {
 
 // ExpiringJobs lists some of the jobs that ExpireJobs would remove now.
 func (q Queries) ExpiringJobs(ctx context.Context, now time.Time) ([]change.Job, error) {
-	return all(ctx, q, jobFields, selectJobs+` WHERE expires_at > 0 AND expires_at <= $1 LIMIT $2`, now, limits.TidiedAtOnce)
+	return q.jobs(ctx, selectJobs+` WHERE expires_at > 0 AND expires_at <= $1 LIMIT $2`, now, limits.TidiedAtOnce)
 }
 
 // Records is a kind of record that can be given an age limit.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"strings"
 
+	"flightroom/internal/access"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
 	"flightroom/internal/domain/safetext"
 	"flightroom/internal/gate"
+	"flightroom/internal/limits"
 	"flightroom/internal/pathguard"
 	"flightroom/internal/spend"
 	"flightroom/internal/store"
@@ -28,73 +30,92 @@ type PathVerdict struct {
 	Edit       gate.Verdict     `json:"edit"`
 	Exceptions []gate.Exception `json:"exceptions,omitempty" doc:"Files in the folder that fare differently"`
 	AsFolder   *PathVerdict     `json:"as_folder,omitempty" doc:"The verdict if the path is a folder, where that is another"`
+	LookedInto string           `json:"looked_into,omitempty" doc:"The repository whose links and ignore rules counted. Without it, they can make the verdict stricter."`
 }
 
 // IsFolder reports whether the verdict is on the files in a folder.
 func (v PathVerdict) IsFolder() bool { return strings.HasSuffix(v.Path, "/") }
 
-// TestPath judges a path as a job of the actor's would, in their starting mode,
-// in the named project or in none. A repository's links and ignore rules can only tighten this.
+// TestPath judges a path as a job of the actor's would, in their starting mode, in the named project or in none.
+// In one repository it looks at the base branch, or goes by names alone if the host does not send that at once.
 func (s *Service) TestPath(ctx context.Context, actor org.Actor, q PathQuery) (PathVerdict, error) {
-	t, err := s.testerFor(ctx, actor, q)
+	terms, repository, err := s.termsFor(ctx, actor, q)
 	if err != nil {
 		return PathVerdict{}, err
 	}
 	typed := safetext.Trim(q.Path)
 	// Rules are written with a leading slash for the root, and so people test with one.
 	path, err := pathguard.Clean(strings.TrimPrefix(typed, "/"))
-	switch {
-	case err != nil:
+	if err != nil {
 		outside := gate.Verdict{Action: policy.Deny, Reason: err.Error()}
 		return PathVerdict{Path: safetext.Line(typed, 200), Read: outside, Edit: outside}, nil //nolint:nilerr // The refusal is the answer.
-	case path == "":
+	}
+	if path == "" {
 		return PathVerdict{}, fault.New(fault.Invalid, "Give the path of a file, such as docs/intro.md, or of a folder, such as docs/.")
-	case strings.HasSuffix(typed, "/"):
-		return t.folder(path), nil
 	}
-	file := PathVerdict{Path: path, Read: t.Foresee(policy.Read, path, t.home), Edit: t.Foresee(policy.Edit, path, t.home)}
-	if folder := t.folder(path); folder.Read.Action != file.Read.Action || folder.Edit.Action != file.Edit.Action {
-		file.AsFolder = &folder
+	judge := fileVerdict
+	if strings.HasSuffix(typed, "/") {
+		judge = folderVerdict
 	}
-	return file, nil
+	byName := judge(gate.Foresight{Terms: terms, Home: repository.Folder}, path)
+	// As with a search, only those who may ask are told of a repository's files.
+	if _, err := access.Project(ctx, s.DB.Queries, actor, q.Project, org.Propose); err != nil || repository.ID == "" {
+		return byName, nil //nolint:nilerr // LookedInto tells.
+	}
+	ctx, cancel := context.WithTimeout(ctx, limits.HostGlanceTime)
+	defer cancel()
+	base, err := s.Remotes.BaseOf(ctx, repository)
+	if err != nil {
+		return byName, nil //nolint:nilerr // LookedInto tells.
+	}
+	defer base.Close()
+	g, err := gate.New([]gate.Source{{Name: repository.Name, Work: base, Base: base.Base(), Folder: repository.Folder}}, &gate.Ledger{}, terms)
+	if err != nil {
+		return PathVerdict{}, err
+	}
+	verdict := judge(g.Repositories()[0].Foresight(), path)
+	verdict.LookedInto = repository.Name
+	return verdict, nil
 }
 
-type tester struct {
-	gate.Terms
-	// home is the folder to which the repository's edits are confined.
-	home string
-}
-
-func (s *Service) testerFor(ctx context.Context, actor org.Actor, q PathQuery) (tester, error) {
+// termsFor returns a repository with no id if the query is about none in particular.
+func (s *Service) termsFor(ctx context.Context, actor org.Actor, q PathQuery) (terms gate.Terms, repository org.Repository, err error) {
 	project, err := s.projectOrNone(ctx, actor, q.Project)
 	if err != nil {
-		return tester{}, err
+		return terms, repository, err
 	}
 	rules, err := s.DB.Policy(ctx, project.ID, actor.ID)
 	if err != nil {
-		return tester{}, err
+		return terms, repository, err
 	}
-	t := tester{Terms: gate.Terms{Policy: rules, Mode: rules.StartMode}}
+	terms = gate.Terms{Policy: rules, Mode: rules.StartMode}
 	repositories, err := s.DB.Repositories(ctx, project.ID)
 	if err != nil {
-		return tester{}, err
+		return terms, repository, err
 	}
 	name := safetext.Trim(q.Repository)
 	if name == "" && len(repositories) == 1 {
 		name = repositories[0].Name
 	}
 	if name == "" {
-		return t, nil
+		return terms, repository, nil
 	}
-	repository, err := s.DB.RepositoryByName(ctx, project.ID, name)
-	t.Policy = rules.In(repository.Name)
-	t.home = repository.Folder
-	return t, err
+	repository, err = s.DB.RepositoryByName(ctx, project.ID, name)
+	terms.Policy = rules.In(repository.Name)
+	return terms, repository, err
 }
 
-func (t tester) folder(path string) PathVerdict {
-	read, readExceptions := t.ForeseeFolder(policy.Read, path, t.home)
-	edit, editExceptions := t.ForeseeFolder(policy.Edit, path, t.home)
+func fileVerdict(f gate.Foresight, path string) PathVerdict {
+	file := PathVerdict{Path: path, Read: f.File(policy.Read, path), Edit: f.File(policy.Edit, path)}
+	if folder := folderVerdict(f, path); folder.Read.Action != file.Read.Action || folder.Edit.Action != file.Edit.Action {
+		file.AsFolder = &folder
+	}
+	return file
+}
+
+func folderVerdict(f gate.Foresight, path string) PathVerdict {
+	read, readExceptions := f.Folder(policy.Read, path)
+	edit, editExceptions := f.Folder(policy.Edit, path)
 	return PathVerdict{Path: path + "/", Read: read, Edit: edit, Exceptions: append(readExceptions, editExceptions...)}
 }
 

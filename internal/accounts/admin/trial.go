@@ -140,7 +140,7 @@ func (p onTrial) try(job store.PastJob) []TrialHit {
 func (p onTrial) verdict(t touch) gate.Verdict {
 	verdict, isKnown := p.verdicts[t]
 	if !isKnown {
-		verdict = gate.Terms{Policy: p.rules.In(t.Repository)}.Foresee(t.access, t.Path, "")
+		verdict = gate.Foresight{Terms: gate.Terms{Policy: p.rules.In(t.Repository)}}.File(t.access, t.Path)
 		p.verdicts[t] = verdict
 	}
 	return verdict

@@ -161,13 +161,9 @@ func (k *call) describeDecision(ctx context.Context, in *Reviewed, action change
 	}
 	in.Fingerprint = new(job.Fingerprint())
 	targets, _ := job.Chosen(in.Repository) // allowed has checked the name
-	repositories, err := k.Admin.Repositories(ctx, k.Actor, job.Project)
-	if err != nil {
-		return nil, err
-	}
 	for _, t := range targets {
 		if t.Pending() || t.HasDraft() {
-			said.add("Change to "+presentName(repositories, *t), describeChange(job, *t))
+			said.add("Change to "+t.Name(), describeChange(job, *t))
 		}
 	}
 	said.add("Fingerprint", *in.Fingerprint)
@@ -175,16 +171,6 @@ func (k *call) describeDecision(ctx context.Context, in *Reviewed, action change
 		said.add("Review", "Goes on even if the AI reviewer has not agreed to this change.")
 	}
 	return said, nil
-}
-
-// presentName is what a job's repository is called today. The job's own name for it may since have gone to another.
-func presentName(repositories []org.Repository, t change.Target) string {
-	for _, r := range repositories {
-		if r.ID == t.RepositoryID {
-			return r.Name
-		}
-	}
-	return t.Repository
 }
 
 func describeChange(job *change.Job, t change.Target) string {

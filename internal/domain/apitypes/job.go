@@ -3,6 +3,7 @@
 package apitypes
 
 import (
+	"cmp"
 	"time"
 
 	"flightroom/internal/domain/change"
@@ -78,7 +79,8 @@ type Question struct {
 
 // Proposal is a pushed branch.
 type Proposal struct {
-	Repository    string               `json:"repository"`
+	Repository    string               `json:"repository" doc:"As it was called when the job was asked"`
+	RenamedTo     string               `json:"renamed_to,omitempty" doc:"What the repository is called today, if that is something else"`
 	State         change.ProposalState `json:"state"`
 	Base          string               `json:"base"`
 	Branch        string               `json:"branch"`
@@ -88,12 +90,16 @@ type Proposal struct {
 	DecidedAt     time.Time            `json:"decided_at,omitzero"`
 	Others        change.Others        `json:"others,omitempty" doc:"Other people's commits on the branch: unseen, or adopted"`
 	RevertedBy    string               `json:"reverted_by,omitempty" doc:"The id of the latest job that was started to undo it"`
+	Revert        change.RevertState   `json:"revert,omitempty" doc:"How far that job has come: waiting, landed, or undone by a revert of its own"`
 	Files         []File               `json:"files"`
 	PullRequest   *change.PullRequest  `json:"pull_request,omitempty"`
 	Reviews       change.Reviews       `json:"reviews,omitzero" required:"false" doc:"People's verdicts on the pull request"`
 	CI            change.CI            `json:"ci"`
 	Apply         *Outlook             `json:"apply,omitempty" doc:"Whether Apply can work, as far as is known; left out of lists"`
 }
+
+// Name is what the repository is called today.
+func (p Proposal) Name() string { return cmp.Or(p.RenamedTo, p.Repository) }
 
 // Outlook says beforehand whether an action is possible.
 type Outlook struct {
@@ -201,7 +207,7 @@ func newProposal(t change.Target, outlook *change.Outlook) Proposal {
 	proposal := Proposal{
 		Repository: t.Repository, State: p.State, Base: t.Base, Branch: p.Branch, Commit: p.Commit,
 		Others: p.OthersNow(), RevertedBy: p.RevertedBy, Files: newFiles(p.Files), PullRequest: p.PullRequest, Reviews: p.Reviews, CI: p.CI,
-		DecidedBy: t.Decision.By.Email, DecidedAt: t.Decision.At,
+		DecidedBy: t.Decision.By.Email, DecidedAt: t.Decision.At, RenamedTo: t.RenamedTo, Revert: p.Revert,
 	}
 	if len(p.Files) > 0 {
 		proposal.AppliedCommit = p.LandedAs

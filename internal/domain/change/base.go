@@ -13,7 +13,7 @@ func (j *Job) ChangeBase(branch string) error {
 			continue
 		}
 		if !j.CanChangeBase() {
-			return fault.New(fault.WrongState, "The job has work on %s of %s, so its base branch cannot change. Ask for a new change on %s.", t.Base, t.Repository, branch)
+			return fault.New(fault.WrongState, "The job has work on %s of %s, so its base branch cannot change. Ask for a new change on %s.", t.Base, t.Name(), branch)
 		}
 		t.Base = branch
 		t.DefaultBase = false

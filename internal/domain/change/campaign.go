@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"flightroom/internal/domain/fault"
+	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
 	"flightroom/internal/domain/safetext"
 )
@@ -131,6 +132,8 @@ const (
 type CampaignTarget struct {
 	RepositoryID string `json:"repository_id"`
 	Repository   string `json:"repository"`
+	// Host is known only in a list of the campaign's targets.
+	Host org.HostKind `json:"-"`
 	Progress
 	// Order is a bulk action that has not been carried out yet, and Outcome what came of the last one.
 	Order   *Order   `json:"order,omitempty"`
@@ -244,6 +247,11 @@ func (a BulkAction) Runs() bool { return a != BulkPullRequest && a != BulkApply 
 
 // Vouches reports whether the action lets a diff go on with no further review, so that its person must have read that.
 func (a BulkAction) Vouches() bool { return a == BulkApply || a == BulkAllowPush }
+
+// Takes is Suits, and also knows that a plain git host has no pull requests.
+func (t CampaignTarget) Takes(a BulkAction) bool {
+	return a.Suits(t.Progress) && (a != BulkPullRequest || t.Host != org.PlainGit)
+}
 
 // Suits reports whether the action can mean anything for a target. It spares people
 // a refusal on every other row; the single action's own checks decide.

@@ -131,7 +131,7 @@ func (j *Job) LookSoon() {
 	j.LookedAt = time.Time{}
 }
 
-// Target finds one of the job's repositories. A job with only one needs no name.
+// Target finds one of the job's repositories, by the job's own name for it or else by today's. A job with only one needs no name.
 func (j *Job) Target(repository string) (*Target, error) {
 	if repository == "" && len(j.Targets) == 1 {
 		return &j.Targets[0], nil
@@ -142,6 +142,11 @@ func (j *Job) Target(repository string) (*Target, error) {
 			return &j.Targets[i], nil
 		}
 		names[i] = t.Repository
+	}
+	for i, t := range j.Targets {
+		if strings.EqualFold(safetext.Trim(repository), t.Name()) {
+			return &j.Targets[i], nil
+		}
 	}
 	if repository == "" {
 		return nil, fault.New(fault.Invalid, "The job has several repositories. Name one of: %s.", strings.Join(names, ", "))

@@ -25,11 +25,11 @@ func (j *Job) Milestones() []Milestone {
 		switch p := t.Proposal; {
 		case p == nil:
 		case p.State == Applied:
-			reached = append(reached, Milestone{WasApplied, t.Repository, p.LandedAs})
+			reached = append(reached, Milestone{WasApplied, t.Name(), p.LandedAs})
 		case p.State == Merged:
-			reached = append(reached, Milestone{WasMerged, t.Repository, p.Commit})
+			reached = append(reached, Milestone{WasMerged, t.Name(), p.Commit})
 		case p.Pending() && p.CI.State == CIFailed:
-			reached = append(reached, Milestone{FailedCI, t.Repository, p.Commit})
+			reached = append(reached, Milestone{FailedCI, t.Name(), p.Commit})
 		}
 	}
 	return reached

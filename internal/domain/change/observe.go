@@ -64,7 +64,7 @@ func (j *Job) Observe(t *Target, s Sighting) (news []string) {
 	}
 	if s.PullRequest != nil && p.PullRequest == nil {
 		j.enterReview(p, *s.PullRequest)
-		news = append(news, fmt.Sprintf("A pull request for %s was opened on the host: %s", t.Repository, s.PullRequest.URL))
+		news = append(news, fmt.Sprintf("A pull request for %s was opened on the host: %s", t.Name(), s.PullRequest.URL))
 	}
 	if s.PullRequest != nil {
 		p.PullRequest = s.PullRequest
@@ -82,10 +82,10 @@ func (j *Job) Observe(t *Target, s Sighting) (news []string) {
 		news = append(news, j.observeMerge(t, *s.PullRequest)...)
 	case s.InBase:
 		j.RecordMerge(t)
-		news = append(news, fmt.Sprintf("The branch has been merged into %s of %s.", t.Base, t.Repository))
+		news = append(news, fmt.Sprintf("The branch has been merged into %s of %s.", t.Base, t.Name()))
 	case s.PullRequest != nil && s.PullRequest.State == PullRequestClosed:
 		j.Discard(t)
-		news = append(news, fmt.Sprintf("The pull request for %s was closed.", t.Repository))
+		news = append(news, fmt.Sprintf("The pull request for %s was closed.", t.Name()))
 	}
 	return news
 }
@@ -94,7 +94,7 @@ var ciNews = map[CIState]string{CIPending: "is running", CIPassed: "passed", CIF
 
 func (j *Job) observeCI(t *Target, ci CI) (news []string) {
 	if ci.State != t.Proposal.CI.State && ci.State != CINone {
-		news = append(news, fmt.Sprintf("CI %s for %s.", ciNews[ci.State], t.Repository))
+		news = append(news, fmt.Sprintf("CI %s for %s.", ciNews[ci.State], t.Name()))
 	}
 	t.Proposal.CI = ci
 	if slices.ContainsFunc(j.Targets, func(t Target) bool { return t.Pending() && t.Proposal.CI.State != CIPassed }) {
@@ -111,12 +111,12 @@ func (t *Target) observeReviews(now Reviews) (news []string) {
 	was := t.Proposal.Reviews
 	for _, login := range now.ApprovedBy {
 		if !slices.Contains(was.ApprovedBy, login) {
-			news = append(news, fmt.Sprintf("%s approved the pull request for %s.", login, t.Repository))
+			news = append(news, fmt.Sprintf("%s approved the pull request for %s.", login, t.Name()))
 		}
 	}
 	for _, login := range now.ChangesRequestedBy {
 		if !slices.Contains(was.ChangesRequestedBy, login) {
-			news = append(news, fmt.Sprintf("%s requested changes to the pull request for %s.", login, t.Repository))
+			news = append(news, fmt.Sprintf("%s requested changes to the pull request for %s.", login, t.Name()))
 		}
 	}
 	t.Proposal.Reviews = now
@@ -160,5 +160,5 @@ func (j *Job) observeMerge(t *Target, pr PullRequest) (news []string) {
 	case pr.Head != "":
 		p.Tip = pr.Head
 	}
-	return append(news, fmt.Sprintf("The pull request for %s was merged.", t.Repository))
+	return append(news, fmt.Sprintf("The pull request for %s was merged.", t.Name()))
 }

@@ -57,8 +57,9 @@ type Proposal struct {
 	// Landing is an Apply whose outcome is not known yet, and LandedAs the commit that one landed.
 	Landing  *Landing `json:"landing,omitempty"`
 	LandedAs string   `json:"landed_as,omitempty"`
-	// RevertedBy is the id of the latest job that was started to undo it.
-	RevertedBy string `json:"reverted_by,omitempty"`
+	// RevertedBy is the id of the latest job that was started to undo it, and Revert how far that has come.
+	RevertedBy string      `json:"reverted_by,omitempty"`
+	Revert     RevertState `json:"-"`
 
 	PullRequest *PullRequest `json:"pull_request,omitempty"`
 	// BodyVersion names the body that we last wrote to the pull request, so that an unchanged one is not sent again.

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -8,7 +9,10 @@ import (
 // Target is one repository of a job.
 type Target struct {
 	RepositoryID string `json:"repository_id"`
-	Repository   string `json:"repository"`
+	// Repository is what it was called when the job was asked. The job's own records know it by that.
+	Repository string `json:"repository"`
+	// RenamedTo is what it is called today, if that is something else.
+	RenamedTo string `json:"-"`
 	// Base is empty until the host has named its default branch.
 	Base string `json:"base,omitempty"`
 	// DefaultBase reports that nobody chose Base, so it follows a rename on the host.
@@ -37,6 +41,9 @@ type Decision struct {
 	By Person    `json:"by"`
 	At time.Time `json:"at"`
 }
+
+// Name is the name to give to people. The job's own may since have gone to another repository.
+func (t Target) Name() string { return cmp.Or(t.RenamedTo, t.Repository) }
 
 // Clone returns a target whose states can change without touching t's.
 func (t Target) Clone() Target {

@@ -71,6 +71,31 @@ func TooLarge() *fault.Error {
 	return fault.New(fault.TooLarge, "The request's body is larger than %d MiB.", limits.BodyBytes/limits.MiB)
 }
 
+// plainWords rewords the starts of the validator's messages.
+var plainWords = strings.NewReplacer(
+	"unexpected property", "is not a field of this call",
+	"expected required property ", "needs the field ", " to be present", "",
+	"expected boolean", "must be true or false", "invalid boolean", "must be true or false",
+	"expected integer", "must be a whole number", "invalid integer", "must be a whole number",
+	"expected number >= ", "must be at least ", "expected number <= ", "must be at most ", "expected number", "must be a number",
+	"expected string to be RFC 3339 date-time", "must be a time such as 2030-01-31T09:00:00Z", "expected string", "must be text, in quotes",
+	"expected length <= ", "must have a length of at most ",
+	"expected array", "must be a list", "expected object", "must be a JSON object",
+	"expected value to be one of", "must be one of", "required query parameter is missing", "is missing from the address",
+	"unknown query parameter", "is not a parameter of this call",
+)
+
+func inPlainWords(detail *huma.ErrorDetail) string {
+	subject := "the " + detail.Location
+	if _, field, named := strings.Cut(detail.Location, "."); named {
+		subject = field
+	}
+	if words := plainWords.Replace(detail.Message); words != detail.Message {
+		return subject + " " + words
+	}
+	return subject + " cannot be read (" + detail.Message + ")"
+}
+
 // useProblems makes huma's own refusals look like ours. They name the field and
 // leave out its value, which may be a token.
 var useProblems = sync.OnceFunc(func() {
@@ -81,7 +106,7 @@ var useProblems = sync.OnceFunc(func() {
 				status = http.StatusRequestEntityTooLarge
 			}
 			if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
-				reasons = append(reasons, strings.TrimPrefix(detail.Location, "body.")+": "+detail.Message)
+				reasons = append(reasons, inPlainWords(detail))
 			}
 		}
 		if status == http.StatusRequestEntityTooLarge {

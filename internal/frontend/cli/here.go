@@ -141,7 +141,7 @@ func (s *session) printFetch(ctx context.Context, job apitypes.Job, p apitypes.P
 	branch := shellWord(p.Branch)
 	remote := shellWord(h.remote.Name)
 	switch {
-	case len(h.narrow(job.Project, p.Repository)) == 0:
+	case len(h.narrow(job.Project, p.Name())) == 0:
 		s.Say(s.Out, Faint, "  To test it in a clone: git fetch origin %s:%[1]s && git switch %[1]s", branch)
 	case h.Branch == p.Branch:
 		s.Say(s.Out, Faint, "  To test it here: git pull --ff-only %s %s", remote, branch)

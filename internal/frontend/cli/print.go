@@ -99,6 +99,9 @@ func (s *session) printJob(ctx context.Context, job apitypes.Job, full bool) err
 	}
 	for _, p := range job.Proposals {
 		s.printProposal(p)
+		if p.Revert == change.RevertLanded {
+			s.Say(s.Out, Yellow, "  The job %s has reverted this.", p.RevertedBy)
+		}
 		s.printFetch(ctx, job, p)
 	}
 	s.printNext(job)
@@ -204,14 +207,14 @@ func (s *session) printPatch(patch string) {
 
 func (s *session) printProposal(p apitypes.Proposal) {
 	if p.State == change.Applied && p.AppliedCommit == "" {
-		s.Say(s.Out, Normal, "%s: nothing was left to apply", p.Repository)
+		s.Say(s.Out, Normal, "%s: nothing was left to apply", p.Name())
 		return
 	}
 	if p.State == change.Applied {
-		s.Say(s.Out, Green, "%s: applied to %s as %.10s", p.Repository, p.Base, p.AppliedCommit)
+		s.Say(s.Out, Green, "%s: applied to %s as %.10s", p.Name(), p.Base, p.AppliedCommit)
 		return
 	}
-	s.Say(s.Out, Normal, "%s: %s → %s, %s, CI %s", p.Repository, p.Branch, p.Base, strings.ReplaceAll(string(p.State), "_", " "), p.CI.State)
+	s.Say(s.Out, Normal, "%s: %s → %s, %s, CI %s", p.Name(), p.Branch, p.Base, strings.ReplaceAll(string(p.State), "_", " "), p.CI.State)
 	for _, check := range p.CI.Checks {
 		if check.State == change.CIFailed {
 			s.Say(s.Out, Red, "  Failed: %s %s", check.Name, check.URL)

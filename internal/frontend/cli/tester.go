@@ -20,6 +20,9 @@ func (s *session) testPath(ctx context.Context, q admin.PathQuery) error {
 		s.Say(s.Out, Faint, "If it is a folder:")
 		s.sayVerdict(*verdict.AsFolder)
 	}
+	if verdict.LookedInto == "" {
+		s.Say(s.Err, Faint, "No repository was looked into. Its links and ignore rules can make this stricter.")
+	}
 	return nil
 }
 

@@ -140,9 +140,9 @@ func judgeCI(job apitypes.Job, proposals []apitypes.Proposal) error {
 		switch {
 		case p.CI.State == change.CIPassed:
 		case p.CI.State == change.CIFailed:
-			return exitWith(exitImpossible, "CI has failed in %s", p.Repository)
+			return exitWith(exitImpossible, "CI has failed in %s", p.Name())
 		case p.State == change.Applied || p.State == change.Merged:
-			return exitWith(exitImpossible, "the change to %s landed before CI had passed", p.Repository)
+			return exitWith(exitImpossible, "the change to %s landed before CI had passed", p.Name())
 		default:
 			outcome = errNotYet
 		}

@@ -162,7 +162,7 @@ func (p campaignPage) Offers() (offers []bulkOffer) {
 	for _, action := range change.BulkActions() {
 		offer := bulkOffer{Action: action}
 		for _, t := range p.Matching {
-			if action.Suits(t.Progress) {
+			if t.Takes(action) {
 				offer.Count++
 			}
 		}
@@ -178,7 +178,7 @@ func (p campaignPage) Offers() (offers []bulkOffer) {
 func (p campaignPage) Shown(action change.BulkAction) string {
 	var lines strings.Builder
 	for _, t := range p.Matching {
-		if action.Suits(t.Progress) {
+		if t.Takes(action) {
 			lines.WriteString(t.Fingerprint + " " + t.Repository + "\n")
 		}
 	}

@@ -10,20 +10,18 @@ import (
 	"flightroom/internal/domain/org"
 )
 
-// target is one of a job's repositories, as the project knows it today. The job's own name for it may since have gone to another.
+// target is one of a job's repositories, with its address. That is empty if it has left the project.
 type target struct {
 	change.Target
-	Name string
-	// URL is empty for a repository that has left the project.
 	URL string
 }
 
 func (p onJob) target(t change.Target) target {
 	i := slices.IndexFunc(p.Repositories, func(r org.Repository) bool { return r.ID == t.RepositoryID })
 	if i < 0 {
-		return target{Target: t, Name: t.Repository}
+		return target{Target: t}
 	}
-	return target{t, p.Repositories[i].Name, p.Repositories[i].URL}
+	return target{t, p.Repositories[i].URL}
 }
 
 // Targets are all of the job's repositories.
@@ -40,8 +38,6 @@ type proposal struct {
 	target
 	Obstacles []*fault.Error
 	Alone     *decision
-	// Revert is where the proposal that undoes it stands. It is empty if there is none, or that was discarded.
-	Revert change.ProposalState
 }
 
 // decision is a row of buttons for one or several repositories.
@@ -85,20 +81,9 @@ func (s standing) Can(action change.Action) bool { return s.outlook.Allows(actio
 // Refusal is why the actor cannot take an action, or nil.
 func (s standing) Refusal(action change.Action) *fault.Error { return s.outlook.Refusals[action] }
 
-// Reverted reports whether all that landed has been undone.
-func (s standing) Reverted() bool {
-	landed := s.landed()
-	stands := func(p proposal) bool { return p.Revert != change.Applied && p.Revert != change.Merged }
-	return len(landed) > 0 && !slices.ContainsFunc(landed, stands)
-}
-
 // Reverts reports whether to offer a revert: one is allowed, and would be new.
-func (s standing) Reverts() bool {
-	return s.Can(change.DoRevert) && slices.ContainsFunc(s.landed(), func(p proposal) bool { return p.Revert == "" })
-}
-
-func (s standing) landed() []proposal {
-	return slices.DeleteFunc(slices.Clone(s.Proposals), func(p proposal) bool { return !p.Proposal.Landed() || len(p.Proposal.Files) == 0 })
+func (p jobPage) Reverts() bool {
+	return p.Can(change.DoRevert) && slices.ContainsFunc(p.Job.Targets, change.Target.Revertible)
 }
 
 // weigh lays out the decisions that are open to the actor.
@@ -120,9 +105,6 @@ func (p *jobPage) weigh() (err error) {
 			continue
 		}
 		row := proposal{target: t}
-		if row.Revert, err = p.revertOf(t.Target); err != nil {
-			return err
-		}
 		if t.Pending() && job.State == change.Proposed {
 			row.Obstacles = p.obstacles(t)
 			if len(undecided) > 1 {
@@ -136,9 +118,7 @@ func (p *jobPage) weigh() (err error) {
 
 // obstacles lists all that keeps Apply from a proposal: what the host has said, and then what policy does.
 func (p *jobPage) obstacles(t target) []*fault.Error {
-	renamed := t.Target
-	renamed.Repository = t.Name
-	all := p.situation.Obstacles(renamed)
+	all := p.situation.Obstacles(t.Target)
 	refusal := p.outlook.Alone[t.Repository][change.DoApply]
 	if refusal == nil || refusal.Code == fault.Forbidden {
 		return all
@@ -147,29 +127,6 @@ func (p *jobPage) obstacles(t target) []*fault.Error {
 		return all
 	}
 	return append(all, refusal)
-}
-
-func (p *jobPage) revertOf(t change.Target) (change.ProposalState, error) {
-	if t.Proposal.RevertedBy == "" {
-		return "", nil
-	}
-	revert, err := p.console.Jobs.Get(p.ctx, p.Actor, t.Proposal.RevertedBy)
-	if fault.Is(err, fault.NotFound) {
-		return "", nil // nobody answered it, and it has expired
-	}
-	if err != nil {
-		return "", err
-	}
-	for _, undoing := range revert.Targets {
-		switch {
-		case undoing.RepositoryID != t.RepositoryID:
-		case undoing.Pending() || undoing.Proposal.Landed():
-			return undoing.Proposal.State, nil
-		case undoing.HasDraft():
-			return change.Open, nil
-		}
-	}
-	return "", nil
 }
 
 func (p *jobPage) decision(id string, only *target, targets []target) decision {

@@ -60,7 +60,7 @@ func (p review) file(part jobs.Part, subject string, r changedRepository, f chan
 	file := &changedFile{
 		Diff:    &diffview.Diff{File: f, Comparison: comparison},
 		Options: diffview.Options{ID: fileID(part, r.Target, f), Split: p.Split(), IgnoreSpace: p.IgnoresSpace()},
-		Job:     p.Job.Link(""), Repository: r.Repository, RepositoryName: r.Name, Discarded: r.Discarded,
+		Job:     p.Job.Link(""), Repository: r.Repository, RepositoryName: r.Name(), Discarded: r.Discarded,
 	}
 	query := p.layout()
 	query.Set("part", string(part))

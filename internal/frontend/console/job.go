@@ -54,10 +54,15 @@ func subjectOf(j *change.Job) string {
 // stampOf changes whenever the job's page would, except by steps of the timeline.
 func stampOf(j *change.Job, paused bool) string {
 	var proposals []*change.Proposal
+	var present []string
 	for _, t := range j.Targets {
 		proposals = append(proposals, t.Proposal)
+		present = append(present, t.RenamedTo)
+		if t.Proposal != nil {
+			present = append(present, string(t.Proposal.Revert))
+		}
 	}
-	shown, _ := json.Marshal([]any{j.State, j.Error, j.Delay, j.StopRequested, subjectOf(j), proposals, paused}) // it is stored as JSON
+	shown, _ := json.Marshal([]any{j.State, j.Error, j.Delay, j.StopRequested, subjectOf(j), proposals, present, paused}) // it is stored as JSON
 	return fmt.Sprintf("%.8x", sha256.Sum256(shown))
 }
 
@@ -110,14 +115,6 @@ func (c *Console) jobPage(v *visit) error {
 		c.Log.Warn("poll_not_hastened", "job", job.ID, "error", err)
 	}
 	return v.render("job", page)
-}
-
-// Badge names the job's state.
-func (p jobPage) Badge() badge {
-	if p.Job.State == change.Closed && p.Reverted() {
-		return badge{"Reverted", "quiet", "cross"}
-	}
-	return jobBadge(p.Job)
 }
 
 // Continues reports whether the actor can start another run.

@@ -57,8 +57,8 @@ func (l *jobList) add(j *change.Job) {
 	l.Live = l.Live || !j.State.Settled() || j.HasPending()
 	l.offerPerson(j.Asker().Email, j.Asker().Name)
 	for _, t := range j.Targets {
-		if !slices.Contains(l.Places, t.Repository) {
-			l.Places = append(l.Places, t.Repository)
+		if !slices.Contains(l.Places, t.Name()) {
+			l.Places = append(l.Places, t.Name())
 		}
 	}
 }

@@ -86,7 +86,7 @@ func usualRepositories(list []*change.Job, userID string) map[string]bool {
 	usual := map[string]bool{}
 	if i := slices.IndexFunc(list, func(j *change.Job) bool { return j.Asker().ID == userID }); i >= 0 {
 		for _, t := range list[i].Targets {
-			usual[t.Repository] = true
+			usual[t.Name()] = true
 		}
 	}
 	return usual

@@ -148,6 +148,9 @@ func proposalBadge(state change.ProposalState) badge {
 
 // jobBadge names a proposed or closed job after the proposal that matters most.
 func jobBadge(j *change.Job) badge {
+	if j.Reverted() {
+		return badge{"Reverted", "quiet", "cross"}
+	}
 	if j.State == change.Proposed || j.State == change.Closed {
 		for _, state := range []change.ProposalState{change.Open, change.InReview, change.Applied, change.Merged} {
 			for _, t := range j.Targets {

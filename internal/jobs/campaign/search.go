@@ -10,7 +10,6 @@ import (
 
 	"flightroom/internal/access"
 	"flightroom/internal/agent"
-	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
@@ -112,11 +111,7 @@ func (q Query) page(every []org.Repository) ([]org.Repository, Findings) {
 
 func (s *Service) search(ctx context.Context, rules policy.Effective, repository org.Repository, q Query) (Found, error) {
 	found := Found{Repository: repository.Name}
-	opened, err := s.Remotes.Open(ctx, repository)
-	if err != nil {
-		return found, err
-	}
-	work, err := opened.FetchBase(ctx, change.Target{Base: repository.BaseBranch})
+	work, err := s.Remotes.BaseOf(ctx, repository)
 	if fault.Is(err, fault.RepositoryEmpty) {
 		return found, nil
 	}

@@ -73,6 +73,9 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 	if err != nil {
 		return Overview{}, err
 	}
+	if err := s.checkPullRequests(ctx, c, repositories); err != nil {
+		return Overview{}, err
+	}
 	c.Issue, err = s.readIssue(ctx, repositories, r.Issue)
 	if err != nil {
 		return Overview{}, err
@@ -86,6 +89,20 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 		targets[i].Reset()
 	}
 	return Overview{Campaign: c, Targets: targets}, nil
+}
+
+// checkPullRequests refuses to promise pull requests if no repository can have one. Among others that can, such a one fails alone.
+func (s *Service) checkPullRequests(ctx context.Context, c change.Campaign, repositories []org.Repository) error {
+	if !c.PullRequest {
+		return nil
+	}
+	for _, repository := range repositories {
+		provider, err := s.DB.ProviderOf(ctx, repository.ID)
+		if err != nil || provider != org.PlainGit {
+			return err
+		}
+	}
+	return fault.New(fault.PullRequestsUnsupported, "These repositories are on a plain git host, which has no pull requests. Turn pull requests off for this campaign.")
 }
 
 // readIssue returns nil if no address was given.

@@ -29,7 +29,7 @@ const notRedone = "the agent did not make the change again. Try the update once 
 func (r *run) needRedone() error {
 	for _, o := range r.targets {
 		if r.job.Turn().Kind == change.Update && o.Proposal == nil && !o.HasDraft() && len(o.Draft.Redo) > 0 {
-			return conflict(o.Repository, o.Draft.Redo.Paths(), notRedone)
+			return conflict(o.Name(), o.Draft.Redo.Paths(), notRedone)
 		}
 	}
 	return nil
@@ -92,7 +92,7 @@ func (o *openTarget) noteLeftOut(turn *change.Turn) (notes []string) {
 	for _, f := range o.Draft.Redo.Joined() {
 		if _, redone := o.Whole().Find(f.Path); !redone {
 			turn.LeftOut = append(turn.LeftOut, change.Place{Repository: o.Repository, Path: f.Path})
-			notes = append(notes, fmt.Sprintf("Note from Flightroom: on the newer commits, the change no longer touches %s in %s.", f.Path, o.Repository))
+			notes = append(notes, fmt.Sprintf("Note from Flightroom: on the newer commits, the change no longer touches %s in %s.", f.Path, o.Name()))
 		}
 	}
 	return notes
@@ -101,19 +101,20 @@ func (o *openTarget) noteLeftOut(turn *change.Turn) (notes []string) {
 // noteLinesKept says which of other people's lines a revert leaves in.
 func (r *run) noteLinesKept(ctx context.Context, o *openTarget) (notes []string) {
 	if len(o.linesKept) > 0 {
-		notes = append(notes, fmt.Sprintf("Other people's lines stay in %s of %s.", listed(o.linesKept), o.Repository))
+		notes = append(notes, fmt.Sprintf("Other people's lines stay in %s of %s.", listed(o.linesKept), o.Name()))
 	}
 	reverted, err := r.DB.Job(ctx, r.job.Reverts)
 	if err != nil {
 		return notes
 	}
-	t, err := reverted.Target(o.Repository)
-	if err != nil || !t.Proposal.HidesWork() {
+	i := slices.IndexFunc(reverted.Targets, func(t change.Target) bool { return t.RepositoryID == o.RepositoryID })
+	if i < 0 || !reverted.Targets[i].Proposal.HidesWork() {
 		return notes
 	}
+	t := reverted.Targets[i]
 	// The host may have deleted the branch's commits since the merge; the note then names no file.
 	paths, _ := o.remote.OthersPaths(ctx, t.Proposal)
-	note := fmt.Sprintf("What other people committed to the branch %s of %s was not adopted, and stays", t.Proposal.Branch, o.Repository)
+	note := fmt.Sprintf("What other people committed to the branch %s of %s was not adopted, and stays", t.Proposal.Branch, o.Name())
 	if len(paths) > 0 {
 		note += ": " + listed(paths)
 	}

@@ -138,7 +138,7 @@ func (o *openTarget) pin(ctx context.Context, wantsTip bool) (err error) {
 	}
 	o.work, err = o.remote.Fetch(ctx, o.Proposal.Branch)
 	if errors.Is(err, workcopy.ErrNoBranch) {
-		return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again.", o.Proposal.Branch, o.Repository)
+		return fault.New(fault.BranchChanged, "The branch %s is gone from %s. Update to the latest base to push the change again.", o.Proposal.Branch, o.Name())
 	}
 	if err != nil {
 		return err
@@ -170,7 +170,7 @@ func (o *openTarget) layCarried() (change.Files, error) {
 	}
 	if len(clashing) > 0 {
 		refusal := fault.New(fault.Conflict, "Other people's edits to %s conflict with newer commits on %s of %s. Nothing was pushed; those have to be merged by hand.",
-			strings.Join(clashing.Paths(), ", "), o.Base, o.Repository).Because("theirs")
+			strings.Join(clashing.Paths(), ", "), o.Base, o.Name()).Because("theirs")
 		refusal.Files = clashing.Paths()
 		return nil, refusal
 	}
@@ -188,7 +188,7 @@ func (o *openTarget) layDraft(carried change.Files, canRedo bool) error {
 		return err
 	}
 	if len(clashing) > 0 && !canRedo {
-		refusal := conflict(o.Repository, clashing.Paths(), "follow up to have the change made on top of them")
+		refusal := conflict(o.Name(), clashing.Paths(), "follow up to have the change made on top of them")
 		if o.OnBranch() {
 			refusal.Code = fault.BranchChanged
 		}

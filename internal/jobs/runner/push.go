@@ -82,12 +82,12 @@ func (r *run) closeEmptied(o *openTarget) error {
 	switch {
 	case o.inBase || !o.OnBranch() && len(missing) == 0:
 		r.job.RecordMerge(o.Target)
-		r.note("job.merged", fmt.Sprintf("%s of %s holds all of the change already.", o.Base, o.Repository))
+		r.note("job.merged", fmt.Sprintf("%s of %s holds all of the change already.", o.Base, o.Name()))
 	case !o.OnBranch() && r.job.Turn().Kind == change.Update:
-		return conflict(o.Repository, missing.Paths(), notRedone+", or merge by hand")
+		return conflict(o.Name(), missing.Paths(), notRedone+", or merge by hand")
 	default:
 		r.job.Discard(o.Target)
-		r.note("job.discard", fmt.Sprintf("No file is left in the change to %s, so it is discarded.", o.Repository))
+		r.note("job.discard", fmt.Sprintf("No file is left in the change to %s, so it is discarded.", o.Name()))
 	}
 	return nil
 }
@@ -170,7 +170,7 @@ func (r *run) send(ctx context.Context, o *openTarget) error {
 	o.RecordRefusal(o.sentBefore)
 	if o.Draft.Way == change.Merges && forbidsMerges.MatchString(err.Error()) && o.Proposal.Others == "" && o.Draft.Onto == o.Proposal.Commit {
 		o.Draft.StartFresh(o.Draft.Carried, o.Draft.Files)
-		r.tell(change.EventHost, fmt.Sprintf("%s takes no merge commit on %s, so the change goes to a fresh branch.", o.Repository, push.Branch))
+		r.tell(change.EventHost, fmt.Sprintf("%s takes no merge commit on %s, so the change goes to a fresh branch.", o.Name(), push.Branch))
 		return restart{err}
 	}
 	return err
@@ -235,7 +235,7 @@ func (r *run) findMerges(ctx context.Context) (found bool, err error) {
 		}
 		if r.job.Targets[i].Decided() {
 			found = true
-			r.record("job.merged", fmt.Sprintf("%s of %s holds the branch.", s.Base, t.Repository))
+			r.record("job.merged", fmt.Sprintf("%s of %s holds the branch.", s.Base, t.Name()))
 		}
 	}
 	return found, nil
@@ -246,7 +246,7 @@ func (r *run) takeIn(t *change.Target, news hostrepo.PushNews) {
 	if push == nil {
 		return
 	}
-	event, detail := hostrepo.DescribePush(t.Repository, *push)
+	event, detail := hostrepo.DescribePush(t.Name(), *push)
 	r.tell(change.EventHost, event)
 	r.record("job.push", detail)
 }

@@ -64,7 +64,7 @@ func (o *openTarget) draftMerge(branch *hostrepo.Branch) (err error) {
 		return err
 	}
 	if len(clashing) > 0 {
-		return conflict(o.Repository, clashing.Paths(), "follow up to have the unpushed work made on top of them, or drop it")
+		return conflict(o.Name(), clashing.Paths(), "follow up to have the unpushed work made on top of them, or drop it")
 	}
 	if err := branch.Tip.Stage(unpushed); err != nil {
 		return err

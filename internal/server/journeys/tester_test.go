@@ -41,6 +41,26 @@ func TestTheTesterOnFoldersAndOnEditsThatRead(t *testing.T) {
 	contains(t, fmt.Sprint(db.Exceptions), "db/example.sql")
 }
 
+func TestTheTesterLooksIntoTheRepository(t *testing.T) {
+	w := start(t, testedFiles())
+	w.policy(body{"rules": "deny read secrets/"})
+	contains(t, w.tested("notes.txt").Read.Reason, "the same file as Secrets/d.txt")
+	equal(t, w.tested("built/new.txt").Edit.Action, policy.Deny)
+	equal(t, w.tested("built/").Edit.Action, policy.Deny)
+	equal(t, w.tested("built/h.txt").Edit.Action, policy.Ask)
+	equal(t, w.tested("a.txt").LookedInto, "app")
+	lacking := w.Member("viewer@example.test", org.Viewer).OK("GET /policy/test?project=shop&path=notes.txt", nil)
+	equal(t, servertest.Decode[admin.PathVerdict](lacking).LookedInto, "")
+
+	w.Git.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.WriteHeader(http.StatusForbidden)
+		return true
+	})
+	unseen := w.tested("secrets/a.txt")
+	equal(t, unseen.LookedInto, "")
+	equal(t, unseen.Read.Action, policy.Deny)
+}
+
 func TestRulesAreTriedOnPastJobs(t *testing.T) {
 	w := start(t, files{"hr/pay.txt": "x\n", "AGENTS.md": "x\n"})
 	reader := w.Owner.Act(w.Ask(change.Proposed, read("hr/pay.txt"), write("b.txt", "b")), "apply", nil)
@@ -66,13 +86,18 @@ func TestRulesAreTriedOnPastJobs(t *testing.T) {
 	same(t, try("/projects/other", "deny read **"))
 }
 
-var testedPaths = []string{"a.txt", "docs/b.md", "docs/deep/c.csv", "Secrets/d.txt", "src/secrets/e.sql", "AGENTS.md", "prod-db/f.txt", ".github/workflows/g.md", ".env"}
+var testedPaths = []string{
+	"a.txt", "docs/b.md", "docs/deep/c.csv", "Secrets/d.txt", "src/secrets/e.sql", "AGENTS.md", "prod-db/f.txt", ".github/workflows/g.md", ".env",
+	"notes.txt", "built/h.txt",
+}
 
 func testedFiles() files {
 	content := files{}
 	for _, path := range testedPaths {
 		content[path] = "one\n"
 	}
+	content["notes.txt"] = gittest.Link("Secrets/d.txt")
+	content[".gitignore"] = "built/\n"
 	return content
 }
 
@@ -120,11 +145,11 @@ func TestForesightAgreesWithTheGate(t *testing.T) {
 		}
 		for _, path := range testedPaths {
 			for _, access := range []policy.Access{policy.Read, policy.Edit} {
-				foreseen := terms.Foresee(access, path, home)
+				foreseen := g.Repositories()[0].Foresight().File(access, path)
 				if got := pass(g, access, path); got != foreseen.Action {
 					t.Fatalf("to %s %s meets %s, not %+v, under %+v", access, path, got, foreseen, levels)
 				}
-				usual, exceptions := terms.ForeseeFolder(access, pathguard.Parent(path), home)
+				usual, exceptions := g.Repositories()[0].Foresight().Folder(access, pathguard.Parent(path))
 				isTold := slices.ContainsFunc(exceptions, func(e gate.Exception) bool { return e.Action == foreseen.Action })
 				if strings.Contains(path, "/") && usual.Action != foreseen.Action && !isTold {
 					t.Fatalf("to %s %s meets %+v, and its folder says %+v but %+v, under %+v", access, path, foreseen, usual, exceptions, levels)

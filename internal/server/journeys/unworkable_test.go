@@ -3,6 +3,7 @@ package journeys
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -91,4 +92,24 @@ func TestAnAutomationIsCheckedWhenSavedAndRunsAtALaterFloor(t *testing.T) {
 	w.Owner.OK("PATCH "+route+"/a", body{"request": "y"})
 	w.Owner.Refused(fault.ModeNotAllowed, "PATCH "+route+"/a", body{"mode": "smart"})
 	equal(t, servertest.Decode[apitypes.Job](w.Owner.OK("POST "+route+"/a/run", nil)).Mode, policy.AcceptEdits)
+}
+
+func TestACampaignPromisesNoPullRequestsOnPlainGit(t *testing.T) {
+	w := start(t, nil)
+	w.Owner.Refused(fault.PullRequestsUnsupported, "POST "+project+"/campaigns", body{"request": "x", "pull_request": true})
+}
+
+func TestAMalformedCallIsRefusedInPlainWords(t *testing.T) {
+	w := start(t, nil)
+	for want, fields := range map[string]body{
+		"colour is not a field of this call":   {"request": "x", "colour": "red"},
+		"repositories must be a list":          {"request": "x", "repositories": "app"},
+		"request must be text":                 {"request": 7},
+		"review_rounds must be a whole number": {"request": "x", "review_rounds": "two"},
+	} {
+		contains(t, w.Owner.Refused(fault.Invalid, "POST "+project+"/jobs", fields).Detail, want)
+	}
+	contains(t, w.Owner.Refused(fault.Invalid, "POST "+project+"/search", body{}).Detail, "the body needs the field pattern")
+	contains(t, w.Owner.Refused(fault.Invalid, "GET /jobs?limit=many", nil).Detail, "limit must be a whole number")
+	contains(t, w.Owner.Refused(fault.Invalid, "GET /jobs?q="+strings.Repeat("a", 201), nil).Detail, "q must have a length of at most 200")
 }
