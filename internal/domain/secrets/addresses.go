@@ -13,7 +13,7 @@ func isInURL(b byte) bool { return !isSpace(b) && !isQuote(b) && b != '<' && b !
 // readURL reads the password of scheme://user:password@host, a token that
 // stands in for the user, and the one that ends a webhook's address.
 func (s *scanner) readURL(at int) {
-	start := at + len("://")
+	start := s.skip(at+1, func(b byte) bool { return isOneOf(b, `\/`) }) // JSON may escape the slashes
 	url := s.text[start:s.skip(start, isInURL)]
 	colon := bytes.IndexAny(url, ":/@")
 	switch {
@@ -96,6 +96,8 @@ var passwordFlags = map[string][]string{
 	"redis-cli": {" -a"},
 	"sqlcmd":    {" -P"},
 	"ldap":      {" -w"},
+
+	"convertto-securestring": {" ", " -String", " -string", " -AsPlainText", " -Force"},
 }
 
 func commandNames() []string { return slices.Sorted(maps.Keys(passwordFlags)) }
@@ -146,5 +148,21 @@ func (s *scanner) readFlag(command string, at int) {
 	}
 	if s.at(v.start) != '-' && slices.ContainsFunc(s.text[v.start:v.end], isLetter) {
 		s.take(v, anyName, plainWords)
+	}
+}
+
+// readPiped reads what is echoed into a command: echo VALUE | docker login --password-stdin.
+func (s *scanner) readPiped(at int) {
+	from := min(s.lastPiped, at)
+	line := from + bytes.LastIndexByte(s.text[from:at], '\n') + 1
+	s.lastPiped = at
+	pipe := bytes.LastIndexByte(s.text[line:at], '|')
+	if pipe < 0 {
+		return
+	}
+	command := bytes.TrimRight(s.text[line:line+pipe], " \t")
+	if bytes.Contains(command, []byte("echo ")) || bytes.Contains(command, []byte("printf ")) {
+		lastWord := stretch{line + bytes.LastIndexByte(command, ' ') + 1, line + len(command)}
+		s.take(value{stretch: s.trimmed(lastWord)}, anyName, plainWords)
 	}
 }

@@ -88,7 +88,9 @@ func (s *scanner) readExpression(n name, at int) {
 			continue
 		}
 		b, width := s.text[at], 1
-		switch {
+		switch after := s.afterRemark(s.afterGap(at)); {
+		case after > at && demand != generated: // Otherwise a comment is read too, as it may quote the value.
+			width = after - at
 		case isAlnum(b):
 			width = s.skip(at, func(b byte) bool { return isAlnum(b) || b == '_' }) - at
 			demand = demandAfterWord(string(s.text[at : at+width]))
@@ -107,6 +109,8 @@ func (s *scanner) readExpression(n name, at int) {
 		case s.has(at, "||") || s.has(at, "??") || s.has(at, "?:"):
 			demand = plainWords
 			width = 2
+		case isOneOf(b, "?:") && depth == 0 && isSpace(s.at(at-1)):
+			demand = mixed // one of two choices
 		case b == '=' && depth == 0 && s.isDeclaration(n, at):
 			demand = joinedWords
 		case !isSpace(b) && (b != '=' || !s.has(at-len("default"), "default")):

@@ -127,6 +127,7 @@ func hostile(size int) map[string][]byte {
 	}
 	texts := map[string][]byte{}
 	for name, piece := range map[string]string{
+		"open comments": "password /* ", "tables": "|password|\n|---|\n", "pipes": "echo a | b --password-stdin ", "parallel lists": "(a, password) values (1, 2),",
 		"keywords": keywords.String(), "curl": "curl -u '", "kind": "kind: secret data: ", "jwt": ".ey" + strings.Repeat("a", 40),
 		"begin": armor("BEGIN", ""), "dashes": "-----b", "tokens": "ghp_" + random(alphanumeric, 36) + "\r\n",
 		"names": "password=", "calls": "key(", "lists": `tokens:["` + random(alphanumeric, 20) + `",`, "pairs": `name="secret" `, "urls": "://a:b",

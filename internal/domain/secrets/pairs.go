@@ -81,7 +81,7 @@ func (s *scanner) readElement(n name, inTag int) {
 	if s.at(end) != '>' || s.readValueField(n, inTag, s.text[inTag:end]) || s.at(end-1) == '/' {
 		return
 	}
-	start, closing := s.skip(end+1, isSpace), "<"
+	start, closing := s.skip(s.afterGap(s.skip(end+1, isSpace)), isSpace), "<"
 	if s.has(start, "<value>") {
 		start += len("<value>")
 	}
@@ -155,7 +155,7 @@ func (s *scanner) readBlock(n name, at int) bool {
 		body := s.text[at:s.skip(at, func(b byte) bool { return b != '}' })]
 		s.readValueField(n, at, body)
 	}
-	if s.dialect == code || s.at(at) != '\n' || s.at(s.skipBack(at, isBlank)-1) != ':' {
+	if s.dialect == code || !isOneOf(s.at(at), "\r\n") || s.at(s.skip(s.afterClosers(n.end), isBlank)) != ':' {
 		return false
 	}
 	margin, limit, isFirst := s.marginOf(at), s.reach(at), at >= s.listed
@@ -191,39 +191,4 @@ func (s *scanner) readLineBelow(n name, line lineBelow) bool {
 	}
 	isOneWord := !bytes.Contains(s.text[v.start:v.end], []byte(" ")) && !s.has(v.start, "--")
 	return (isQuoted || isOneWord) && s.take(v, n, demand)
-}
-
-// readTable reads the columns of a CSV file whose headings name a secret.
-func (s *scanner) readTable() {
-	headings, _, _ := bytes.Cut(s.text, []byte("\n"))
-	separator := byte(',')
-	for _, other := range []byte(";\t") {
-		if bytes.Count(headings, []byte{other}) > bytes.Count(headings, []byte{separator}) {
-			separator = other
-		}
-	}
-	var columns []name
-	column, start, inQuotes := 0, 0, false
-	for at := 0; at <= len(s.text); at++ {
-		b := s.at(at)
-		inQuotes = inQuotes != (b == '"')
-		if inQuotes || b != separator && b != '\n' {
-			continue
-		}
-		cell := stretch{start, at}
-		if at-start > 1 && s.at(start) == '"' {
-			cell = stretch{start + 1, at - 1}
-		}
-		if at <= len(headings) {
-			words := wordsOf(s.text[cell.start:cell.end])
-			columns = append(columns, name{words: words, demand: demandOf(words)})
-		} else if column < len(columns) {
-			s.take(value{stretch: cell}, columns[column], joinedWords)
-		}
-		column++
-		start = at + 1
-		if b == '\n' {
-			column = 0
-		}
-	}
 }

@@ -30,6 +30,9 @@ func (s *scanner) readName(at int) {
 	if n.demand == never || s.has(n.start-len("[masked "), maskedWords) {
 		return
 	}
+	if n.lastWord() == "stdin" {
+		s.readPiped(n.start)
+	}
 	n.within = s.stateAt(n.start)
 	if s.at(n.start-1) == '<' && s.dialect != code || s.at(n.start-1) == ':' && s.at(s.skipBack(n.start-1, isNameByte)-1) == '<' {
 		s.readElement(n, n.end)
@@ -40,10 +43,13 @@ func (s *scanner) readName(at int) {
 	if isQuoted {
 		n.within.quote = 0
 	}
-	if s.readPair(n, closed) {
+	if s.readPair(n, closed) || s.dialect == code && n.demand <= plainWords && s.readParallel(n) {
 		return
 	}
-	next := s.skip(closed, isBlank)
+	next := s.afterGap(closed)
+	if below := s.skip(next, isSpace); s.dialect == code && isOneOf(s.at(below), "=:") {
+		next = below
+	}
 	switch operator := s.operatorAt(next); {
 	case operator == ":" && s.at(s.skipBack(n.start-1, isBlank)-1) == '?':
 		// One of two choices: hidden ? "password" : "text".
@@ -88,12 +94,15 @@ func (s *scanner) readAssigned(n name, from int) {
 	if s.has(from, "** ") {
 		from += 2 // **Password:** value
 	}
-	at := s.afterTags(s.skip(from, isBlank))
+	at := s.afterTags(s.afterGap(from))
+	if s.dialect != prose {
+		at = s.afterRemark(at)
+	}
 	if s.readBlock(n, at) {
 		return
 	}
 	if s.at(at) == '\n' && s.dialect == code {
-		at = s.skip(at, isSpace)
+		at = s.afterGap(s.skip(at, isSpace))
 	}
 	if s.at(at) == n.within.quote && isOneOf(s.at(at+1), " +,;.)\n") {
 		return // The string that the name stands in ends here: "Password: " + typed.

@@ -20,47 +20,54 @@ var holders = map[string][]string{
 		"NAME:\n  Type: String\n  Default: VALUE\n", "# NAME: VALUE\n", "kind: Secret\nstringData:\n  anything: VALUE\n",
 		"url: postgres://app:VALUE@db.test:5432/app\n", "url: redis://:VALUE@cache.test\n", "run: NAME=VALUE make test\n",
 		"command: serve --NAME VALUE --port 1\n", "args: ['--NAME=VALUE']\n", "args: ['--NAME', 'VALUE']\n", "args:\n- --NAME\n- VALUE\n",
+		"NAME:   # why\n  VALUE\n", "NAME:\n  # why\n  'VALUE'\n",
 	},
 	"a.json": {
 		`{"NAME": "VALUE", "port": 1}`, `{"NAME":"VALUE"}`, "{\"NAME\":\n  \"VALUE\"}", `[{"name": "NAME", "value": "VALUE"}]`,
 		`{"ParameterKey": "NAME", "ParameterValue": "VALUE"}`, `{"NAME": {"value": "VALUE"}}`, `{"body": "{\"NAME\": \"VALUE\"}"}`,
 		`{"Db": "Server=db;User Id=sa;Password=VALUE;Encrypt=true"}`, `{"Db": "Uid=sa; Pwd=VALUE"}`, `{"Authorization": "Bearer VALUE"}`,
-		`{"kind": "Secret", "stringData": {"anything": "VALUE"}}`,
+		`{"kind": "Secret", "stringData": {"anything": "VALUE"}}`, `{"url": "postgres:\/\/app:VALUE@db\/app"}`, "{\"NAME\"\n  : \"VALUE\"}",
 	},
 	"a.xml": {
 		"<NAME>VALUE</NAME>", "<NAME>\n  VALUE\n</NAME>", "<NAME><![CDATA[VALUE]]></NAME>", "<db NAME='VALUE' port='1'/>", "<x:NAME type='a'>VALUE</x:NAME>",
 		"<add key='NAME' value='VALUE' />", "<add value='VALUE' key='NAME'/>", "<property name='NAME'>VALUE</property>",
-		"<key>NAME</key>\n<string>VALUE</string>", "<name>NAME</name><value>VALUE</value>",
+		"<key>NAME</key>\n<string>VALUE</string>", "<name>NAME</name><value>VALUE</value>", "<NAME><!-- why -->VALUE</NAME>",
 	},
-	"a.properties": {"spring.NAME=VALUE\n", "NAME = VALUE\n", "NAME: VALUE\n", "url=jdbc:mysql://db/app?user=a&password=VALUE&ssl=true\n", "url=jdbc:oracle:thin:app/VALUE@db:1521\n"},
+	"a.properties": {"spring.NAME=VALUE\n", "NAME = VALUE\n", "NAME: VALUE\n", "NAME=\\\n  VALUE\n", "url=jdbc:mysql://db/app?user=a&password=VALUE&ssl=true\n", "url=jdbc:oracle:thin:app/VALUE@db:1521\n"},
 	"a.toml":       {"[db]\nNAME = 'VALUE'\n", "NAME = '''VALUE'''\n"},
 	"a.conf":       {"NAME VALUE\n", "requirepass VALUE\n", "  NAME 'VALUE';\n", "proxy_set_header Authorization 'Basic VALUE';\n", "SetEnv NAME VALUE\n"},
 	"Dockerfile":   {"ENV NAME VALUE\n", "ENV A=1 NAME=VALUE B=2\n", "ARG NAME='VALUE'\n"},
 	"a.sh": {
 		"export NAME=VALUE\n", "NAME=VALUE ./run\n", "curl -s \\\n  -u app:VALUE https://a.test\n", "mysql -u root -pVALUE app\n", "sshpass -p 'VALUE' ssh a\n",
 		"curl -H 'Authorization: token VALUE' https://a.test\n", "curl -H 'X-Api-Key: VALUE' https://a.test\n", "docker login -u a -p VALUE\n",
+		"serve --NAME \\\n  VALUE\n", "echo 'VALUE' | docker login --password-stdin\n",
 	},
 	"a.py": {
 		"NAME = 'VALUE'\n", "NAME: str = 'VALUE'\n", "NAME = b'VALUE'\n", "connect(host='a', NAME='VALUE')\n", "settings['NAME'] = 'VALUE'\n",
 		"x = os.getenv('NAME', 'VALUE')\n", "NAME = os.getenv('X') or 'VALUE'\n", "NAME = (\n    'VALUE'\n)\n", "get(url, auth=('app', 'VALUE'))\n",
 		"if NAME == 'VALUE':\n", "NAME = config('X', default='VALUE')\n", "# NAME: VALUE\n",
+		"NAME = \\\n    'VALUE'\n", "NAME = (  # it's new\n    'VALUE'\n)\n", "user, NAME = 'application', 'VALUE'\n", "(NAME, user) = ('VALUE', 'application')\n",
 	},
-	"a.ts":     {"const NAME: string = 'VALUE';\n", "const x = process.env.NAME || 'VALUE'\n", "const x = { NAME: `VALUE` }\n", "const NAME =\n  'VALUE'\n"},
+	"a.ts": {
+		"const NAME: string = 'VALUE';\n", "const x = process.env.NAME || 'VALUE'\n", "const x = { NAME: `VALUE` }\n", "const NAME =\n  'VALUE'\n",
+		"const NAME = /* why */ 'VALUE'\n", "const NAME = // why\n  'VALUE'\n", "const NAME = live ? 'VALUE' : 'none'\n", "const NAME = live ? other : 'VALUE'\n",
+	},
 	"a.go":     {`NAME := "VALUE"`, `var NAME string = "VALUE"`, `NAME = []byte("VALUE")`, `Open("mysql", "app:VALUE@tcp(db)/app")`, `r.SetBasicAuth("app", "VALUE")`, `dsn := "host=db password=VALUE dbname=app"`},
-	"a.java":   {`String NAME = "VALUE";`, `source.setPassword("VALUE");`, `properties.put("NAME", "VALUE");`},
+	"a.java":   {`String NAME = "VALUE";`, "String NAME\n  = \"VALUE\";", `source.setPassword("VALUE");`, `properties.put("NAME", "VALUE");`},
 	"a.cs":     {`public string NAME { get; set; } = "VALUE";`, `var NAME = @"VALUE";`, `new NetworkCredential("app", "VALUE")`},
-	"a.c":      {`#define NAME "VALUE"`, `char NAME[] = "VALUE";`},
+	"a.c":      {`#define NAME "VALUE"`, `char NAME[] = "VALUE";`, "#define NAME \\\n  \"VALUE\""},
 	"a.rs":     {`const NAME: &str = "VALUE";`, `let NAME = String::from("VALUE");`},
 	"a.php":    {"define('NAME', 'VALUE');", "$NAME = 'VALUE';", "['NAME' => 'VALUE']"},
 	"a.rb":     {":NAME => 'VALUE'", "NAME ||= 'VALUE'"},
 	"a.gradle": {"  NAME 'VALUE'\n"},
 	"a.tf":     {"variable \"NAME\" {\n  type    = string\n  default = \"VALUE\"\n}\n"},
-	"a.sql":    {"CREATE USER app IDENTIFIED BY 'VALUE';", "ALTER ROLE app WITH PASSWORD 'VALUE';"},
-	"a.ps1":    {"$NAME = ConvertTo-SecureString 'VALUE' -AsPlainText"},
-	"a.csv":    {"user,NAME,role\nann,VALUE,admin\n"},
+	"a.sql":    {"CREATE USER app IDENTIFIED BY 'VALUE';", "ALTER ROLE app WITH PASSWORD 'VALUE';", "INSERT INTO users (id, NAME) values (f(1, 2), 'VALUE'),\n  (2, 'VALUE');"},
+	"a.ps1":    {"$NAME = ConvertTo-SecureString 'VALUE' -AsPlainText", "$a = ConvertTo-SecureString -String 'VALUE' -AsPlainText -Force"},
+	"a.csv":    {"user,NAME,role\nann,VALUE,admin\n", "\n#TYPE Account\nuser,NAME\nann, \"VALUE\"\n", "sep=;\nuser;NAME\nann;VALUE\n", "user|NAME\nann|VALUE\n"},
 	"a.http":   {"Authorization: Bearer VALUE\n"},
 	"": {
 		"Log in with NAME: VALUE and look.", "The password is VALUE.", "12:00:01 NAME=VALUE\n", "**Password:** `VALUE`\n", "GET /?access_token=VALUE&page=2 200\n",
+		"Set NAME = “VALUE” there.", "| User | NAME |\n|---|---|\n| ann | `VALUE` |\n| bob | VALUE |\n",
 	},
 }
 
@@ -178,7 +185,7 @@ func TestReferencesLabelsAndCodeStayReadable(t *testing.T) {
 	}
 	byFile := map[string][]string{
 		"a.txt": anywhere, "a.yml": anywhere,
-		"a.py":            append([]string{"password = candidate", "login(user, password=sha256sum)", "token = lexer.next2"}, anywhere...),
+		"a.py":            append([]string{"password = candidate", "login(user, password=sha256sum)", "token = lexer.next2", `def open(password, encoding="latin1", mode="rb"):`}, anywhere...),
 		"locales/de.json": {`"password": "Kennwort"`},
 	}
 	for file, lines := range byFile {

@@ -26,8 +26,10 @@ type scanner struct {
 	long stretch
 	// listed is how far a list of secrets has been followed.
 	listed int
-	// lastPair and lastDSN bound the look backwards from the next of their kind.
-	lastPair, lastDSN int
+	// tabled is where the latest table of a document ends.
+	tabled int
+	// lastPair, lastDSN and lastPiped bound the look backwards from the next of their kind.
+	lastPair, lastDSN, lastPiped int
 	// nextQuote is the first quote at or after the last offset that was asked about.
 	nextQuote int
 	line      lineState
@@ -58,7 +60,8 @@ var cues = func() *cueIndex {
 	}
 	add((*scanner).readCommand, commandNames()...)
 	add((*scanner).readScheme, "bearer ", "basic ")
-	add((*scanner).readURL, "://")
+	add((*scanner).readURL, "://", `:\/\/`)
+	add((*scanner).readMarkdownTable, "|--", "| --", "|:-", "| :-", "-- |")
 	add((*scanner).readDSN, "@tcp(", "@unix(", "thin:")
 	add((*scanner).readName, "pass", "pwd", "pw ", "pw=", "pw:", `pw"`, "pw'", "psk", "secret", "token", "key", "auth", "cred",
 		"salt", "pepper", "sig=", "cookie", "bearer", "identified", "login", "connect(", "connection(", "pdo(", "jwt.", "community ")

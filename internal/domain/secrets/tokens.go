@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // value is the text of a literal, without its quotes.
@@ -34,12 +35,65 @@ func (s *scanner) until(start int, ends func(i int) bool) value {
 	return v
 }
 
+// asides are the ways to open and close a comment in the midst of a statement.
+var asides = [][2]string{{"/*", "*/"}, {"<!--", "-->"}}
+
+// afterGap skips what may stand between any two tokens: blanks, such a comment, and a line's end that is escaped.
+func (s *scanner) afterGap(at int) int {
+	for limit := s.reach(at); ; {
+		at = s.skip(at, isBlank)
+		next := at
+		if end := s.skip(at+1, func(b byte) bool { return isBlank(b) || b == '\r' }); s.at(at) == '\\' && end < len(s.text) && s.text[end] == '\n' {
+			next = end + 1
+		}
+		for _, aside := range asides {
+			if !s.has(at, aside[0]) {
+				continue
+			}
+			if i := bytes.Index(s.text[at:s.reach(at)], []byte(aside[1])); i > 0 {
+				next = at + i + len(aside[1])
+			}
+		}
+		if next == at || next > limit {
+			return at
+		}
+		at = next
+	}
+}
+
+// afterRemark skips a comment that runs from an offset to its line's end.
+func (s *scanner) afterRemark(at int) int {
+	if isBlank(s.at(at-1)) && (s.has(at, "# ") || s.has(at, "// ")) {
+		return s.skip(at, withinLine)
+	}
+	return at
+}
+
+// curlyQuotes are what word processors and phones make of quotes.
+var curlyQuotes = [][2]string{{"“", "”"}, {"‘", "’"}, {"„", "“"}, {"«", "»"}}
+
+func (s *scanner) curlyQuoted(at int) (value, bool) {
+	for _, pair := range curlyQuotes {
+		if s.has(at, pair[0]) {
+			v := s.until(at+len(pair[0]), func(i int) bool { return s.text[i] == '\n' || s.has(i, pair[1]) })
+			if s.has(v.end, pair[1]) {
+				v.after += len(pair[1])
+			}
+			return v, true
+		}
+	}
+	return value{}, false
+}
+
 // stringPrefixes stand before an opening quote in one language or another.
 var stringPrefixes = setOf(`b r u f l n e br rb u8 @ $ $@ @$ r# << ~s`)
 
 // quoted reads the string literal at an offset, if there is one. Its quotes may
 // be tripled, or escaped as they are in JSON inside another string.
 func (s *scanner) quoted(at int) (value, bool) {
+	if s.at(at) >= utf8.RuneSelf {
+		return s.curlyQuoted(at)
+	}
 	open := at
 	for open < at+2 && !isQuote(s.at(open)) && s.at(open) != '\\' && open < len(s.text) {
 		open++
@@ -172,5 +226,8 @@ func (s *scanner) operatorAt(at int) string {
 // isKey reports whether a string names a value of its own.
 func (s *scanner) isKey(v value) bool {
 	operator := s.operatorAt(s.skip(v.after, isBlank))
+	if isChoice := s.at(s.skipBack(v.start-1, isSpace)-1) == '?'; isChoice {
+		return false
+	}
 	return operator == ":" || operator == "=>" || operator == "="
 }

@@ -113,11 +113,16 @@ func generatedOr(otherwise look, text []byte) look {
 }
 
 func isGenerated(value []byte) bool {
-	const shortest, leastNoise, leastBits = 16, 8, 2.2
-	if len(value) < shortest || slices.ContainsFunc(value, func(b byte) bool { return b >= utf8.RuneSelf }) {
+	const shortest, shortestScrambled, leastNoise, leastBits = 16, 12, 8, 2.2
+	if len(value) < shortestScrambled || slices.ContainsFunc(value, func(b byte) bool { return b >= utf8.RuneSelf }) {
 		return false
 	}
 	noisy, all := noise(value)
+	// A short one has to be nearly all noise, of both cases and digits.
+	hasAll := slices.ContainsFunc(value, isUpper) && slices.ContainsFunc(value, isLower) && slices.ContainsFunc(value, isDigit)
+	if len(value) < shortest && (!hasAll || 4*noisy < 3*all) {
+		return false
+	}
 	capitals := 0
 	for _, b := range value {
 		if isUpper(b) {
