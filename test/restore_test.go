@@ -80,6 +80,27 @@ func TestAfterARestoreJobsCatchUpWithTheHost(t *testing.T) {
 	})
 }
 
+func TestAPressFindsALandingThatTheRecordHasLost(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	on := s.serve()
+	for _, action := range []string{"apply", "update", "discard"} {
+		job := s.proposeFile(on, action+".txt")
+		s.repo.Commit("main", gittest.Files{"moved.txt": action})
+		s.exec(`CREATE TABLE earlier AS SELECT state, document FROM jobs WHERE id = $1`, job.ID)
+		on.Act(job, "apply", nil)
+		tip := s.repo.Commit("main", gittest.Files{action + ".txt": gittest.Deleted})
+		// Without a restart, nothing has the job catch up by itself.
+		s.exec(`UPDATE jobs SET (state, document) = (SELECT state, document FROM earlier) WHERE id = $1`, job.ID)
+		s.exec(`DROP TABLE earlier`)
+
+		on.Do("POST /jobs/"+job.ID+"/"+action, nil)
+		if state := on.Settle(job, change.Closed).Proposals[0].State; state != change.Merged || s.repo.Tip("main") != tip {
+			t.Errorf("after %s, the proposal is %s, and main is at %s and not %s", action, state, s.repo.Tip("main"), tip)
+		}
+	}
+}
+
 func TestAnEmptyDatabaseBesideItsKeyOffersNoOwnerLink(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -211,6 +211,8 @@ func noRetry(j *change.Job) *fault.Error {
 	switch {
 	case !j.HasDraft() || slices.ContainsFunc(j.Targets, change.Target.Unfinished):
 		return wrongState(j, "It has no finished change that is waiting to be pushed again.")
+	case j.State == change.Waiting:
+		return wrongState(j, "Answer its question.")
 	case slices.ContainsFunc(j.Targets, change.Target.Held):
 		return wrongState(j, "Its push has not had the yes that it needs. Update the change, or follow up, to be asked again.")
 	}

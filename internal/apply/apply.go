@@ -118,7 +118,7 @@ func (l *landing) check(ctx context.Context) (err error) {
 // see fills in a sighting, and returns the refusal that it has no room for, if there is one.
 func (l *landing) see(ctx context.Context, s *change.Sighting) (*fault.Error, error) {
 	t := *l.target
-	refs, err := l.remote.See(ctx, t, s)
+	refs, err := l.remote.See(ctx, l.job.ID, t, s)
 	if err != nil || s.Decides() && !t.Landing() {
 		return nil, err
 	}

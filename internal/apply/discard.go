@@ -72,7 +72,7 @@ func (p *press) withdraw(ctx context.Context, t *change.Target) error {
 		return err
 	}
 	s := change.Sighting{Commit: t.Proposal.Commit}
-	if _, err := repository.See(ctx, *t, &s); err != nil && !hostrepo.IsLeftBehind(err) {
+	if _, err := repository.See(ctx, p.job.ID, *t, &s); err != nil && !hostrepo.IsLeftBehind(err) {
 		return err
 	}
 	if s.Decides() {

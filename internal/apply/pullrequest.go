@@ -67,7 +67,11 @@ func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 	// Over a thousand repositories, asking about a branch that was made a moment ago adds up.
 	isNew := p.Actor.InBulk && p.job.WantsPullRequest && time.Since(p.job.CreatedAt) < limits.NewBranch
 	if !isNew {
-		if _, err := repository.SeeBranch(ctx, *t, &s); err != nil {
+		refs, err := repository.SeeBranch(ctx, *t, &s)
+		if err != nil {
+			return err
+		}
+		if err := repository.SeeLanding(ctx, p.job.ID, *t, refs, &s); err != nil {
 			return err
 		}
 		if s.InBase || *s.Tip == "" {

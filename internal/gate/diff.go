@@ -23,21 +23,23 @@ type Diff struct {
 }
 
 // Add appends one repository's files while the text stays within most bytes.
-// Read rules and masking hold as they do for the agent; no person is asked.
-func (d *Diff) Add(rules policy.Effective, repository string, files change.Files, most int) {
-	d.add(rules, repository, files, most, maskByValue)
+// Read rules and masking hold as they do for the agent; no person is asked. The paths among copies are withheld too.
+func (d *Diff) Add(rules policy.Effective, repository string, files change.Files, copies []string, most int) {
+	d.add(func(name string) bool {
+		return Judge(rules.In(repository), policy.Read, name).Action != policy.Allow || slices.Contains(copies, name)
+	}, repository, files, most, maskByValue)
 }
 
 // maskNew masks the new side of a decoded file, given its old side.
 type maskNew func(f change.File, before masked) masked
 
-func (d *Diff) add(rules policy.Effective, repository string, files change.Files, most int, after maskNew) {
+func (d *Diff) add(withholds func(name string) bool, repository string, files change.Files, most int, after maskNew) {
 	if len(files) > 0 {
 		d.Text += "Repository " + repository + "\n"
 	}
 	joined := files.Joined()
 	for _, f := range joined {
-		if slices.ContainsFunc(f.Names(), func(name string) bool { return Judge(rules.In(repository), policy.Read, name).Action != policy.Allow }) {
+		if slices.ContainsFunc(f.Names(), withholds) {
 			d.Text += "(Policy withholds the change to one file.)\n"
 			d.Partial = true
 			continue
@@ -119,5 +121,8 @@ func (r *Repository) Diff(typed string, most int) (Diff, error) {
 
 // addTo gives the placeholders the numbers that a read would show.
 func (r *Repository) addTo(d *Diff, files change.Files, most int) {
-	d.add(r.gate.Terms.Policy, r.Name(), files, most, func(f change.File, _ masked) masked { return r.mask(f.Path, f.New.Content) })
+	withholds := func(name string) bool {
+		return Judge(r.rules(), policy.Read, name).Action != policy.Allow || r.isCopy(name)
+	}
+	d.add(withholds, r.Name(), files, most, func(f change.File, _ masked) masked { return r.mask(f.Path, f.New.Content) })
 }

@@ -61,6 +61,8 @@ type Gate struct {
 	ledger       *Ledger
 	repositories []*Repository
 	parsed       map[string]error
+	// copies are the changed files that may quote a withheld one.
+	copies []change.Place
 	// call is the digest of the call at hand, and marker a production marker in it.
 	call, marker string
 }

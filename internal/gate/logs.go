@@ -38,7 +38,7 @@ func (g *Gate) ScreenLogs(byRepository map[string][]change.Check) {
 // name or quote a file which the model may not read freely.
 func (r *Repository) ScreenLog(log string) string {
 	lines := slices.Collect(strings.Lines(secrets.Mask(log)))
-	quoting, err := r.quotingWithheld(lines)
+	quoting, err := quotingAny(lines, r.withheldContents())
 	if err != nil {
 		return WithheldLog
 	}
@@ -50,9 +50,9 @@ func (r *Repository) ScreenLog(log string) string {
 	return strings.Join(lines, "")
 }
 
-// quotingWithheld finds the lines that share a phrase with a withheld file. A
+// quotingAny finds the lines that share a phrase with one of the files. A
 // test seldom prints a line just as it is stored, so punctuation does not count.
-func (r *Repository) quotingWithheld(lines []string) (map[int]bool, error) {
+func quotingAny(lines []string, files iter.Seq2[[]byte, error]) (map[int]bool, error) {
 	linesWith := map[string][]int{}
 	for i, line := range lines {
 		var before []byte
@@ -64,7 +64,7 @@ func (r *Repository) quotingWithheld(lines []string) (map[int]bool, error) {
 		}
 	}
 	quoting := map[int]bool{}
-	for content, err := range r.withheldContents() {
+	for content, err := range files {
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"flightroom/internal/domain/charset"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/policy"
+	"flightroom/internal/domain/safetext"
 	"flightroom/internal/domain/secrets"
 )
 
@@ -35,7 +36,7 @@ func (g *Gate) CheckPush(push Push) error {
 		return fault.New(fault.BlockedByPolicy, "Nothing was pushed, because the job may only plan.")
 	}
 	if g.Terms.Mode.AtLeast(policy.AcceptEdits) {
-		reason := fmt.Sprintf("In %s mode every push needs a yes.", strings.ReplaceAll(string(g.Terms.Mode), "_", " "))
+		reason := fmt.Sprintf("In %s mode every push needs a yes.", safetext.Keyword(g.Terms.Mode))
 		if g.Terms.Unattended && g.Terms.Policy.AutomationProfile == policy.Careful {
 			reason = "Under the automation_profile careful, every push of an automation needs a yes."
 		}
@@ -64,7 +65,7 @@ func (g *Gate) CheckPush(push Push) error {
 	if g.Answers[q.Key] {
 		return nil
 	}
-	q.Text = "The change is ready to push, which may start CI with its secrets. The host does not have this version yet.\n- " + strings.Join(reasons, "\n- ")
+	q.Text = "The change is ready to push, which starts any CI that the repository has. The host does not have this version yet.\n- " + strings.Join(reasons, "\n- ")
 	return q
 }
 

@@ -170,6 +170,9 @@ func (r *Repository) locate(typed string, access policy.Access, follow bool) (lo
 	} else if err != nil {
 		return location{}, err
 	}
+	if slices.ContainsFunc(route.Names, r.isCopy) {
+		return location{}, guarded("%s is withheld, because an earlier edit of it may quote a file that policy now keeps from the AI", clean)
+	}
 	verdict, err := r.judge(access, route.Names...)
 	if err == nil && verdict.Action == policy.Deny {
 		err = guarded("%s", verdict.Reason)
@@ -180,7 +183,7 @@ func (r *Repository) locate(typed string, access policy.Access, follow bool) (lo
 // allows reports whether reading a path is no stricter than the given action.
 func (r *Repository) allows(most policy.Action, path string) bool {
 	verdict, err := r.judge(policy.Read, path)
-	return err == nil && !verdict.Action.Stricter(most)
+	return err == nil && !verdict.Action.Stricter(most) && !r.isCopy(path)
 }
 
 // Withholds reports whether the rules now keep an excerpt from the model.
@@ -189,5 +192,6 @@ func (g *Gate) Withholds(e change.Excerpt) bool {
 	if err != nil { // it is from another of the project's repositories, which the same rules cover
 		return Judge(g.Terms.Policy.In(e.Repository), policy.Read, e.Path).Action != policy.Allow
 	}
-	return !r.allows(policy.Ask, e.Path)
+	verdict, err := r.judge(policy.Read, e.Path)
+	return err != nil || verdict.Action.Stricter(policy.Ask)
 }

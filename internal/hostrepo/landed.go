@@ -10,9 +10,18 @@ import (
 	"flightroom/internal/workcopy"
 )
 
-// AppliedUnrecorded reports whether the base has a commit that Apply made for a job, though the job
-// knows of none, as when the database has been restored from a backup. It reads the base's latest commits one by one.
-func (r *Remote) AppliedUnrecorded(ctx context.Context, jobID string, t change.Target, refs workcopy.Refs) (bool, error) {
+// SeeLanding completes a sighting of a branch that is gone. Apply may have landed it though the job
+// knows nothing of that, as when the database has been restored from a backup.
+func (r *Remote) SeeLanding(ctx context.Context, jobID string, t change.Target, refs workcopy.Refs, s *change.Sighting) (err error) {
+	merged := s.InBase || s.PullRequest != nil && s.PullRequest.State == change.PullRequestMerged
+	if !merged && *s.Tip == "" {
+		s.InBase, err = r.appliedUnrecorded(ctx, jobID, t, refs)
+	}
+	return err
+}
+
+// appliedUnrecorded reads the base's latest commits one by one, for one that Apply made for the job.
+func (r *Remote) appliedUnrecorded(ctx context.Context, jobID string, t change.Target, refs workcopy.Refs) (bool, error) {
 	p := t.Proposal
 	_, tip := BaseIn(refs, t)
 	if p.Earliest != "" {

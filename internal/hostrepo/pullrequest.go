@@ -83,15 +83,17 @@ func (r *Remote) Current(ctx context.Context, t change.Target) (*change.PullRequ
 	return &open[0], nil
 }
 
-// See is SeeBranch with the proposal's pull request, if there is one.
-func (r *Remote) See(ctx context.Context, t change.Target, s *change.Sighting) (workcopy.Refs, error) {
+// See is all that a person's press goes by: the branch, the pull request if there is one, and SeeLanding.
+func (r *Remote) See(ctx context.Context, jobID string, t change.Target, s *change.Sighting) (workcopy.Refs, error) {
 	refs, err := r.SeeBranch(ctx, t, s)
 	if err != nil {
 		return refs, err
 	}
 	t.Base = s.Base
-	s.PullRequest, err = r.Current(ctx, t)
-	return refs, err
+	if s.PullRequest, err = r.Current(ctx, t); err != nil {
+		return refs, err
+	}
+	return refs, r.SeeLanding(ctx, jobID, t, refs, s)
 }
 
 // SeeReviews adds people's verdicts to a sighting that has an open pull request.

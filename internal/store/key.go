@@ -14,7 +14,7 @@ const LostKeyAdvice = "If the key is lost for good, run flightroom admin forget-
 
 // ErrWrongKey reports a secret key other than the one that the database was written with.
 var ErrWrongKey = errors.New("the secret key is not the one that this database was written with; " +
-	"set FLIGHTROOM_SECRET_KEY to the original key, or put the original secret.key back in the data folder. " + LostKeyAdvice)
+	"set FLIGHTROOM_SECRET_KEY to the original key, or unset it and have the original secret.key in the data folder, as the variable goes before the file. " + LostKeyAdvice)
 
 // keyCheck names a setting that is sealed with the database's key, and so tells which key that is.
 const keyCheck = "key_check"

@@ -30,7 +30,8 @@ type Pass struct {
 	UserID string
 	// IssuedBy is the id of the user who made a password pass. It is empty for the command line.
 	IssuedBy string
-	// Detail is the way in that began a session, the path where a sign-in pass leads, or the token that a login pass is for.
+	// Detail is the way in that began a session, the path where a sign-in pass leads,
+	// the token that a login pass is for, or the id of the one that made a password pass.
 	Detail    string
 	ExpiresAt time.Time
 }

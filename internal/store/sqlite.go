@@ -76,7 +76,7 @@ func needData(ctx context.Context, pool *sql.DB, file string) error {
 	}
 	tables, err := value[int](ctx, Queries{sql: pool}, `SELECT count(*) FROM sqlite_schema WHERE name = 'job_checkpoints'`)
 	if err != nil {
-		return fmt.Errorf("read %s: %w", file, err)
+		return fmt.Errorf("%s cannot be read; if it is a copy that was cut short, put a whole backup there: %w", file, err)
 	}
 	if tables == 0 {
 		return empty

@@ -135,12 +135,10 @@ func (w *Watcher) ask(ctx context.Context, job *change.Job, t change.Target, rep
 
 func askBranch(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, p plan, s *change.Sighting) error {
 	refs, err := repository.SeeBranch(ctx, t, s)
-	merged := s.InBase || s.PullRequest != nil && s.PullRequest.State == change.PullRequestMerged
-	if err != nil || merged || !p.catchUp || *s.Tip != "" {
+	if err != nil || !p.catchUp {
 		return err
 	}
-	s.InBase, err = repository.AppliedUnrecorded(ctx, job.ID, t, refs)
-	return err
+	return repository.SeeLanding(ctx, job.ID, t, refs, s)
 }
 
 func (w *Watcher) askPullRequest(ctx context.Context, job *change.Job, t change.Target, repository *hostrepo.Remote, s *change.Sighting) (err error) {

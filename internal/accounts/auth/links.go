@@ -59,13 +59,28 @@ func (s *SignIns) PasswordLink(ctx context.Context, actor org.Actor, email strin
 		if err := tx.DeletePasses(ctx, user.ID, store.PasswordPass); err != nil {
 			return err
 		}
-		link, err = s.issueLink(ctx, tx, PasswordPath, store.Pass{Kind: store.PasswordPass, UserID: user.ID, IssuedBy: actor.ID}, life)
+		if life, err = withinToken(ctx, tx.Queries, actor.TokenID, life); err != nil {
+			return err
+		}
+		link, err = s.issueLink(ctx, tx, PasswordPath, store.Pass{Kind: store.PasswordPass, UserID: user.ID, IssuedBy: actor.ID, Detail: actor.TokenID}, life)
 		if err != nil {
 			return err
 		}
 		return tx.Audit(ctx, actor.Did(action, "", user.Email, ""))
 	})
 	return link, err
+}
+
+// withinToken shortens a life to what is left of a token's, if one is named.
+func withinToken(ctx context.Context, q store.Queries, tokenID string, life time.Duration) (time.Duration, error) {
+	if tokenID == "" {
+		return life, nil
+	}
+	token, err := q.Token(ctx, tokenID)
+	if err != nil || token.ExpiresAt.IsZero() {
+		return life, err
+	}
+	return min(life, token.ExpiresAt.Sub(store.Now())), nil
 }
 
 // Invited returns whose password a link would set.
@@ -83,6 +98,9 @@ func (s *SignIns) invited(ctx context.Context, q store.Queries, secret string) (
 	}
 	if err == nil && pass.IssuedBy != "" {
 		issuer.User, err = q.User(ctx, pass.IssuedBy)
+	}
+	if err == nil && pass.Detail != "" {
+		_, err = q.Token(ctx, pass.Detail) // a link ends with the token that made it
 	}
 	switch {
 	case fault.Is(err, fault.NotFound), err == nil && admin.MayManage(issuer, user.Role) != nil:

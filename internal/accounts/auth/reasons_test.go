@@ -149,9 +149,16 @@ func TestATokenMakesNothingThatOutlivesIt(t *testing.T) {
 		}
 		_, err := c.SignIns.PasswordLink(ctx, maker, " Owner@example.test")
 		refusedAs(t, fault.Forbidden, err)
+		invitation := must(c.SignIns.PasswordLink(ctx, maker, addUser(ctx, c.db, "ada", org.Owner).Email))
+		if invitation.ExpiresAt.After(chain[0].ExpiresAt.Add(time.Minute)) {
+			t.Errorf("a token's link expires at %s, and it at %s", invitation.ExpiresAt, chain[0].ExpiresAt)
+		}
+		must(c.SignIns.Invited(ctx, path.Base(invitation.URL)))
 		if err := tokens.Revoke(ctx, c.owner, chain[0].ID); err != nil || len(must(tokens.List(ctx, c.owner))) > 0 {
 			t.Errorf("revoking gave %v, or left tokens", err)
 		}
+		_, err = c.SignIns.Invited(ctx, path.Base(invitation.URL))
+		refusedAs(t, fault.NotFound, err)
 	})
 }
 

@@ -76,12 +76,16 @@ func (s Screen) Diff(ctx context.Context, j *change.Job, targets []change.Target
 	if s.rules, err = s.DB.RulesFor(ctx, s.rules, j); err != nil {
 		return diff, err
 	}
+	seen, err := s.seenAndHidden(ctx, j)
+	if err != nil {
+		return diff, err
+	}
 	for _, t := range targets {
 		files := part.Of(j, t)
 		if path != "" {
 			files, _ = files.Split([]string{strings.TrimPrefix(path, "./")})
 		}
-		diff.Add(s.rules, t.Repository, files, limits.AssistantDiffBytes)
+		diff.Add(s.rules, t.Repository, files, s.copying(ctx, j, seen, files), limits.AssistantDiffBytes)
 	}
 	return diff, s.receipt(ctx, diff.Excerpts)
 }

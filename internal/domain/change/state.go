@@ -132,6 +132,14 @@ func (j *Job) Succeed() {
 	}
 }
 
+// ComeTooLate notes that all proposals were merged before the latest turn could add to them. An update has then nothing left to do.
+func (j *Job) ComeTooLate() {
+	if turn := j.Turn(); turn.Kind != Update && !j.TurnPushed(len(j.Turns)) {
+		turn.End = EndFailed
+		turn.Answer = "Note from Flightroom: the branch had been merged by then, so this request was not carried out. Ask for it in a new job."
+	}
+}
+
 // Fail ends a run that could not go on.
 func (j *Job) Fail(failure *fault.Error) { j.breakOff(Failed, EndFailed, failure) }
 

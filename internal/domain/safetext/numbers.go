@@ -17,9 +17,17 @@ func Number[T int | int64 | float64](n T) string {
 	return strings.TrimSuffix(whole+"."+fraction, ".")
 }
 
+// Count spells a number of things, as in "1 file" or "1,200 files".
+func Count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return Number(n) + " " + many
+}
+
 // Dollars spells an amount that somebody has set, as in $1,500 or $2.50.
 func Dollars(usd float64) string {
-	text := Number(usd)
+	text := Number(math.Round(usd*1e6) / 1e6)
 	if _, fraction, _ := strings.Cut(text, "."); len(fraction) == 1 {
 		text += "0"
 	}

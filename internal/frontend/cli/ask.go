@@ -219,14 +219,16 @@ func (s *session) follow(ctx context.Context, job apitypes.Job) (apitypes.Job, e
 		return job, err
 	}
 	switch {
-	case job.Error == nil && !wasStopped(job):
+	case job.Error == nil && !wasStopped(job) && !job.Turns[len(job.Turns)-1].Failed:
 		return job, nil
 	case !s.json:
 		return job, ErrShown
 	case job.Error != nil:
 		return job, errors.New(describeRefusal(job.Error.Message, job.Error.Code, job.Error.URL))
+	case wasStopped(job):
+		return job, errors.New("the run was stopped")
 	}
-	return job, errors.New("the run was stopped")
+	return job, errors.New(job.Answer)
 }
 
 // awaitPullRequest asks for the pull request that the server is opening by itself, which

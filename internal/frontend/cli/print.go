@@ -80,6 +80,9 @@ func (s *session) printJob(ctx context.Context, job apitypes.Job, full bool) err
 	}
 	s.Say(s.Out, Bold, "%s", job.Title)
 	s.Say(s.Out, Faint, "Job %s is %s. %s", job.ID, strings.ReplaceAll(string(job.State), "no_changes", "done, with no changes"), describeUsage(job))
+	if job.Delay != "" {
+		s.Say(s.Out, Yellow, "%s", job.Delay)
+	}
 	if job.Ticket != "" {
 		s.Say(s.Out, Faint, "Ticket: %s", job.Ticket)
 	}
@@ -113,7 +116,7 @@ func describeUsage(job apitypes.Job) string {
 	if u.Rounds == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%s, effort %s, %d rounds, ", job.AI, job.Effort, u.Rounds)
+	text := fmt.Sprintf("%s, effort %s, %s, ", job.AI, job.Effort, safetext.Count(u.Rounds, "round", "rounds"))
 	if u.InputTokens == nil {
 		return text + "tokens unknown."
 	}

@@ -6,6 +6,7 @@ import (
 
 	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/testkit/consoletest"
 	"flightroom/internal/testkit/gittest"
@@ -76,6 +77,16 @@ func TestBrowserControlsFollowTheJob(t *testing.T) {
 		s.Member("editor@example.test", org.Editor).Act(job, "apply", body{"fingerprint": s.Owner.Job(job).Fingerprint})
 		tab.Sees("Applied to main", "By Test editor, just now").Lacks("Drop…").Withholds("Follow up", "Send")
 		stayed()
+	})
+}
+
+func TestBrowserShowsOtherPeoplesCommitsBeforeTheyAreAdopted(t *testing.T) {
+	inEachLook(t, func(_ *testing.T, s stage) {
+		job := s.Ask(change.Proposed, editA())
+		s.app.Commit(job.Proposals[0].Branch, gittest.Files{"yarn.lock": "locked\n"})
+		s.Owner.Refused(fault.BranchChanged, "POST "+pathOf(job)+"/apply", nil)
+		tab := s.open(pathOf(job)).Withholds("Apply…").Click("Review their commits").Sees("1 commit in app", "locked").IsLegible("commits-shown")
+		tab.Click("Adopt these commits").Sees("With other people's commits", "2 files changed")
 	})
 }
 

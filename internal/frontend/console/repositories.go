@@ -37,7 +37,7 @@ func (v *visit) toRepositories(err error, notice string) error {
 
 func (c *Console) importRepositories(v *visit) error {
 	imported, err := c.Admin.ImportRepositories(v.ctx, v.Actor, v.param("project"), admin.Import{Connection: v.posted("connection"), Owner: v.posted("owner")})
-	notice := fmt.Sprintf("Added %s. The project had %d already.", count(len(imported.Added), "repository", "repositories"), imported.Present)
+	notice := fmt.Sprintf("Added %s. The project had %d already.", safetext.Count(len(imported.Added), "repository", "repositories"), imported.Present)
 	if len(imported.Refused) > 0 {
 		notice += fmt.Sprintf(" %d could not be added. The first: %s", len(imported.Refused), imported.Refused[0])
 	}
@@ -132,13 +132,13 @@ func (c *Console) addRepositories(v *visit) error {
 	if err != nil {
 		return err
 	}
-	outcome := "Added " + count(len(batch.Added), "repository", "repositories") + "."
+	outcome := "Added " + safetext.Count(len(batch.Added), "repository", "repositories") + "."
 	// One that was both ticked and pasted is present only by the time of its second mention.
 	had := slices.DeleteFunc(batch.Present, func(name string) bool {
 		return slices.ContainsFunc(batch.Added, func(r org.Repository) bool { return r.Name == name })
 	})
 	if len(had) > 0 {
-		outcome += " The project had " + digits(len(had)) + " already."
+		outcome += " The project had " + safetext.Number(len(had)) + " already."
 	}
 	if len(batch.Refused) == 0 {
 		if failure := c.Admin.TestRepositories(v.ctx, v.Actor, v.posted("connection"), batch.Added); failure != nil {

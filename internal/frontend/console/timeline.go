@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/safetext"
 )
 
 // turn is a request with the steps that answered it, and what happened afterwards.
@@ -31,7 +32,7 @@ func (t turn) Tally() string {
 	for _, e := range t.Steps {
 		n[e.Kind]++
 	}
-	parts := []string{count(n[change.EventRead], "read", "reads"), count(n[change.EventEdit], "edit", "edits"), count(n[change.EventRefused], "refused", "refused")}
+	parts := []string{safetext.Count(n[change.EventRead], "read", "reads"), safetext.Count(n[change.EventEdit], "edit", "edits"), safetext.Count(n[change.EventRefused], "refused", "refused")}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part[0] == '0' }), ", ")
 }
 

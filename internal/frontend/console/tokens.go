@@ -52,7 +52,7 @@ func (v *visit) TokenForm(do string, scope org.Scope) (tokenForm, error) {
 	longest := cmp.Or(policy.MaxDays, 365)
 	lives := slices.DeleteFunc([]int{7, 30, limits.UsualTokenDays, 365}, func(days int) bool { return days >= longest })
 	for _, days := range append(lives, longest) {
-		f.Lives = append(f.Lives, option{strconv.Itoa(days), "In " + count(days, "day", "days")})
+		f.Lives = append(f.Lives, option{strconv.Itoa(days), "In " + safetext.Count(days, "day", "days")})
 	}
 	if policy.MaxDays == 0 {
 		f.Lives = append(f.Lives, option{"0", "Never"})

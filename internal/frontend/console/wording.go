@@ -24,7 +24,7 @@ var functions = template.FuncMap{
 	"addRepositoriesAddress": addRepositoriesAddress, "automationAddress": automationAddress, "newAutomationAddress": newAutomationAddress,
 	"asset": asset, "address": address, "icon": icon, "initial": initial,
 	"markdown": markdown.Render, "prose": markdown.Prose, "path": visiblePath, "host": hostOf,
-	"label": label, "when": when, "count": count, "digits": digits[int64], "tokens": tokens, "cost": cost, "join": strings.Join,
+	"label": label, "when": when, "count": safetext.Count, "digits": safetext.Number[int64], "tokens": tokens, "cost": cost, "join": strings.Join,
 	"jobBadge": jobBadge, "proposalBadge": proposalBadge, "ciBadge": ciBadge, "jobCI": jobCI,
 	"hint": hint, "placeholder": placeholder, "complete": complete, "required": required, "requiredIf": requiredIf, "focused": focused,
 	"stored": stored, "among": among, "unset": unset, "options": options, "named": named, "confirm": confirm,
@@ -75,21 +75,6 @@ func label(keyword any) string {
 	return cmp.Or(labels[word], strings.ToUpper(word[:1])+strings.ReplaceAll(word[1:], "_", " "))
 }
 
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return digits(n) + " " + many
-}
-
-func digits[T int | int64](n T) string {
-	text := strconv.FormatInt(int64(n), 10)
-	for i := len(text) - 3; i > 0 && text[i-1] != '-'; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
-
 func when(t time.Time) template.HTML {
 	var text string
 	switch age := time.Since(t); {
@@ -98,11 +83,11 @@ func when(t time.Time) template.HTML {
 	case age < time.Minute:
 		text = "just now"
 	case age < time.Hour:
-		text = count(int(age.Minutes()), "minute", "minutes") + " ago"
+		text = safetext.Count(int(age.Minutes()), "minute", "minutes") + " ago"
 	case age < 24*time.Hour:
-		text = count(int(age.Hours()), "hour", "hours") + " ago"
+		text = safetext.Count(int(age.Hours()), "hour", "hours") + " ago"
 	default:
-		text = count(int(age.Hours()/24), "day", "days") + " ago"
+		text = safetext.Count(int(age.Hours()/24), "day", "days") + " ago"
 	}
 	return template.HTML(fmt.Sprintf(`<time datetime="%s" title="%s">%s</time>`, t.Format(time.RFC3339), t.UTC().Format("2 Jan 2006, 15:04 UTC"), text)) //nolint:gosec // Only dates.
 }
@@ -113,9 +98,9 @@ func tokens(u change.Usage, n int64) string {
 	case u.Unknown():
 		return "unknown"
 	case u.Unreported > 0:
-		return "at least " + digits(n)
+		return "at least " + safetext.Number(n)
 	}
-	return digits(n)
+	return safetext.Number(n)
 }
 
 func dollars(usd float64) string {

@@ -38,3 +38,15 @@ func TestAListOfAIsKeepsClientsOutUnlessItNamesThem(t *testing.T) {
 		}
 	}
 }
+
+func TestADiffLeavesOutWhatWasCopiedFromAFileThatIsWithheldSince(t *testing.T) {
+	t.Parallel()
+	s := st.New(t)
+	s.Repo("app", gittest.Files{"hr/pay.csv": "name,pay\nAda,CANARY-91000\n"})
+	job := s.Ask(change.Proposed, st.Read("hr/pay.csv"), st.Write("report.md", "Ada earns CANARY-91000.\n"), st.Write("own.txt", "unrelated\n"))
+	s.Owner.OK("PUT /policy", st.Body{"rules": "deny read hr/"})
+	diff := call[actions.Diff](connect(t, s.Owner), "get_diff", args{"job": job.ID})
+	if strings.Contains(diff.Diff, "CANARY") || !strings.Contains(diff.Diff, "+unrelated") || !diff.Partial {
+		t.Errorf("the diff is %+v", diff)
+	}
+}

@@ -53,6 +53,9 @@ func (r *run) finish(ctx context.Context, outcome agent.Outcome) error {
 		}
 	}
 	answer := strings.TrimSpace(strings.Join(paragraphs, "\n\n"))
+	if turn.Kind == change.Update && answer == "" && !job.HasDraft() && !slices.ContainsFunc(r.targets, func(o *openTarget) bool { return o.inBase }) {
+		answer = "The base has not moved, so there was nothing to merge."
+	}
 	switch {
 	case job.HasProposal() || r.describedAlready():
 	case r.state.Modelless || turn.Kind == change.Update:

@@ -20,6 +20,10 @@ func (r *run) forget() {
 	rules := r.terms.Policy.ReadRules()
 	readLogs := slices.ContainsFunc(r.job.Turns, func(t change.Turn) bool { return t.Kind == change.FixCI })
 	stale := slices.ContainsFunc(withheld, isNew) || readLogs && !slices.Equal(rules, r.state.ReadRules)
+	if slices.ContainsFunc(withheld, isNew) || len(withheld) == 0 {
+		r.state.Copies = r.copiesOf(withheld)
+		r.gate.WithholdCopies(r.state.Copies)
+	}
 	r.state.Forgotten = withheld
 	r.state.ReadRules = rules
 	if !stale {
@@ -33,6 +37,19 @@ func (r *run) forget() {
 		*r.state.Reviewer = *r.newReview()
 	}
 	r.tell(change.EventNote, "A new rule may withhold a file that the agent has seen, so it goes on with no memory of its earlier steps.")
+}
+
+// copiesOf lists the changed files that may quote one of the originals, which a fresh transcript would otherwise read again.
+func (r *run) copiesOf(originals []change.Place) (copies []change.Place) {
+	if len(originals) == 0 {
+		return nil
+	}
+	for _, o := range r.targets {
+		for _, path := range slices.Concat(r.gate.Copying(originals, o.Whole()), r.gate.Copying(originals, o.Draft.Redo)) {
+			copies = append(copies, change.Place{Repository: o.Repository, Path: path})
+		}
+	}
+	return copies
 }
 
 // briefAgain is the brief for an agent that joins the turn midway.
@@ -72,7 +89,8 @@ func (r *run) noteSent(excerpts []change.Excerpt) {
 func (r *run) quotesWithheld(c change.Comment) bool {
 	return c.Path != "" && slices.ContainsFunc(r.targets, func(o *openTarget) bool {
 		path, named := strings.CutPrefix(c.Path, o.Repository+": ")
-		return (named || len(r.targets) == 1) && r.gate.Withholds(change.Excerpt{Repository: o.Repository, Path: path})
+		isCopy := slices.Contains(o.PathsAmong(r.state.Copies), path)
+		return (named || len(r.targets) == 1) && (isCopy || r.gate.Withholds(change.Excerpt{Repository: o.Repository, Path: path}))
 	})
 }
 

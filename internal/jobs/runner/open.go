@@ -68,6 +68,7 @@ func (r *run) open(ctx context.Context, fresh bool) error {
 		return err
 	}
 	r.gate.Answers = r.job.Answers
+	r.gate.WithholdCopies(r.state.Copies)
 	r.job.Targets = targets
 	r.notes = project.Notes
 	return nil

@@ -224,7 +224,11 @@ func (r *run) findMerges(ctx context.Context) (found bool, err error) {
 			return false, err
 		}
 		s := change.Sighting{Commit: t.Proposal.Commit}
-		if _, err := repository.SeeBranch(ctx, t, &s); err != nil {
+		refs, err := repository.SeeBranch(ctx, t, &s)
+		if err != nil {
+			return false, err
+		}
+		if err := repository.SeeLanding(ctx, r.job.ID, t, refs, &s); err != nil {
 			return false, err
 		}
 		if !s.InBase {

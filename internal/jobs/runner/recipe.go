@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"flightroom/internal/agent"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
 	"flightroom/internal/domain/patch"
+	"flightroom/internal/domain/policy"
 	"flightroom/internal/gate"
 	"flightroom/internal/limits"
 	"flightroom/internal/providers"
@@ -58,14 +60,22 @@ func (r *run) loadExample(ctx context.Context) error {
 	if fault.Is(err, fault.NotFound) {
 		return nil
 	}
+	if err != nil {
+		return err
+	}
 	r.example = example
+	r.exampleSent, err = r.DB.Sent(ctx, id)
 	return err
 }
 
+// exampleDiff is empty if the example's agent saw a file that is withheld now, as its change may quote that.
 func (r *run) exampleDiff() (diff gate.Diff) {
-	if r.example != nil {
+	isWithheld := func(e change.Excerpt) bool {
+		return gate.Judge(r.terms.Policy.In(e.Repository), policy.Read, e.Path).Action != policy.Allow
+	}
+	if r.example != nil && !slices.ContainsFunc(r.exampleSent, isWithheld) {
 		t := r.example.Targets[0]
-		diff.Add(r.terms.Policy, t.Repository, r.example.Shown(t), limits.ExampleBytes)
+		diff.Add(r.terms.Policy, t.Repository, r.example.Shown(t), nil, limits.ExampleBytes)
 	}
 	return diff
 }

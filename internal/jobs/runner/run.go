@@ -38,8 +38,9 @@ type run struct {
 	namedAt time.Time
 	// sent are the files that any of the job's runs has shown to a model.
 	sent []change.Place
-	// example is the job whose change the turn is shown, or nil.
-	example *change.Job
+	// example is the job whose change the turn is shown, or nil, and exampleSent what its own agent saw.
+	example     *change.Job
+	exampleSent []change.Excerpt
 	// fetched are further work copies to close with the run.
 	fetched []*workcopy.Copy
 
@@ -67,6 +68,8 @@ type checkpoint struct {
 	// the withheld ones of which the present transcripts are known to hold nothing.
 	Written   []change.Place `json:"written,omitempty"`
 	Forgotten []change.Place `json:"forgotten,omitempty"`
+	// Copies are the changed files that may quote one of those, and are withheld with them.
+	Copies []change.Place `json:"copies,omitempty"`
 	// ReadRules are the policy's lines about reading, as of the latest model call.
 	ReadRules []string `json:"read_rules,omitempty"`
 
@@ -89,8 +92,11 @@ func (r *run) work(ctx, uninterrupted context.Context) error {
 	if err != nil {
 		return err
 	}
-	allLanded := landed && !r.job.HasPending()
-	if allLanded || r.job.Turn().Over() && !r.job.HasDraft() {
+	if landed && !r.job.HasPending() {
+		r.job.ComeTooLate()
+		return nil
+	}
+	if r.job.Turn().Over() && !r.job.HasDraft() {
 		return nil
 	}
 	if err := r.recheck(ctx); err != nil {

@@ -25,7 +25,7 @@ func (r *run) start(ctx context.Context) error {
 	turn, earlier := r.job.Turn(), r.state
 	r.state = checkpoint{
 		Turn: len(r.job.Turns), AI: earlier.AI, Author: earlier.Author, Planned: earlier.Planned, Seen: earlier.Seen, Began: r.seen(),
-		Written: earlier.Written, Forgotten: earlier.Forgotten, ReadRules: earlier.ReadRules,
+		Written: earlier.Written, Forgotten: earlier.Forgotten, Copies: earlier.Copies, ReadRules: earlier.ReadRules,
 		Rounds: agent.Rounds{Limit: limits.Rounds(len(r.targets))}, Ledger: earlier.Ledger.NextTurn(),
 	}
 	if turn.Replace != nil {
@@ -53,7 +53,7 @@ func (r *run) brief() agent.Brief {
 	brief := agent.Brief{Turn: *r.job.Turn(), OnDraft: r.job.OnDraft(), Example: r.exampleDiff(), Plan: r.terms.Mode == policy.Plan}
 	brief.Turn.Comments = slices.DeleteFunc(slices.Clone(brief.Turn.Comments), r.quotesWithheld)
 	for _, o := range r.targets {
-		brief.Redo.Add(r.terms.Policy, o.Repository, o.Draft.Redo, limits.ReviewedDiffBytes)
+		brief.Redo.Add(r.terms.Policy, o.Repository, o.Draft.Redo, o.PathsAmong(r.state.Copies), limits.ReviewedDiffBytes)
 	}
 	if brief.Turn.Kind == change.FixCI {
 		brief.Failures = r.job.FailedChecks()

@@ -2,7 +2,6 @@ package adapterkit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -53,8 +52,8 @@ func (h *Host) call(ctx context.Context, operation func(context.Context) error) 
 // unpanicked is needed because the libraries dereference fields that a reply may lack.
 func unpanicked(operation func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
-			err = errors.Join(ErrUnreadable, fmt.Errorf("%v", cause))
+		if recover() != nil {
+			err = ErrUnreadable
 		}
 	}()
 	return operation()

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/caarlos0/env/v11"
@@ -67,6 +68,9 @@ func Load(environ []string) (Config, error) {
 	}
 	c, err := env.ParseAsWithOptions[Config](env.Options{Environment: values})
 	if bad, ok := errors.AsType[env.ParseError](err); ok {
+		if number, isNumber := errors.AsType[*strconv.NumError](bad.Err); isNumber && number.Func != "ParseBool" {
+			return Config{}, fmt.Errorf("%s must be a whole number with no unit, not %q", variable(bad.Name), number.Num)
+		}
 		return Config{}, fmt.Errorf("%s: %w", variable(bad.Name), bad.Err)
 	} else if err != nil {
 		return Config{}, err

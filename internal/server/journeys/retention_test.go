@@ -122,7 +122,7 @@ func TestADiscardedJobKeepsOnlyItsPatchAndNoModelSeesASecretInThat(t *testing.T)
 	})
 	stored, _ := storedJob(t, s, job)
 	var forModels gate.Diff
-	forModels.Add(policy.Effective{}, "app", stored.Targets[0].Proposal.Files, 4000)
+	forModels.Add(policy.Effective{}, "app", stored.Targets[0].Proposal.Files, nil, 4000)
 	if strings.Contains(forModels.Text, value) || !strings.Contains(forModels.Text, "+type: Other") {
 		t.Errorf("a model is shown %s", forModels.Text)
 	}

@@ -136,3 +136,24 @@ func TestALaterRuleReachesTheModelsOwnWords(t *testing.T) {
 		})
 	}
 }
+
+func TestALaterRuleReachesWhatTheModelCopiedIntoAnotherFile(t *testing.T) {
+	w := start(t, files{"hr/pay.csv": "name,pay\nAda,CANARY-91000\n", "report.md": "# Report\n"})
+	job := w.Ask(change.Proposed, read("hr/pay.csv"), edit("report.md", "# Report", "# Report\nAda earns CANARY-91000."), write("own.txt", "unrelated\n"))
+	w.policy(body{"rules": "deny read hr/"})
+	before := len(w.Model.Requests())
+	for _, text := range []string{"first", "second"} {
+		looking := together(call("show_changes", args{}), search("Ada"), read("report.md"), edit("report.md", "Ada earn", "x"), move("report.md", "moved.md"))
+		w.followUp(job, change.Proposed, looking, edit("own.txt", "unrelated", text+" unrelated"), finish())
+	}
+	for _, request := range w.Model.Requests()[before:] {
+		if at := strings.Index(string(request.Body), "CANARY"); at >= 0 {
+			t.Errorf("sent again: %.200s", request.Body[max(at-100, 0):])
+		}
+	}
+	equal(t, w.repo.Read(branch(job), "own.txt"), "first second unrelated\n")
+
+	w.policy(body{})
+	w.followUp(job, change.Proposed, edit("report.md", "earns", "gets"), finish())
+	contains(t, w.repo.Read(branch(job), "report.md"), "gets")
+}

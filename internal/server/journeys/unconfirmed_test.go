@@ -237,7 +237,10 @@ func TestATurnOnABranchThatWasMergedByHandChangesNothing(t *testing.T) {
 		w.merge(branch(job), "main")
 		w.repo.Commit("main", files{"b.txt": gittest.Deleted})
 		calls := len(w.Model.Requests())
-		merged := w.Owner.Settle(w.Owner.Act(job, "follow-up", turn), change.Closed).Proposals[0]
+		closed := w.Owner.Settle(w.Owner.Act(job, "follow-up", turn), change.Closed)
+		contains(t, closed.Answer, "was not carried out")
+		equal(t, closed.Turns[1].Failed, true)
+		merged := closed.Proposals[0]
 		equal(t, merged.State, change.Merged)
 		equal(t, merged.Commit, job.Proposals[0].Commit)
 		equal(t, len(w.Model.Requests()), calls)
