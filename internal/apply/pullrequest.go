@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"flightroom/internal/access"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/fault"
@@ -78,6 +79,9 @@ func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 			return errors.Join(p.observe(ctx, t, s), cannotOpen(*t, s))
 		}
 		base = s.Base
+		if refs.Branches[base] == "" {
+			return fault.New(fault.RepositoryUnreachable, "%s", hostrepo.NoBranch(t.Name(), base, refs)).Because("no_branch")
+		}
 	}
 	text, version := p.text(p.job, *t)
 	text.Title = repository.Conventions.PullRequestTitle(conventions.Of(p.job, *t, p.job.Title, time.Now()))
@@ -87,6 +91,9 @@ func (p *press) open(ctx context.Context, t *change.Target, draft bool) error {
 		return p.handOver(ctx, t, repository, wanted)
 	}
 	if err != nil {
+		return err
+	}
+	if err := repository.NeedImpartial(ctx, p.job, access.Person(p.Actor), base, p.Policy); err != nil {
 		return err
 	}
 	pr, err := opener.Host.OpenPullRequest(ctx, repository.URL, wanted)
@@ -204,6 +211,9 @@ func (s *Service) text(j *change.Job, t change.Target) (providers.PullRequestTex
 		heading := "Request"
 		if i > 0 {
 			heading = "Follow-up"
+		}
+		if turn.By.ID != j.Asker().ID && turn.By.Name != "" {
+			heading += " by " + turn.By.Name
 		}
 		if i > 0 && !j.TurnPushed(i+1) {
 			continue

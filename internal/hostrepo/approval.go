@@ -34,6 +34,19 @@ func (r *Remote) Opener(ctx context.Context, asker change.Person, base string, r
 	return r, err
 }
 
+// NeedImpartial refuses to open a pull request in the asker's name for another of the job's authors, who could then approve their own work.
+func (r *Remote) NeedImpartial(ctx context.Context, j *change.Job, presser change.Person, base string, rules policy.Effective) error {
+	if presser.ID == j.Asker().ID || !j.HasAuthor(presser.ID) || r.standsIn(rules) {
+		return nil
+	}
+	count, err := r.approvalsCount(ctx, base, rules)
+	if err != nil || !count {
+		return err
+	}
+	return fault.New(fault.Forbidden, "Approvals count in %s, and you have had a hand in this change, so you cannot open its pull request in the name of %s. "+
+		"Ask them to, or open it on the host under your own account, and Flightroom will follow it.", r.Name, j.Asker().Name).Because("co_author")
+}
+
 // Pusher returns the repository under the account that pushes a person's turn on a proposal.
 // It fails with fault.HostAccountNeeded if that has to be their own, and they have linked none.
 func (r *Remote) Pusher(ctx context.Context, j *change.Job, t change.Target, person change.Person, rules policy.Effective) (*Remote, error) {

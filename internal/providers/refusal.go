@@ -66,9 +66,10 @@ var refusals = []refusal{
 		fault.PushRefused, ReasonBranchName,
 		" because another branch's name is in the way: git allows no branch that has the name of one of its folders. Rename that branch and try again.",
 	},
+	{signs(`archived`), fault.PushRefused, ReasonNoAccess, " because the repository is archived. Bring it back on the host, or remove it from the project."},
 	{
 		signs(`TF401027`, `refusing to allow`, `permission`, `not allowed to (?:push|upload)`, `access denied`, `write access`,
-			`not authori[sz]ed`, `read-only`, `archived`, `HTTP 403`),
+			`not authori[sz]ed`, `read-only`, `HTTP 403`),
 		fault.PushRefused, ReasonNoAccess,
 		" because the connection's token may not write there. Give it write access and try again.",
 	},

@@ -24,14 +24,15 @@ type Campaign struct {
 	Targets     int                  `json:"targets"`
 	Counts      map[change.State]int `json:"counts" doc:"Targets by state"`
 
-	Proposals      map[change.ProposalState]int `json:"proposals" doc:"Targets by the state of their proposal"`
-	CI             map[change.CIState]int       `json:"ci" doc:"Undecided proposals by CI's verdict"`
-	Groups         []Group                      `json:"groups" doc:"The largest first, 20 at most"`
-	PendingActions int                          `json:"pending_actions" doc:"Bulk actions that are still to be carried out"`
-	FailedActions  int                          `json:"failed_actions" doc:"Targets whose last action failed"`
-	Usage          Usage                        `json:"usage"`
-	ExpectedUSD    *float64                     `json:"expected_usd" doc:"What the pending targets would cost, going by the jobs so far"`
-	CreatedAt      time.Time                    `json:"created_at"`
+	Proposals           map[change.ProposalState]int `json:"proposals" doc:"Targets by the state of their proposal"`
+	CI                  map[change.CIState]int       `json:"ci" doc:"Undecided proposals by CI's verdict"`
+	Groups              []Group                      `json:"groups" doc:"The largest first, 20 at most"`
+	PendingActions      int                          `json:"pending_actions" doc:"Bulk actions that are still to be carried out"`
+	PendingPullRequests int                          `json:"pending_pull_requests" doc:"Those that the campaign is still to open by itself"`
+	FailedActions       int                          `json:"failed_actions" doc:"Targets whose last action failed"`
+	Usage               Usage                        `json:"usage"`
+	ExpectedUSD         *float64                     `json:"expected_usd" doc:"What the pending targets would cost, going by the jobs so far"`
+	CreatedAt           time.Time                    `json:"created_at"`
 }
 
 // Group is the targets of a campaign whose added and removed lines are the same.
@@ -48,7 +49,9 @@ type Target struct {
 	Job           string               `json:"job"`
 	Fingerprint   string               `json:"fingerprint"`
 	Group         string               `json:"group"`
+	Paths         []string             `json:"paths,omitempty" doc:"The files that it changes, which may differ within a group"`
 	Question      change.QuestionKind  `json:"question,omitempty" doc:"The kind of the job's open question"`
+	HeldBecause   string               `json:"held_because,omitempty" doc:"The text of a question about its push"`
 	ProposalState change.ProposalState `json:"proposal_state,omitempty"`
 	CI            *change.CI           `json:"ci,omitempty"`
 	PullRequest   *change.PullRequest  `json:"pull_request,omitempty"`
@@ -61,7 +64,7 @@ type Target struct {
 func NewTarget(t change.CampaignTarget) Target {
 	target := Target{
 		Repository: t.Repository, State: t.State, Job: t.Job, Fingerprint: t.Fingerprint, Group: t.Group, Question: t.Question,
-		ProposalState: t.ProposalState, PullRequest: t.PullRequest, Error: t.Error, LastAction: t.Outcome,
+		ProposalState: t.ProposalState, PullRequest: t.PullRequest, Error: t.Error, LastAction: t.Outcome, Paths: t.Paths, HeldBecause: t.Reasons,
 	}
 	if t.CI != "" {
 		target.CI = &change.CI{State: t.CI}

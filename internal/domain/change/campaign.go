@@ -158,8 +158,10 @@ type Progress struct {
 	ProposalState ProposalState `json:"proposal_state,omitempty"`
 	CI            CIState       `json:"ci,omitempty"`
 	PullRequest   *PullRequest  `json:"pull_request,omitempty"`
-	Error         *fault.Error  `json:"error,omitempty"`
-	Usage         Usage         `json:"usage,omitzero"`
+	// Opening reports that the pull request which was asked for with the job is still to be opened.
+	Opening bool         `json:"opening,omitempty"`
+	Error   *fault.Error `json:"error,omitempty"`
+	Usage   Usage        `json:"usage,omitzero"`
 }
 
 // Progress sums up a campaign's job. It is empty for any other.
@@ -180,6 +182,7 @@ func (j *Job) Progress() Progress {
 	if j.State.Busy() {
 		return p
 	}
+	p.Opening = j.State == Proposed && j.WantsPullRequest && p.PullRequest == nil
 	p.Error = j.Error
 	p.Fingerprint = j.Fingerprint()
 	p.Paths = j.Shown(t).Paths()

@@ -4,14 +4,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"slices"
 	"strings"
 
 	"flightroom/internal/domain/change"
 )
 
-// GroupKey is the same for two changes that add and remove the same lines, wherever
-// those stand. What has no lines to show, such as a move or a new mode, counts by itself.
+// GroupKey is the same for two changes that add and remove the same lines in the same order, wherever
+// those stand. Two files that swap their lines make another change. What has no lines to show, such as a move or a new mode, counts by itself.
 func GroupKey(files change.Files) string {
 	var parts []string
 	for _, f := range files.Joined() {
@@ -33,7 +32,6 @@ func GroupKey(files change.Files) string {
 		}
 		parts = append(parts, part.String())
 	}
-	slices.Sort(parts)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return hex.EncodeToString(sum[:16])
 }

@@ -68,7 +68,7 @@ func RenameSection(rules, from, to string) string {
 
 var (
 	// Ways in which people try to name a repository inside a pattern: web:docs/** and [web] docs/**.
-	prefixedPattern = regexp.MustCompile(`^(?:\[([^\]]+)\][\s:]+|([\pL\pN_.-]+)\s*:+\s*)/?(.*)$`)
+	prefixedPattern = regexp.MustCompile(`^(?:\[([^\]]+)\][\s:]+|(?:[\pL\pN_.-]+/)?([\pL\pN_.-]+)\s*:+\s*)/?(.*)$`)
 	// [web]docs/** is a guess only if web is a repository, as [Dd]ocs/** is a sound pattern.
 	mayNamePattern = regexp.MustCompile(`^\[([^\]]+)\]/?(.*)$`)
 )
@@ -106,6 +106,9 @@ func checkPattern(line string, isRepository func(string) bool) error {
 	}
 	if guess := mayNamePattern.FindStringSubmatch(parts[3]); guess != nil && isRepository(guess[1]) {
 		return misplacedName(guess[1], rule+guess[2])
+	}
+	if first, rest, isTwo := strings.Cut(parts[3], " "); isTwo && isRepository(first) {
+		return misplacedName(first, rule+strings.TrimSpace(rest))
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func TestAGuessAtNamingARepositoryShowsTheRightForm(t *testing.T) {
 	}
 	for _, guess := range []string{
 		"deny edit web:docs/**", "deny edit web: docs/**", "deny edit web:/docs/**", "deny edit [web] docs/**",
-		"deny edit [web]docs/**", "[web] deny edit docs/**", "web: deny edit docs/**",
+		"deny edit [web]docs/**", "[web] deny edit docs/**", "web: deny edit docs/**", "deny edit acme/web:docs/**", "deny edit web docs/**",
 	} {
 		if err := check(guess); err == nil || !strings.Contains(err.Error(), `[web] on a line of its own, and "deny edit docs/**"`) {
 			t.Errorf("%s: %v", guess, err)

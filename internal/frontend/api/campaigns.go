@@ -70,8 +70,12 @@ func (a *API) campaignRoutes() {
 		if err != nil {
 			return nil, err
 		}
+		filter, err := in.Clean()
+		if err != nil {
+			return nil, err
+		}
 		var table bytes.Buffer
-		err = campaign.WriteCSV(&table, overview.Where(in.Filter))
+		err = campaign.WriteCSV(&table, overview.Where(filter))
 		return &text{"text/csv; charset=utf-8", table.Bytes()}, err
 	})
 }
@@ -99,7 +103,11 @@ func (a *API) listTargets(ctx context.Context, actor org.Actor, in *struct {
 	if err != nil {
 		return List[apitypes.Target]{}, err
 	}
-	page, next := overview.Page(in.Filter, jobs.Page(in.Paging))
+	filter, err := in.Clean()
+	if err != nil {
+		return List[apitypes.Target]{}, err
+	}
+	page, next := overview.Page(filter, jobs.Page(in.Paging))
 	views := make([]apitypes.Target, len(page))
 	for i, t := range page {
 		views[i] = apitypes.NewTarget(t)

@@ -18,7 +18,8 @@ import (
 )
 
 func (p Process) campaign() *cobra.Command {
-	cmd := &cobra.Command{Use: "campaign", Short: "Make one change in many repositories"}
+	cmd := &cobra.Command{Use: "campaign", Short: "Make one change in many repositories", Args: cobra.NoArgs}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // without it, cobra takes any mistyped command
 	cmd.Example = `  flightroom campaign search '/v1/charges'
   flightroom campaign start --replace /v1/charges --with /v2/payments "Move to the payments API"
   flightroom campaign continue CAMPAIGN
@@ -88,25 +89,32 @@ func (p Process) campaignSearch() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if s.json {
-			return s.PrintJSON(findings)
+		if err := s.printFindings(findings); err != nil || len(findings.Failures) == 0 {
+			return err
 		}
-		for _, found := range findings.Items {
-			s.Say(s.Out, Bold, "%s: %d", found.Repository, found.Matches)
-			for _, line := range found.Lines {
-				s.Say(s.Out, Normal, "  %s:%d: %s", line.Path, line.Number, line.Text)
-			}
-		}
-		for _, failure := range findings.Failures {
-			s.Say(s.Err, Yellow, "%s: %s", failure.Repository, failure.Error.Message)
-		}
-		s.Say(s.Err, Faint, "%d of %d repositories match.", len(findings.Items), findings.Total)
-		return nil
+		return fmt.Errorf("%d of %d repositories could not be searched", len(findings.Failures), findings.Total)
 	})
 	projectFlag(cmd, &project)
 	cmd.Flags().StringVar(&q.Glob, "glob", "", "only these files")
 	cmd.Flags().StringSliceVarP(&q.Repositories, "repository", "r", nil, "names or globs; by default all")
 	return cmd
+}
+
+func (s *session) printFindings(findings campaign.Findings) error {
+	if s.json {
+		return s.PrintJSON(findings)
+	}
+	for _, found := range findings.Items {
+		s.Say(s.Out, Bold, "%s: %d", found.Repository, found.Matches)
+		for _, line := range found.Lines {
+			s.Say(s.Out, Normal, "  %s:%d: %s", line.Path, line.Number, line.Text)
+		}
+	}
+	for _, failure := range findings.Failures {
+		s.Say(s.Err, Yellow, "%s", inRepository(failure.Repository, failure.Error.Message))
+	}
+	s.Say(s.Err, Faint, "%d of %d repositories match.", len(findings.Items), findings.Total)
+	return nil
 }
 
 func (s *session) search(ctx context.Context, project string, q campaign.Query) (campaign.Findings, error) {
@@ -136,6 +144,9 @@ func (p Process) campaignStart() *cobra.Command {
 		cmd     *cobra.Command
 	)
 	cmd = p.remote("start REQUEST...", "Start a campaign, and follow it to its first pause", cobra.ArbitraryArgs, func(ctx context.Context, s *session, args []string) (err error) {
+		if !cmd.Flags().Changed("replace") && (replace.Glob != "" || replace.Regex) {
+			return exitWith(exitWrongFlag, "--glob and --regex belong to --replace; to a model, name the files in the request")
+		}
 		if r.Request, err = flags.request(ctx, p, args); err != nil {
 			return err
 		}
@@ -174,7 +185,11 @@ func (p Process) campaignContinue() *cobra.Command {
 	)
 	cmd := p.remote("continue CAMPAIGN [REQUEST...]", "Let a paused campaign go on, perhaps with a corrected request", cobra.MinimumNArgs(1), func(ctx context.Context, s *session, args []string) error {
 		correction.Request = strings.Join(args[1:], " ")
-		return s.followingCampaign(ctx, detach)(s.api.ContinueCampaign(ctx, campaignID(args[0]), correction))
+		c, err := s.api.ContinueCampaign(ctx, campaignID(args[0]), correction)
+		if err == nil && c.Replace != nil && correction.Request != "" {
+			s.Say(s.Err, Yellow, "That changes only the titles. It still replaces %q with %q; for another replacement, cancel it and start a new one.", c.Replace.Pattern, c.Replace.Replacement)
+		}
+		return s.followingCampaign(ctx, detach)(c, err)
 	})
 	dollarsFlag(cmd, &correction.MaxUSD)
 	cmd.Flags().StringVar(&correction.Example, "example", "", "a repository whose diff later jobs are shown")

@@ -110,6 +110,10 @@ func TestACheckoutNeverGuessesAtWhatItWouldChange(t *testing.T) {
 
 	git("switch -qc local")
 	sh.run(1, words("ask Anything"), "git push -u origin local")
+	third := s.Ask(change.Proposed, servertest.Write("d.txt", "d")).Proposals[0].Branch
+	git("fetch -q " + repo.Dir + " " + third + ":refs/remotes/origin/" + third)
+	git("switch -q " + third)
+	sh.run(1, words("ask Anything"), "is a proposal's branch", "follow-up")
 	sh.run(0, words("__complete show "+second.ID[:3]), second.ID+"\tclosed")
 	sh.run(0, words("__complete ask --repository a"), "app\tin shop")
 }

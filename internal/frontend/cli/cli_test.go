@@ -13,6 +13,7 @@ import (
 	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/testkit/gittest"
+	"flightroom/internal/testkit/hosttest"
 	"flightroom/internal/testkit/llmtest"
 	"flightroom/internal/testkit/servertest"
 )
@@ -131,4 +132,16 @@ func TestAStoppedFollowUpFailsAndSaysSo(t *testing.T) {
 	})
 	sh.run(1, words("follow-up "+job.ID+" more"), "was stopped")
 	sh.run(2, []string{"apply", job.ID, "--fingerprint", ""}, "it is empty")
+}
+
+func TestAskTakesAnIssueAndATicket(t *testing.T) {
+	t.Parallel()
+	s := servertest.New(t)
+	repo := s.HostedRepo(hosttest.GitHub(t), "app", gittest.Files{"a.txt": "one\n"}).(hosttest.Team)
+	_, issue := repo.NewIssue("The count is off", "It should be two.")
+	s.Model.Then(servertest.Edit("a.txt", "one", "two"), servertest.Finish())
+	shellOn(t, s).run(0, words("ask --issue "+issue+" --ticket SHOP-7"), "Issue: The count is off", "Ticket: SHOP-7")
+	if !strings.Contains(s.Model.Sent(), "It should be two.") {
+		t.Error("the model never got the issue")
+	}
 }

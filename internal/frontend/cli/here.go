@@ -11,6 +11,7 @@ import (
 
 	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
+	"flightroom/internal/domain/conventions"
 	"flightroom/internal/domain/safetext"
 	"flightroom/internal/frontend/checkout"
 	"flightroom/internal/jobs"
@@ -116,6 +117,8 @@ func (s *session) takeFrom(h here, at jobs.Location, takesProject bool, r *jobs.
 		cautions = append(cautions, "No branch is checked out, so the job starts from the repository's base branch.")
 	case h.remote.Branch == "":
 		return fmt.Errorf("the branch %s is not on %s, and a job sees only what is pushed; run git push -u %[2]s %[1]s, or choose a branch with --base", shellWord(h.Branch), shellWord(h.remote.Name))
+	case conventions.IsProposalBranch(h.remote.Branch):
+		return fmt.Errorf("%s is a proposal's branch, which goes away once that is decided; add to it with flightroom follow-up, or choose a branch with --base", shellWord(h.Branch))
 	default:
 		r.BaseBranch = h.remote.Branch
 		taken = append(taken, "branch "+r.BaseBranch)

@@ -218,6 +218,9 @@ func (s *session) printProposal(p apitypes.Proposal) {
 		return
 	}
 	s.Say(s.Out, Normal, "%s: %s → %s, %s, CI %s", p.Name(), p.Branch, p.Base, strings.ReplaceAll(string(p.State), "_", " "), p.CI.State)
+	if p.CI.Error != nil && (p.State == change.Open || p.State == change.InReview) {
+		s.Say(s.Out, Yellow, "  %s", p.CI.Error.Message)
+	}
 	for _, check := range p.CI.Checks {
 		if check.State == change.CIFailed {
 			s.Say(s.Out, Red, "  Failed: %s %s", check.Name, check.URL)

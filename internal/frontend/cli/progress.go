@@ -10,6 +10,7 @@ import (
 
 	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
+	"flightroom/internal/jobs/campaign"
 )
 
 // progress is a bar on standard error. Off a terminal it is a line for each tenth.
@@ -47,8 +48,33 @@ func (s *session) followingCampaign(ctx context.Context, detach bool) func(apity
 		if err != nil {
 			return err
 		}
-		return s.printCampaign(c)
+		if err := s.printCampaign(c); err != nil {
+			return err
+		}
+		return s.printTroubles(ctx, c)
 	}
+}
+
+// printTroubles gives the first few reasons why jobs failed, or have no pull request.
+func (s *session) printTroubles(ctx context.Context, c apitypes.Campaign) error {
+	const most = 5
+	if s.json || c.Counts[change.Failed] == 0 && (!c.PullRequest || c.Proposals[change.Open] == 0) {
+		return nil
+	}
+	targets, err := s.api.Targets(ctx, c.ID, campaign.Filter{})
+	targets = slices.DeleteFunc(targets, func(t apitypes.Target) bool { return t.Error == nil })
+	for _, t := range targets[:min(most, len(targets))] {
+		s.Say(s.Err, Red, "%s", inRepository(t.Repository, t.Error.Message))
+	}
+	if len(targets) > most {
+		s.Say(s.Err, Faint, "For %d more: flightroom campaign targets %s", len(targets)-most, c.ID)
+	}
+	return err
+}
+
+// inRepository puts a repository's name before a message, unless it stands there already.
+func inRepository(name, message string) string {
+	return name + ": " + strings.TrimPrefix(message, name+": ")
 }
 
 func (s *session) awaitCampaign(ctx context.Context, c apitypes.Campaign) (_ apitypes.Campaign, err error) {
@@ -62,6 +88,8 @@ func (s *session) awaitCampaign(ctx context.Context, c apitypes.Campaign) (_ api
 			bar.show(orders-c.PendingActions, orders, "actions")
 		case c.State == change.CampaignRunning || atWork > 0:
 			bar.show(c.Targets-c.Counts[change.Pending]-atWork, c.Targets, tally(c.Counts))
+		case c.PendingPullRequests > 0:
+			bar.show(c.Targets-c.PendingPullRequests, c.Targets, "opening pull requests")
 		default:
 			return c, nil
 		}
@@ -96,6 +124,9 @@ func (s *session) printCampaign(c apitypes.Campaign) error {
 	if len(c.CI) > 0 {
 		s.Say(s.Out, Normal, "CI: %s", tally(c.CI))
 	}
+	if waiting := c.PendingActions + c.PendingPullRequests; waiting > 0 {
+		s.Say(s.Out, Yellow, "Still to be carried out: %d", waiting)
+	}
 	if c.Usage.Rounds > 0 && c.Usage.CostUSD != nil {
 		s.Say(s.Out, Normal, "Spent so far: $%.2f", *c.Usage.CostUSD)
 	}
@@ -106,7 +137,13 @@ func (s *session) printCampaign(c apitypes.Campaign) error {
 		s.Say(s.Out, Normal, "Group %s: %d, read with flightroom diff %s", group.Group, group.Targets, group.Job)
 	}
 	s.Say(s.Out, Faint, "%s", c.URL)
-	if c.State == change.CampaignPaused {
+	switch {
+	case c.State != change.CampaignPaused:
+	case c.Counts[change.Failed] > 0 && len(c.Groups) == 0:
+		s.Say(s.Out, Faint, "No job has made a change yet. If the request was at fault: flightroom campaign cancel %s", c.ID)
+	case c.MaxUSD != nil && c.Usage.CostUSD != nil && *c.Usage.CostUSD >= *c.MaxUSD:
+		s.Say(s.Out, Faint, "Next: flightroom campaign continue %s --max-usd AMOUNT", c.ID)
+	default:
 		s.Say(s.Out, Faint, "Next: flightroom campaign continue %s", c.ID)
 	}
 	return nil

@@ -76,7 +76,7 @@ func (s *session) printTargets(targets []apitypes.Target) error {
 		if t.State.Settled() && t.ProposalState != "" {
 			state = string(t.ProposalState)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", safetext.Visible(t.Repository), state, cmp.Or(ci, "-"), cmp.Or(t.Group, "-"), cmp.Or(t.Job, "-"), safetext.Visible(safetext.Line(note, 160)))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", safetext.Visible(t.Repository), state, cmp.Or(ci, "-"), cmp.Or(t.Group, "-"), cmp.Or(t.Job, "-"), safetext.Visible(safetext.Line(note, 400)))
 	}
 	return table.Flush()
 }
@@ -133,11 +133,27 @@ func (s *session) chooseTargets(ctx context.Context, id string, action change.Bu
 			return nil, err
 		}
 		s.printPatch(patch)
+		s.printDifferences(targets)
 	}
 	if s.interactive() && !s.agrees(fmt.Sprintf("Go on with %s in %d repositories?", action, len(targets))) {
 		return nil, errors.New("nothing was done")
 	}
 	return targets, nil
+}
+
+// printDifferences says what the first target's diff does not: other paths, and why pushes are held.
+func (s *session) printDifferences(targets []apitypes.Target) {
+	s.Say(s.Out, Faint, "That is the diff of %s.", targets[0].Repository)
+	told := map[string]bool{"": true}
+	for _, t := range targets {
+		if !slices.Equal(t.Paths, targets[0].Paths) {
+			s.Say(s.Out, Yellow, "%s has these lines in other files: %s", t.Repository, strings.Join(t.Paths, ", "))
+		}
+		if !told[t.HeldBecause] {
+			s.Say(s.Out, Yellow, "%s: %s", t.Repository, t.HeldBecause)
+		}
+		told[t.HeldBecause] = true
+	}
 }
 
 func (s *session) reportRefused(ctx context.Context, id string, chosen []apitypes.Target) error {

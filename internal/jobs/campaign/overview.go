@@ -49,6 +49,8 @@ type Counts struct {
 	CI        map[change.CIState]int
 	// Orders are the bulk actions still to be carried out, and Refused those that failed.
 	Orders, Refused int
+	// Opening are the pull requests that the campaign is still to open by itself.
+	Opening int
 }
 
 // Counts counts the targets.
@@ -64,6 +66,9 @@ func (o Overview) Counts() Counts {
 		}
 		if t.Order != nil {
 			c.Orders++
+		}
+		if t.Opening {
+			c.Opening++
 		}
 		if refused(t) {
 			c.Refused++
@@ -148,9 +153,35 @@ func (f Filter) Values() url.Values {
 	return values
 }
 
+// Clean returns the filter in its proper spelling, and refuses a value that no target can have.
+func (f Filter) Clean() (Filter, error) {
+	proposalStates := []change.ProposalState{change.Open, change.InReview, change.Applied, change.Merged, change.Discarded}
+	// Lists show a proposal's state in place of its job's, and so people filter by that.
+	if f.ProposalState == "" && slices.Contains(proposalStates, change.ProposalState(keyword(f.State))) {
+		f.State, f.ProposalState = "", f.State
+	}
+	return f, cmp.Or(
+		among("state", f.State, append(change.States(), change.Pending, change.Skipped)...),
+		among("proposal state", f.ProposalState, proposalStates...),
+		among("CI verdict", f.CI, change.CINone, change.CIPending, change.CIPassed, change.CIFailed, change.CIUnknown),
+	)
+}
+
+func keyword(typed string) string {
+	return strings.NewReplacer(" ", "_", "-", "_").Replace(safetext.Word(typed))
+}
+
+func among[T ~string](what, typed string, choices ...T) error {
+	if typed == "" {
+		return nil
+	}
+	_, err := safetext.OneOf(what, T(keyword(typed)), choices...)
+	return err
+}
+
 // Where returns the targets that pass a filter.
 func (o Overview) Where(f Filter) []change.CampaignTarget {
-	is := func(wanted, value string) bool { return wanted == "" || safetext.Word(wanted) == value }
+	is := func(wanted, value string) bool { return wanted == "" || keyword(wanted) == value }
 	name := strings.ToLower(safetext.Trim(f.Name))
 	return slices.DeleteFunc(slices.Clone(o.Targets), func(t change.CampaignTarget) bool {
 		passes := is(f.State, string(t.State)) && is(f.ProposalState, string(t.ProposalState)) && is(f.Group, t.Group) &&

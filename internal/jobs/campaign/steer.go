@@ -14,7 +14,7 @@ import (
 
 // Correction is what can be changed for the jobs that a campaign has yet to start.
 type Correction struct {
-	Request string   `json:"request,omitempty" doc:"In place of the earlier one"`
+	Request string   `json:"request,omitempty" doc:"In place of the earlier one. With replace, it changes only the titles."`
 	MaxUSD  *float64 `json:"max_usd,omitempty"`
 	Example string   `json:"example,omitempty" doc:"A repository of the campaign whose diff later jobs are shown"`
 }
@@ -25,13 +25,16 @@ func (s *Service) Continue(ctx context.Context, actor org.Actor, id string, corr
 	if err != nil {
 		return Overview{}, err
 	}
+	if err := needUnfinished(c); err != nil {
+		return Overview{}, err
+	}
 	corrected, err := s.correct(ctx, actor, c, correction)
 	if err != nil {
 		return Overview{}, err
 	}
 	return s.steer(ctx, actor.Did("campaign.continue", c.Project, c.ID, describe(corrected)), func(ctx context.Context, tx *store.Tx, c *change.Campaign) error {
-		if c.State == change.CampaignFinished || c.State == change.CampaignCancelled {
-			return fault.New(fault.WrongState, "The campaign is %s, and has no job left to start.", c.State)
+		if err := needUnfinished(*c); err != nil {
+			return err
 		}
 		if err := spend.NotPaused(ctx, tx.Queries); err != nil {
 			return err
@@ -42,6 +45,13 @@ func (s *Service) Continue(ctx context.Context, actor org.Actor, id string, corr
 		c.Continue(access.Person(actor))
 		return nil
 	})
+}
+
+func needUnfinished(c change.Campaign) error {
+	if c.State == change.CampaignFinished || c.State == change.CampaignCancelled {
+		return fault.New(fault.WrongState, "The campaign is %s, and has no job left to start.", c.State)
+	}
+	return nil
 }
 
 func (s *Service) correct(ctx context.Context, actor org.Actor, c change.Campaign, correction Correction) (change.Campaign, error) {
@@ -66,7 +76,7 @@ func (s *Service) correct(ctx context.Context, actor org.Actor, c change.Campaig
 		c.Example = example.Job
 	}
 	if usage := overview.Usage(); c.MaxUSD != nil && usage.USD+usage.GuessedUSD >= *c.MaxUSD {
-		return c, fault.New(fault.Invalid, "The campaign has spent its $%.2f. Raise the spending limit to go on.", *c.MaxUSD)
+		return c, fault.New(fault.Invalid, "The campaign has spent $%.2f, and its limit is %s. Raise the spending limit to go on.", usage.USD+usage.GuessedUSD, safetext.Dollars(*c.MaxUSD))
 	}
 	// Any repository that is still in the project will do for the check.
 	repositories, err := s.DB.Repositories(ctx, c.ProjectID)

@@ -12,7 +12,7 @@ func (o Overview) View(publicURL string) apitypes.Campaign {
 		ID: o.ID, URL: o.Link(publicURL), Project: o.Project, State: o.State, Reason: o.Reason,
 		Request: o.Request, Replace: o.Replace, Containing: o.Containing, Canary: o.Canary, MaxUSD: o.MaxUSD, PullRequest: o.PullRequest,
 		User: o.By.Email, Targets: len(o.Targets), Counts: counts.States, Proposals: counts.Proposals, CI: counts.CI, Groups: []apitypes.Group{},
-		PendingActions: counts.Orders, FailedActions: counts.Refused, Usage: apitypes.NewUsage(o.Usage()), ExpectedUSD: o.ExpectedUSD(), CreatedAt: o.CreatedAt,
+		PendingActions: counts.Orders, PendingPullRequests: counts.Opening, FailedActions: counts.Refused, Usage: apitypes.NewUsage(o.Usage()), ExpectedUSD: o.ExpectedUSD(), CreatedAt: o.CreatedAt,
 	}
 	groups := o.Groups()
 	for _, group := range groups[:min(len(groups), listedGroups)] {

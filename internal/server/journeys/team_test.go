@@ -174,6 +174,19 @@ func TestOthersTurnsArePushedAsTheirOwn(t *testing.T) {
 	})
 }
 
+func TestNobodyOpensTheirOwnWorkInTheAskersName(t *testing.T) {
+	t.Parallel()
+	c := newCrew(t, hosttest.GitHub(t))
+	c.repo.RequireApproval("main")
+	ada, bob := c.hire("ada").link(), c.hire("bob")
+	job := c.propose(ada.Client, nil)
+	c.revise(bob, job, "c.txt")
+	equal(t, bob.Refused(fault.Forbidden, "POST /jobs/"+job.ID+"/pull-request", nil).Reason, "co_author")
+	opened := c.Owner.Act(job, "pull-request", nil).Proposals[0].PullRequest
+	equal(t, opened.Author, "ada")
+	contains(t, c.repo.Text(opened.Number).Body, "Follow-up by Test bob")
+}
+
 func TestRightsOnTheHostCountAtOnce(t *testing.T) {
 	t.Parallel()
 	c := newCrew(t, hosttest.GitLab(t))
