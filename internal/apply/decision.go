@@ -89,14 +89,18 @@ func (p *press) needConfirmed(d Decision) error {
 // begin finds the job for a decision. If that waits to push, the decision counts as the yes, and begin returns once the push is over.
 func (s *Service) begin(ctx context.Context, actor org.Actor, id string, action change.Action, d Decision) (*change.Job, access.Situation, error) {
 	job, situation, err := access.JobFor(ctx, s.DB.Queries, actor, id, action)
-	if err != nil || !job.WaitsToPush() {
-		return job, situation, err
-	}
-	if err := mayRelease(situation, job, action, d); err != nil {
+	if err != nil {
 		return nil, situation, err
 	}
-	if _, err := s.Jobs.Answer(ctx, actor, job.ID, jobs.Answer{Question: job.Question.ID, Allow: true}); err != nil {
-		return nil, situation, err
+	switch {
+	case job.WaitsToPush():
+		if err := s.release(ctx, situation, job, action, d); err != nil {
+			return nil, situation, err
+		}
+	case job.State.Busy() && job.Turn().Over() && d.Fingerprint != nil && d.matches(job) == nil:
+		// An earlier press has said the yes.
+	default:
+		return job, situation, nil
 	}
 	if job, err = s.Jobs.Await(ctx, job.ID); err != nil {
 		return nil, situation, err
@@ -108,6 +112,18 @@ func (s *Service) begin(ctx context.Context, actor org.Actor, id string, action 
 		return nil, situation, asRequestFault(job.Error)
 	}
 	return job, situation, nil
+}
+
+// release says yes to a held push. It does not mind that another press has done so just now.
+func (s *Service) release(ctx context.Context, situation access.Situation, j *change.Job, action change.Action, d Decision) error {
+	if err := mayRelease(situation, j, action, d); err != nil {
+		return err
+	}
+	_, err := s.Jobs.Answer(ctx, situation.Actor, j.ID, jobs.Answer{Question: j.Question.ID, Allow: true})
+	if fault.Is(err, fault.WrongState) {
+		return nil // the checks that follow go by what the job has become
+	}
+	return err
 }
 
 func mayRelease(s access.Situation, j *change.Job, action change.Action, d Decision) error {

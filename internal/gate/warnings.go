@@ -29,7 +29,11 @@ func (g *Gate) Warnings(ctx context.Context) ([]change.Warning, error) {
 		if err != nil {
 			return nil, fmt.Errorf("check the change to %s: %w", r.Name(), err)
 		}
-		for _, w := range slices.Concat(r.unmade(), r.syntaxErrors(), left) {
+		outrun, err := r.outrunLockfiles()
+		if err != nil {
+			return nil, fmt.Errorf("check the lockfiles of %s: %w", r.Name(), err)
+		}
+		for _, w := range slices.Concat(r.unmade(), r.syntaxErrors(), left, outrun) {
 			w.Repository = r.Name()
 			w.Text = secrets.MaskForms(r.Label(w.Text))
 			all = append(all, w)
@@ -98,6 +102,19 @@ func (r *Repository) leftovers(ctx context.Context) ([]change.Warning, error) {
 		r.checked = checked{state, warnings}
 	}
 	return warnings, err
+}
+
+// outrunLockfiles warns of those that were brought up to date earlier in the job, and that this run has left behind again.
+func (r *Repository) outrunLockfiles() ([]change.Warning, error) {
+	if len(r.source.Pushed) == 0 {
+		return nil, nil
+	}
+	files := slices.DeleteFunc(r.Draft().Joined(), func(f change.File) bool { return !r.allows(policy.Allow, f.Path) })
+	warnings, err := leftover.StaleLockfiles(readable{r}, charset.DecodeFiles(files))
+	return slices.DeleteFunc(warnings, func(w change.Warning) bool {
+		_, wasUpdated := r.source.Pushed.Find(w.Path)
+		return !wasUpdated
+	}), err
 }
 
 // checked is what leftovers found in one state.

@@ -36,7 +36,7 @@ func Find(ctx context.Context, tree Tree, files []change.File) ([]change.Warning
 	if err != nil {
 		return nil, err
 	}
-	locks, err := staleLockfiles(tree, files)
+	locks, err := StaleLockfiles(tree, files)
 	var warnings []change.Warning
 	for _, text := range slices.Concat(firstFew(names), firstFew(imports)) {
 		warnings = append(warnings, change.Warning{Kind: change.WarnDangling, Text: text})

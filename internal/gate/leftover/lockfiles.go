@@ -51,8 +51,8 @@ var (
 	}
 )
 
-// staleLockfiles warns of each manifest whose dependencies have changed while its lockfile has not.
-func staleLockfiles(tree Tree, files []change.File) ([]change.Warning, error) {
+// StaleLockfiles warns of each manifest whose dependencies have changed while its lockfile has not.
+func StaleLockfiles(tree Tree, files []change.File) ([]change.Warning, error) {
 	var warnings []change.Warning
 	for _, f := range files {
 		e, known := ecosystems[path.Base(f.Path)]

@@ -70,7 +70,7 @@ func (r *run) finish(ctx context.Context, outcome agent.Outcome) error {
 			job.RecordUndoneByOthers(o.Target)
 		}
 	}
-	job.Latest.Warnings = warnings
+	job.Latest.Warnings = append(warnings, r.stillOutrun(warnings)...)
 	job.Latest.Group = r.group()
 	if job.HasDraft() || !job.HasProposal() {
 		return nil
@@ -82,6 +82,18 @@ func (r *run) finish(ctx context.Context, outcome agent.Outcome) error {
 	job.Pushed.Warnings = job.Latest.Warnings
 	job.Pushed.Group = job.Latest.Group
 	return nil
+}
+
+// stillOutrun returns the earlier warnings of lockfiles that people brought up to date and a turn then left behind. Only that turn could tell.
+func (r *run) stillOutrun(found []change.Warning) []change.Warning {
+	return slices.DeleteFunc(slices.Clone(r.job.Pushed.Warnings), func(w change.Warning) bool {
+		isUnmended := func(o *openTarget) bool {
+			_, wasUpdated := o.Beneath().Find(w.Path)
+			_, isUpdated := o.Draft.Files.Find(w.Path)
+			return o.Repository == w.Repository && wasUpdated && !isUpdated
+		}
+		return w.Kind != change.WarnStaleLockfile || slices.Contains(found, w) || !slices.ContainsFunc(r.targets, isUnmended)
+	})
 }
 
 // describedAlready reports whether the drafts are as an earlier turn finished and described them.

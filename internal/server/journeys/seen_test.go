@@ -3,6 +3,7 @@ package journeys
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
 	"flightroom/internal/domain/apitypes"
@@ -30,6 +31,22 @@ func TestApplyOnAHeldPushTakesOnePressAndItsFingerprint(t *testing.T) {
 	w.nothingPushed()
 	equal(t, w.Member("second@example.test", "editor").Act(job, "apply", body{"fingerprint": job.Fingerprint}).State, change.Closed)
 	equal(t, w.repo.Read("main", "b.txt"), "x")
+}
+
+func TestApplyOnAHeldPushIsSafeToRepeatAtAnyMoment(t *testing.T) {
+	w := start(t, nil)
+	job := w.held(write("b.txt", "x"))
+	base := w.repo.Tip("main")
+	var presses sync.WaitGroup
+	for range 4 {
+		presses.Go(func() {
+			if answer := w.Owner.Do("POST /jobs/"+job.ID+"/apply", body{"fingerprint": job.Fingerprint}); answer.Status != http.StatusOK {
+				t.Error(answer.Text)
+			}
+		})
+	}
+	presses.Wait()
+	equal(t, w.repo.Git("rev-parse", "main^@"), base)
 }
 
 func TestAPullRequestOnAHeldPushTakesOnePressBySomebodyWhoMayAnswer(t *testing.T) {

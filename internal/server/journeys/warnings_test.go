@@ -49,4 +49,11 @@ func TestAdoptingTheLockfileSettlesItsWarning(t *testing.T) {
 	contains(t, strings.Join(job.Warnings, "\n"), "go.sum", "go mod tidy")
 	w.repo.Commit(branch(job), files{"go.sum": "example.test/b v1.1.0 h1:y=\n"})
 	equal(t, len(w.Owner.Act(job, "adopt", nil).Warnings), 0)
+
+	w.policy(body{"rules": "allow edit go.mod"})
+	contains(t, strings.Join(w.followUp(job, change.Proposed, edit("go.mod", "v1.1.0", "v1.2.0"), finish(), finish()).Warnings, ""), "go mod tidy")
+	equal(t, len(w.followUp(job, change.Proposed, write("notes.md", "x\n"), finish()).Warnings), 1)
+	w.repo.Commit(branch(job), files{"go.sum": "example.test/b v1.2.0 h1:z=\n"})
+	equal(t, len(w.Owner.Act(job, "adopt", nil).Warnings), 0)
+	equal(t, len(w.followUp(job, change.Proposed, write("more.md", "x\n"), finish()).Warnings), 0)
 }
