@@ -152,7 +152,7 @@ func (r *Repository) holds(finding risk.Finding) bool {
 func (r *Repository) ciFiles() ([]risk.CIFile, error) {
 	var files []risk.CIFile
 	total := 0
-	for entry, err := range r.source.Base.Walk("") {
+	for entry, err := range risk.AboutCI(r.source.Base) {
 		if err != nil {
 			return nil, err
 		}

@@ -34,6 +34,7 @@ const (
 // Tree is the files of one commit.
 type Tree interface {
 	Walk(folder string) iter.Seq2[change.Entry, error]
+	Named(folder string, wanted func(name string) bool) iter.Seq[string]
 	Children(folder string) ([]change.Entry, error)
 	Size(path string) (int64, error)
 	Read(path string) ([]byte, error)
@@ -132,7 +133,7 @@ func readWorkflows(tree Tree) (ci, error) {
 	var found ci
 	for _, entry := range top {
 		if strings.HasPrefix(entry.Path, ".") {
-			err = errors.Join(err, found.read(tree, entry.Path))
+			err = errors.Join(err, found.read(tree, tree.Walk(entry.Path)))
 		}
 	}
 	return found, err
@@ -140,17 +141,16 @@ func readWorkflows(tree Tree) (ci, error) {
 
 func readCI(tree Tree) (ci, error) {
 	var found ci
-	err := found.read(tree, "")
+	err := found.read(tree, AboutCI(tree))
 	return found, err
 }
 
-func (found *ci) read(tree Tree, folder string) error {
-	for entry, err := range tree.Walk(folder) {
+func (found *ci) read(tree Tree, entries iter.Seq2[change.Entry, error]) error {
+	for entry, err := range entries {
 		if err != nil {
 			return err
 		}
 		switch name := strings.ToLower(entry.Path); {
-		case !mayConfigureCI(name):
 		case workflowFile.MatchString(name):
 			w, err := readWorkflow(tree, entry, len(found.workflows))
 			if err != nil {
@@ -164,9 +164,33 @@ func (found *ci) read(tree Tree, folder string) error {
 	return nil
 }
 
-var ciWords = []string{".yml", ".yaml", "/.", "jenkinsfile", "bamboo-specs", "cloudbuild", "netlify.", "vercel."}
+// AboutCI yields the files that may configure CI or be run by it. It goes by the names of files and folders,
+// since spelling out every path of a large repository would take longer than all other checks of a push.
+func AboutCI(tree Tree) iter.Seq2[change.Entry, error] {
+	return func(yield func(change.Entry, error) bool) {
+		var walked string
+		for path := range tree.Named("", mayBeAboutCI) {
+			if walked != "" && strings.HasPrefix(path+"/", walked) {
+				continue
+			}
+			walked = path + "/"
+			for entry, err := range tree.Walk(path) {
+				if !yield(entry, err) {
+					return
+				}
+			}
+		}
+	}
+}
 
-// mayConfigureCI spares most of a large repository's paths the slower patterns.
-func mayConfigureCI(name string) bool {
-	return name[0] == '.' || slices.ContainsFunc(ciWords, func(word string) bool { return strings.Contains(name, word) })
+var (
+	ciStarts  = []string{".", "bamboo-specs", "cloudbuild", "netlify.", "vercel."}
+	ciEndings = []string{".yml", ".yaml", ".sh", "file", "package.json"}
+)
+
+// mayBeAboutCI must hold for some name in every path that a pattern for CI's files matches.
+func mayBeAboutCI(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(ciStarts, func(start string) bool { return strings.HasPrefix(name, start) }) ||
+		slices.ContainsFunc(ciEndings, func(ending string) bool { return strings.HasSuffix(name, ending) }) || strings.Contains(name, "jenkinsfile")
 }

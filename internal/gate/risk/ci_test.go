@@ -28,6 +28,17 @@ func (t tree) Walk(folder string) iter.Seq2[change.Entry, error] {
 	}
 }
 
+func (t tree) Named(_ string, wanted func(string) bool) iter.Seq[string] {
+	var named []string
+	for _, path := range slices.Sorted(maps.Keys(t)) {
+		names := strings.Split(path, "/")
+		if i := slices.IndexFunc(names, wanted); i >= 0 {
+			named = append(named, strings.Join(names[:i+1], "/"))
+		}
+	}
+	return slices.Values(named)
+}
+
 func (t tree) Children(string) (top []change.Entry, _ error) {
 	for entry := range t.Walk("") {
 		name, _, _ := strings.Cut(entry.Path, "/")

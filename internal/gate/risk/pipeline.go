@@ -28,14 +28,11 @@ var (
 // CI runs: CI's configuration, and the package.json files, Makefiles and shell
 // scripts near the root that it may run them through.
 func ReadsAsCI(path string) bool {
-	// This is asked of every path in a repository, so most are turned away unread.
 	path = strings.ToLower(path)
-	mayBe := strings.HasPrefix(path, ".") || strings.Contains(path, "/.") || strings.Contains(path, "jenkinsfile") || strings.Contains(path, "-pipelines")
-	if mayBe && ciConfig.MatchString(path) {
+	if ciConfig.MatchString(path) {
 		return !proseName.MatchString(path)
 	}
-	mayBe = strings.HasSuffix(path, "file") || strings.HasSuffix(path, ".sh") || strings.HasSuffix(path, "package.json")
-	return mayBe && goBetween.MatchString(path) && !strings.Contains(path, "node_modules/")
+	return goBetween.MatchString(path) && !strings.Contains(path, "node_modules/")
 }
 
 // pipeline is what CI runs. All its names are in lower case.
