@@ -48,7 +48,7 @@ func (s *Service) TestPath(ctx context.Context, actor org.Actor, q PathQuery) (P
 	path, err := pathguard.Clean(strings.TrimPrefix(typed, "/"))
 	if err != nil {
 		outside := gate.Verdict{Action: policy.Deny, Reason: err.Error()}
-		return PathVerdict{Path: safetext.Line(typed, 200), Read: outside, Edit: outside}, nil //nolint:nilerr // The refusal is the answer.
+		return PathVerdict{Path: safetext.Line(typed, 200), Read: outside, Edit: outside}, nil
 	}
 	if path == "" {
 		return PathVerdict{}, fault.New(fault.Invalid, "Give the path of a file, such as docs/intro.md, or of a folder, such as docs/.")
@@ -60,13 +60,13 @@ func (s *Service) TestPath(ctx context.Context, actor org.Actor, q PathQuery) (P
 	byName := judge(gate.Foresight{Terms: terms, Home: repository.Folder}, path)
 	// As with a search, only those who may ask are told of a repository's files.
 	if _, err := access.Project(ctx, s.DB.Queries, actor, q.Project, org.Propose); err != nil || repository.ID == "" {
-		return byName, nil //nolint:nilerr // LookedInto tells.
+		return byName, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, limits.HostGlanceTime)
 	defer cancel()
 	base, err := s.Remotes.BaseOf(ctx, repository)
 	if err != nil {
-		return byName, nil //nolint:nilerr // LookedInto tells.
+		return byName, nil
 	}
 	defer base.Close()
 	g, err := gate.New([]gate.Source{{Name: repository.Name, Work: base, Base: base.Base(), Folder: repository.Folder}}, &gate.Ledger{}, terms)

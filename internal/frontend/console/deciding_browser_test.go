@@ -106,8 +106,8 @@ func TestBrowserSaysWhatBecameOfEachRepository(t *testing.T) {
 	inEachLook(t, func(_ *testing.T, s stage) {
 		s.Repo("site", gittest.Files{"a.txt": "one\n"})
 		job := s.proposeIn([]string{"app", "site"}, servertest.WriteIn("app", "b.txt", "b\n"), servertest.WriteIn("site", "b.txt", "b\n"))
-		followUp(s.Server, job, change.Proposed, servertest.WriteIn("site", "older.txt", "x\n"), servertest.Finish())
-		followUp(s.Server, job, change.Proposed, servertest.WriteIn("app", "newer.txt", "x\n"), servertest.Finish())
+		followUp(s.Server, job, servertest.WriteIn("site", "older.txt", "x\n"), servertest.Finish())
+		followUp(s.Server, job, servertest.WriteIn("app", "newer.txt", "x\n"), servertest.Finish())
 		tab := s.open(pathOf(job)).Click("Last revision").Sees("1 file changed", "newer.txt").Lacks("older.txt")
 
 		s.Member("editor@example.test", org.Editor).Act(job, "discard", body{"repository": "site"})

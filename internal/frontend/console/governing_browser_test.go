@@ -63,7 +63,7 @@ func TestBrowserSetsUpAWebhook(t *testing.T) {
 }
 
 func TestBrowserSavesNothingThatCannotWork(t *testing.T) {
-	inEachLook(t, func(t *testing.T, s stage) {
+	inEachLook(t, func(_ *testing.T, s stage) {
 		tab := s.open(project).Fill("Ask for a change", "Count").Fill("Base branch", "mian").Click("Ask in app").Sees("has no branch mian", "5 of 8,000")
 		mistyped := s.Owner.Settle(s.Owner.Submit(body{"base_branch": "mian"}), change.Failed)
 		s.Model.Then(editA(), servertest.Finish())

@@ -38,9 +38,9 @@ func fileAddress(tb testing.TB, page consoletest.Page) string {
 	return ""
 }
 
-func followUp(s *servertest.Server, job apitypes.Job, want change.State, steps ...llmtest.Step) {
+func followUp(s *servertest.Server, job apitypes.Job, steps ...llmtest.Step) {
 	s.Model.Then(steps...)
-	s.Owner.Settle(s.Owner.Act(job, "follow-up", body{"request": "More"}), want)
+	s.Owner.Settle(s.Owner.Act(job, "follow-up", body{"request": "More"}), change.Proposed)
 }
 
 func TestContextOpensWithoutScripts(t *testing.T) {
@@ -75,12 +75,12 @@ func TestViewedMarksAndVisitsAreEachReadersOwn(t *testing.T) {
 	old := mine.Get(pathOf(job)).Shows("0 of 3 viewed").Lacks("Since you last looked")
 	old.Press("Viewed").Shows("1 of 3 viewed")
 
-	followUp(s, job, change.Proposed, servertest.Write("d.txt", "added later\n"), servertest.Delete("c.txt"), servertest.Finish())
+	followUp(s, job, servertest.Write("d.txt", "added later\n"), servertest.Delete("c.txt"), servertest.Finish())
 	theirs.Get(pathOf(job)).Shows("0 of 3 viewed").Lacks("Since you last looked")
 	mine.Get(pathOf(job)).Shows("1 of 3 viewed", "2 files differ").Follow("Show only what changed").Shows("added later", "unwanted").Lacks("steady")
 
-	followUp(s, job, change.Proposed, servertest.Edit("a.txt", "two", "three"), servertest.Finish())
-	followUp(s, job, change.Proposed, servertest.Edit("a.txt", "three", "four"), servertest.Finish())
+	followUp(s, job, servertest.Edit("a.txt", "two", "three"), servertest.Finish())
+	followUp(s, job, servertest.Edit("a.txt", "three", "four"), servertest.Finish())
 	mine.Get(pathOf(job)).Shows("0 of 3 viewed", "1 file differs").Follow("Since you last looked").Shows("1two", "1four").Lacks("three", "added later")
 	old.Press("Viewed").Is(http.StatusConflict)
 }

@@ -70,7 +70,7 @@ func (r *run) finish(ctx context.Context, outcome agent.Outcome) error {
 			job.RecordUndoneByOthers(o.Target)
 		}
 	}
-	job.Latest.Warnings = append(warnings, r.stillOutrun(warnings)...)
+	job.Latest.Warnings = slices.Concat(warnings, r.stillOutrun(warnings))
 	job.Latest.Group = r.group()
 	if job.HasDraft() || !job.HasProposal() {
 		return nil
