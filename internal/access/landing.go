@@ -139,6 +139,9 @@ func (s Situation) unreviewedRefused(j *change.Job) *fault.Error {
 
 // foreseen returns what would come of an action going by the hosts' last word. An operation asks them afresh.
 func (s Situation) foreseen(j *change.Job, action change.Action, targets []*change.Target) *fault.Error {
+	if s.Unlinked != nil && !slices.Contains([]change.Action{change.DoStop, change.DoAnswer, change.DoRevert}, action) {
+		return s.Unlinked
+	}
 	switch action {
 	case change.DoApply:
 		for _, t := range targets {

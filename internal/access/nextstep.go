@@ -22,6 +22,9 @@ func (s Situation) NextStep(j *change.Job, outlook change.Outlook) Step {
 	if refusal := outlook.Refusals[change.DoFollowUp]; refusal != nil && refusal.Code == fault.Forbidden {
 		return Step{Text: "An Editor or an Admin of the project decides on this change."}
 	}
+	if s.Unlinked != nil && s.Unlinked.Code == fault.HostAccountNeeded {
+		return Step{Text: "Link your account on the host."}
+	}
 	if landing(j) != nil {
 		return Step{Text: "Wait until the host has confirmed the Apply."}
 	}

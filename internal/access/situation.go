@@ -30,6 +30,8 @@ type Situation struct {
 	Paused bool
 	// Reach goes by repository id.
 	Reach map[string]Reach
+	// Unlinked is set if policy wants a host account that the actor has not linked, or cannot.
+	Unlinked *fault.Error
 }
 
 // Situate reads an actor's situation toward a job.
@@ -57,7 +59,32 @@ func Situate(ctx context.Context, q store.Queries, actor org.Actor, j *change.Jo
 			s.Reach[t.RepositoryID] = WithAPI
 		}
 	}
-	return s, nil
+	if s.Policy.RequireHostAccount {
+		s.Unlinked, err = s.missingLink(ctx, q, j)
+	}
+	return s, err
+}
+
+func (s Situation) missingLink(ctx context.Context, q store.Queries, j *change.Job) (missing *fault.Error, err error) {
+	for _, t := range j.Targets {
+		switch {
+		case t.Decided() || s.Reach[t.RepositoryID] == Removed:
+			continue
+		case s.Reach[t.RepositoryID] == GitOnly:
+			return fault.New(fault.BlockedByPolicy, "Policy wants a linked host account, and %s is on a plain git host, where none can be linked.", t.Name()).Because("require_host_account"), nil
+		}
+		repository, err := q.Repository(ctx, t.RepositoryID)
+		if err != nil {
+			return nil, err
+		}
+		_, err = q.HostAccount(ctx, s.Actor.ID, repository.ConnectionID)
+		if fault.Is(err, fault.NotFound) {
+			missing = fault.New(fault.HostAccountNeeded, "Policy wants people to use their own rights on the host, and you have linked no account for %s.", t.Name()).Because(fault.ReasonNotLinked)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return missing, nil
 }
 
 // JobFor returns the job and the actor's situation, if the actor's role lets them take the action at all.

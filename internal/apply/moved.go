@@ -8,6 +8,7 @@ import (
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/hostrepo"
+	"flightroom/internal/store"
 )
 
 // Drift is what has happened on one base since its proposal was made.
@@ -38,9 +39,27 @@ func (s *Service) Moved(ctx context.Context, actor org.Actor, id string) ([]Drif
 		if err != nil {
 			return nil, hostrepo.AsAnswer(err)
 		}
+		s.noteConflicts(ctx, job.ID, t, drift.Conflicts)
 		drifts = append(drifts, drift)
 	}
 	return drifts, nil
+}
+
+// noteConflicts puts on record what Apply would meet, so that nobody is advised to press it. The answer does not depend on that.
+func (s *Service) noteConflicts(ctx context.Context, id string, t change.Target, conflicts []string) {
+	// Apply knows of more kinds of conflict, so finding none here clears nothing.
+	if len(conflicts) == 0 || len(t.Proposal.Conflicts) > 0 || t.Landing() {
+		return
+	}
+	_, err := s.DB.UpdateJob(ctx, id, func(ctx context.Context, tx *store.Tx, j *change.Job) error {
+		if !j.State.Settled() || j.Leased(store.Now()) {
+			return nil
+		}
+		return tx.Observe(ctx, j, t.Repository, change.Sighting{Commit: t.Proposal.Commit, Conflicts: &conflicts})
+	})
+	if err != nil {
+		s.Log.Warn("conflicts_not_recorded", "job", id, "error", err)
+	}
 }
 
 func (s *Service) drift(ctx context.Context, t change.Target, sent []change.Excerpt) (Drift, error) {

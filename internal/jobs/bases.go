@@ -31,6 +31,24 @@ func (s *Service) CheckBase(ctx context.Context, actor org.Actor, projectName st
 	return nil
 }
 
+// CheckBaseOfAny refuses a base branch that none of the repositories has. One that only some lack fails in those alone.
+func (s *Service) CheckBaseOfAny(ctx context.Context, repositories []org.Repository, typed string) error {
+	base, err := org.CleanBranch(typed)
+	if err != nil || base == "" {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, limits.HostGlanceTime)
+	defer cancel()
+	var missing string
+	for _, r := range repositories {
+		missing = s.missingBase(ctx, change.Target{RepositoryID: r.ID, Repository: r.Name, Base: base})
+		if missing == "" {
+			return nil
+		}
+	}
+	return fault.New(fault.Invalid, "None of the chosen repositories has that base branch. %s", missing)
+}
+
 // missingBase says nothing if the host does not answer, as the job will then find out.
 func (s *Service) missingBase(ctx context.Context, t change.Target) string {
 	repository, err := s.remotes.Of(ctx, t)

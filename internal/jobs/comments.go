@@ -23,6 +23,9 @@ func (s *Service) comments(ctx context.Context, job *change.Job, f FollowUp) ([]
 		return nil, fault.New(fault.Invalid, "A follow-up takes at most %d comments of %d characters.", limits.CommentsPerTurn, limits.CommentCharacters)
 	}
 	for _, c := range f.Comments {
+		if seen := safetext.Word(f.Fingerprint); c.Line != 0 && seen != "" && seen != job.Fingerprint() {
+			return nil, fault.New(fault.NotWhatWasReviewed, "The change has been revised since those lines were shown, so their numbers may be others now. Look at it as it is now, and send the comments again.")
+		}
 		if err := s.checkLine(ctx, job, clean(c)); err != nil {
 			return nil, err
 		}

@@ -18,6 +18,7 @@ import (
 type FollowUp struct {
 	Request        string           `json:"request,omitempty"`
 	Comments       []change.Comment `json:"comments,omitempty" doc:"Remarks on lines of the diff"`
+	Fingerprint    string           `json:"fingerprint,omitempty" doc:"That of the diff whose lines the comments are on; they are refused if it has changed"`
 	Drop           []change.Place   `json:"drop,omitempty" doc:"Files to take out of the proposal"`
 	ReviewComments bool             `json:"review_comments,omitempty" doc:"Also take the unresolved comments of the job's pull requests"`
 	BaseBranch     string           `json:"base_branch,omitempty" doc:"Corrects the base branch of a job that has no draft or proposal yet"`

@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"flightroom/internal/access"
+	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/safetext"
+	"flightroom/internal/limits"
 	"flightroom/internal/store"
 )
 
@@ -113,6 +115,35 @@ func (s *Service) UpdateRepository(ctx context.Context, actor org.Actor, project
 		})
 		return r, err
 	})
+}
+
+// Doubts says which of a repository's settings name something that its host does not have. That may be a slip, or meant
+// for later, so it is no refusal. It says nothing if the host does not answer at once.
+func (s *Service) Doubts(ctx context.Context, r org.Repository) (doubts []string) {
+	ctx, cancel := context.WithTimeout(ctx, limits.HostGlanceTime)
+	defer cancel()
+	remote, err := s.Remotes.Open(ctx, r)
+	if err != nil || r.Folder == "" && len(r.ApplyBranches) == 0 {
+		return nil
+	}
+	refs, err := remote.Refs(ctx)
+	if err != nil {
+		return nil
+	}
+	for _, branch := range r.ApplyBranches {
+		if refs.Branches[branch] == "" {
+			doubts = append(doubts, "It has no branch "+branch+" yet.")
+		}
+	}
+	base, err := s.Remotes.BaseOf(ctx, r)
+	if err != nil {
+		return doubts
+	}
+	defer base.Close()
+	if entry, err := base.Stat(r.Folder); err == nil && entry.Mode != change.Folder {
+		doubts = append(doubts, "It has no folder "+r.Folder+" yet.")
+	}
+	return doubts
 }
 
 func describeRepository(r org.Repository) string {

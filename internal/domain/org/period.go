@@ -27,7 +27,7 @@ func ParsePeriod(since, until string) (Period, error) {
 		return p, nil
 	}
 	if !end.After(first) {
-		return Period{}, fault.New(fault.Invalid, "The period ends before it starts. Give since the earlier date, and until the later.")
+		return Period{}, fault.New(fault.Invalid, "The period ends before it starts. Swap the two dates.")
 	}
 	p.Last = Day(end.Add(-time.Nanosecond))
 	return p, nil

@@ -189,6 +189,8 @@ type Ruling struct {
 	Level  Level  `json:"level,omitempty"`
 	Line   int    `json:"line,omitempty"`
 	Rule   string `json:"rule,omitempty"`
+	// Repository is the one in which alone the line holds, if it stands under a heading.
+	Repository string `json:"repository,omitempty"`
 }
 
 // Rule returns the strictest of each level's last matching line. Among equals
@@ -217,7 +219,7 @@ func (e Effective) ruleIn(repository string, access Access, folded string) Rulin
 			continue
 		}
 		if r.action.Stricter(ruling.Action) {
-			ruling = Ruling{Action: r.action, Level: l.level, Line: r.line, Rule: r.text}
+			ruling = Ruling{Action: r.action, Level: l.level, Line: r.line, Rule: r.text, Repository: r.repository}
 		}
 	}
 	return ruling

@@ -17,7 +17,8 @@ func Hidden(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r != '\t' && r != '\n' && unicode.IsControl(r)
 	}
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point) ||
+	const brailleBlank = '\u2800'
+	return r == brailleBlank || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Other_Default_Ignorable_Code_Point) ||
 		unicode.Is(unicode.Variation_Selector, r) && r != emojiStyle
 }
 

@@ -47,9 +47,11 @@ func TestACampaignSaysWhatDidNotWork(t *testing.T) {
 	sh := shellOn(t, s)
 	sh.run(1, words("campaign aply"), "unknown command")
 	sh.run(2, words("campaign start --glob *.py Tidy"), "--replace")
-	sh.run(0, words("campaign start --replace old --with new --base mian Rename"), "has no branch mian")
+	sh.run(1, words("campaign start --replace old --with new --base mian Rename"), "None of the chosen", "has no branch mian")
+	s.Repo("site", gittest.Files{"a.txt": "old name\n"}).Git("branch", "release", "main")
+	sh.run(0, words("campaign start --replace old --with new --base release Rename"), "app has no branch release")
 	s.Owner.OK("PATCH /connections/host", servertest.Body{"token": "revoked"})
-	sh.run(1, words("campaign search old"), "1 of 1 repositories could not be searched")
+	sh.run(1, words("campaign search old"), "2 of 2 repositories could not be searched")
 }
 
 func TestACampaignIsFollowedUntilItsPullRequestsAreOpen(t *testing.T) {

@@ -97,10 +97,7 @@ func TestBrowserExplainsAConflictAndUpdates(t *testing.T) {
 	job := s.Ask(change.Proposed, servertest.Read("checkout/shipping.go"), editA())
 	repo.Commit("main", gittest.Files{"a.txt": "one\nmore\n", "checkout/shipping.go": "package checkout\n"})
 	tab := consoletest.BrowseAs(t, s.Replica, owner, pathOf(job))
-	tab.Click("Apply…").Sees("Apply will refuse", "The agent read these", "checkout/shipping.go").Click("Apply to main")
-	if tab.Sees("these have changed on main of app: a.txt").Offers("Apply…") {
-		t.Error("Apply is still on offer")
-	}
+	tab.Sees("these have changed on main of app: a.txt", "Next step: Update the change", "The agent read these").Withholds("Apply…")
 	requireFile(t, repo, "a.txt", "one\nmore\n")
 	s.Model.Then(editA(), finish("Count to two", "Redone on the new base."))
 	tab.Click("Update to the latest base").Sees("Redone on the new base.", "Next step: Read the diff", "Files have moved on the base")

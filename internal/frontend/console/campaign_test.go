@@ -18,7 +18,7 @@ func TestBrowserTakesACampaignFromSearchToMergedOnGitea(t *testing.T) {
 	host, s := hosttest.Gitea(t), servertest.New(t)
 	var repos []hosttest.Repo
 	for i := range 3 {
-		repos = append(repos, host.Create(fmt.Sprint("svc-", i), gittest.Files{"client.py": fmt.Sprintf("# %d\nURL = '/v1/charges'\n", i)}))
+		repos = append(repos, host.Create(fmt.Sprint("svc-", i), gittest.Files{"client.py": fmt.Sprintf("# %d\nURL = '/v1/charges'\n", i), "NEWS.md": "/v1/charges is new.\n"}))
 	}
 	host.Create("handbook", gittest.Files{"README.md": "Nothing to move.\n"})
 	account := host.Account()
@@ -26,7 +26,7 @@ func TestBrowserTakesACampaignFromSearchToMergedOnGitea(t *testing.T) {
 	s.Owner.OK("POST "+project+"/import", body{"connection": "gitea"})
 
 	tab := consoletest.BrowseAs(t, s.Replica, owner, project+"/new-campaign")
-	tab.Fill("Repositories that contain", "/v1/charges").Click("Search").Sees("3 of 4 repositories match")
+	tab.Fill("Repositories that contain", "/v1/charges").Fill("In the files", "*.py").Click("Search").Sees("3 of 4 repositories match")
 	tab.Fill("What should change?", "Move to payments").Click("Replace text, with no AI")
 	tab.Fill("Replace", "/v1/charges").Fill("With", "/v2/payments").Fill("Try first", "1").Click("Start the campaign")
 	tab.Sees("2 repositories are still to start").Click("Continue").Sees("Finished")
@@ -37,7 +37,7 @@ func TestBrowserTakesACampaignFromSearchToMergedOnGitea(t *testing.T) {
 	}
 	tab.Sees("3 landed")
 	for _, repo := range repos {
-		if got := repo.View().Read("main", "client.py"); !strings.Contains(got, "/v2/payments") {
+		if got := repo.View().Read("main", "client.py"); !strings.Contains(got, "/v2/payments") || repo.View().Read("main", "NEWS.md") != "/v1/charges is new.\n" {
 			t.Errorf("main has %q", got)
 		}
 	}

@@ -83,7 +83,7 @@ func (c *Console) startCampaign(v *visit) error {
 	n := numbers{visit: v}
 	r := campaign.Request{
 		Request: v.posted("request"), Repositories: names(v.posted("in")), PullRequest: v.ticked("pull_request"), BaseBranch: v.posted("base_branch"),
-		Canary: number[int](&n, "canary", "the canary"), MaxUSD: number[float64](&n, "max_usd", "the spending limit"), Choices: choices,
+		Canary: number[int](&n, "canary", "the jobs to try first"), MaxUSD: number[float64](&n, "max_usd", "the spending limit"), Choices: choices,
 	}
 	if n.err != nil {
 		return n.err

@@ -53,7 +53,11 @@ func TestBrowserAdvisesOnlyWhatThisHostAndPolicyAllow(t *testing.T) {
 
 		hosted := s.HostedRepo(hosttest.GitHub(t), "site", sampleFiles()).(hosttest.Team)
 		hosted.RequireApproval("main")
-		tab.Open(pathOf(s.proposeIn([]string{"site"}, editA()))).Sees("Next step: Read the diff, then open a pull request.")
+		job := s.proposeIn([]string{"site"}, editA())
+		s.Owner.OK("PUT "+project+"/policy", body{"require_host_account": true})
+		tab.Open(pathOf(job)).Sees("Next step: Link your account on the host.").Withholds("Apply…", "Open a pull request…", "Send")
+		s.Owner.OK("PUT "+project+"/policy", body{})
+		tab.Open(pathOf(job)).Sees("Next step: Read the diff, then open a pull request.")
 		tab.Click("Open a pull request…").Click("Open the pull request")
 		tab.Until(`performance.getEntriesByType("navigation")[0].name.includes("/compare/main...")`) // the fake host has no page there
 	})

@@ -67,8 +67,15 @@ func number[T int | int64 | float64](n *numbers, name, what string) *T {
 	parsed, err := strconv.ParseFloat(typed, 64)
 	_, takesDecimals := any(T(0)).(float64) // in a count, 200.000 means two hundred thousand to many
 	if err != nil || float64(T(parsed)) != parsed || !takesDecimals && strings.Contains(typed, ".") {
+		advice := "Give a whole number, in digits only."
+		switch {
+		case takesDecimals:
+			advice = "Use digits only, and a point for decimals."
+		case strings.Trim(typed, "0123456789") == "":
+			advice = "It is too large."
+		}
 		if n.err == nil {
-			n.err = fault.New(fault.Invalid, "%q is not a number that fits %s. Use digits only, and a point for decimals.", safetext.Line(typed, 40), what)
+			n.err = fault.New(fault.Invalid, "%q is not a number that fits %s. %s", safetext.Line(typed, 40), what, advice)
 		}
 		return nil
 	}

@@ -26,7 +26,7 @@ func TestBrowserTestsAndTriesAPolicy(t *testing.T) {
 		tab := s.open(project+"/policy").Sees("In force: 5, set by the organization.", "In force: 3, by default.")
 		const tester = "Test a file or folder against the saved policy"
 		tab.Fill(tester, "secrets/").Key(kb.Enter).Sees("The files in the folder secrets/", "Refused by line 1")
-		tab.Fill(tester, "finance/plan.txt").Key(kb.Enter).Sees("line 2").Lacks("Allowed").IsLegible("policy-tester")
+		tab.Fill(tester, "finance/plan.txt").Key(kb.Enter).Sees("The file finance/plan.txt", "line 2").Lacks("Allowed").IsLegible("policy-tester")
 
 		tab.Fill("Rules", "ask read checkout/").Fill("Files per repository", "4").Click("Try the rules on past jobs")
 		tab.Sees("would have stopped or held 1 of 1 past job", "checkout/shipping.go", "Nothing is saved yet").IsLegible("policy-trial")

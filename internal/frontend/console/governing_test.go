@@ -26,6 +26,9 @@ func TestAdministrationSaysWhatIsSo(t *testing.T) {
 	v.Post(project+"/add-repositories", "do", "add", "connection", "host", "url", site.URL, "addresses", " "+site.URL+"/\n").Shows("Added 1 repository.", "may not push").Lacks("already")
 	s.Git.Intercept(nil)
 
+	v.Get(project+"/repositories/app").Press("Test and save", "folder", "nosuch", "apply_branches", "relaese").Shows("no branch relaese", "no folder nosuch")
+	v.Get(project+"/repositories/app").Press("Test and save", "folder", "web", "apply_branches", "").Shows("is saved").Lacks(" yet.")
+
 	s.Member("gone@example.test", org.Editor)
 	s.Owner.OK("PATCH /users/gone@example.test", body{"disabled": true})
 	s.User("auditor@example.test", org.Auditor)

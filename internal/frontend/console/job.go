@@ -122,6 +122,20 @@ func (p onJob) Continues() bool {
 	return p.Proposes() && p.Job.State.Settled() && p.Job.State != change.Closed
 }
 
+// NoFollowUp is why a follow-up in words would be refused, or nil.
+func (p jobPage) NoFollowUp() *fault.Error {
+	refusal := p.Refusal(change.DoFollowUp)
+	if refusal == nil && len(p.AIs) == 0 {
+		return fault.New(fault.AINotAllowed, "This project has no AI to follow up with.")
+	}
+	return refusal
+}
+
+// NeedsLink reports whether the actor has to link a host account before anything else.
+func (p jobPage) NeedsLink() bool {
+	return p.situation.Unlinked != nil && p.situation.Unlinked.Code == fault.HostAccountNeeded && p.Proposes()
+}
+
 // Updates reports whether to offer an update. A draft with no proposal needs one only to be asked about again, or after a conflict.
 func (p jobPage) Updates() bool {
 	return p.Can(change.DoUpdate) && (p.Job.HasPending() || p.Conflicted() || slices.ContainsFunc(p.Job.Targets, change.Target.Held))

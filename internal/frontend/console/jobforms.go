@@ -3,6 +3,9 @@ package console
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"net/url"
 	"strconv"
 
@@ -79,6 +82,7 @@ func (c *Console) followUp(v *visit) error {
 		return err
 	}
 	followUp := jobs.FollowUp{Request: v.posted("request"), ReviewComments: v.ticked("review_comments"), BaseBranch: v.posted("base_branch"), Choices: choices}
+	followUp.Fingerprint = v.posted("fingerprint")
 	for _, typed := range v.typedComments() {
 		line, err := strconv.Atoi(cmp.Or(typed.Line, "0"))
 		if err != nil || line < 0 {
@@ -86,5 +90,27 @@ func (c *Console) followUp(v *visit) error {
 		}
 		followUp.Comments = append(followUp.Comments, change.Comment{Path: typed.Path, Line: line, Text: typed.Text})
 	}
-	return v.toJob(c.Jobs.FollowUp(v.ctx, v.Actor, v.param("id"), followUp))
+	return v.once(func(ctx context.Context) (*change.Job, error) {
+		return c.Jobs.FollowUp(ctx, v.Actor, v.param("id"), followUp)
+	})
+}
+
+// once starts a request and leads to its job. A script sends a key with the form, so that it can be sent again after a lost answer.
+func (v *visit) once(start func(context.Context) (*change.Job, error)) error {
+	if v.posted("once") == "" {
+		return v.toJob(start(v.ctx))
+	}
+	// A form that was edited in between is another request. A page that was loaded again has only another fingerprint.
+	typed := maps.Clone(v.form)
+	typed.Del("fingerprint")
+	request := []byte(v.Here() + "?" + typed.Encode())
+	var job *change.Job
+	earlier, err := v.console.Jobs.Once(v.ctx, v.Actor, fmt.Sprintf("console %x", sha256.Sum256(request)), request, func(ctx context.Context) (err error) {
+		job, err = start(ctx)
+		return err
+	})
+	if earlier != "" {
+		job = &change.Job{ID: earlier}
+	}
+	return v.toJob(job, err)
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"flightroom/internal/domain/change"
@@ -156,9 +157,7 @@ func (c *Console) ask(v *visit) error {
 	if err := c.Jobs.CheckBase(v.ctx, v.Actor, v.param("project"), request); err != nil {
 		return err
 	}
-	job, err := c.Jobs.Ask(v.ctx, v.Actor, v.param("project"), request)
-	if err != nil {
-		return err
-	}
-	return v.redirect(job.Link(""))
+	return v.once(func(ctx context.Context) (*change.Job, error) {
+		return c.Jobs.Ask(ctx, v.Actor, v.param("project"), request)
+	})
 }

@@ -175,10 +175,13 @@ func (c *Console) repositoryPage(v *visit) error {
 }
 
 func (c *Console) saveRepository(v *visit) error {
-	_, err := c.Admin.UpdateRepository(v.ctx, v.Actor, v.param("project"), v.param("name"), admin.RepositoryFields{
+	saved, err := c.Admin.UpdateRepository(v.ctx, v.Actor, v.param("project"), v.param("name"), admin.RepositoryFields{
 		Connection: v.given("connection"), URL: v.given("url"), Name: v.given("name"), BaseBranch: v.given("base_branch"),
 		ApplyBranches: new(strings.Fields(strings.ReplaceAll(v.posted("apply_branches"), ",", " "))),
 		Folder:        v.given("folder"), CISecrets: (*org.CISecrets)(v.given("ci_secrets")),
 	}, v.seen())
-	return v.toRepositories(err, "The repository is saved.")
+	if err != nil {
+		return err
+	}
+	return v.toRepositories(nil, strings.Join(append([]string{"The repository is saved."}, c.Admin.Doubts(v.ctx, saved)...), " "))
 }

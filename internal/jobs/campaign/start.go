@@ -83,6 +83,9 @@ func (s *Service) Plan(ctx context.Context, actor org.Actor, projectName string,
 	if err := s.check(ctx, actor, &c, repositories[0].Name); err != nil {
 		return Overview{}, err
 	}
+	if err := s.Jobs.CheckBaseOfAny(ctx, repositories, r.BaseBranch); err != nil {
+		return Overview{}, err
+	}
 	targets := make([]change.CampaignTarget, len(repositories))
 	for i, repository := range repositories {
 		targets[i] = change.CampaignTarget{RepositoryID: repository.ID, Repository: repository.Name}
@@ -120,7 +123,7 @@ func (s *Service) readIssue(ctx context.Context, repositories []org.Repository, 
 // check refuses now what every one of the jobs would be refused for, and settles the request and the AI.
 func (s *Service) check(ctx context.Context, actor org.Actor, c *change.Campaign, repository string) error {
 	if c.Canary < 0 || c.Canary > limits.CampaignRepositories {
-		return fault.New(fault.Invalid, "The canary must lie between 0 and %d jobs.", limits.CampaignRepositories)
+		return fault.New(fault.Invalid, "The canary, or number of jobs to try first, must be between 0 and %s.", safetext.Number(limits.CampaignRepositories))
 	}
 	if err := checkRecipe(c.Recipe); err != nil {
 		return err

@@ -176,16 +176,22 @@ func Eval[T any](t *Tab, expression string) T {
 	return run(t, chromedp.Evaluate[T](expression))
 }
 
-// Until waits for a JavaScript expression to be true of a loaded page. It asks
-// again and again, because a wait inside the page would not survive a navigation.
+// Until waits for a JavaScript expression to be true of a loaded page.
 func (t *Tab) Until(expression string) *Tab {
+	t.tb.Helper()
+	await[bool](t, "Boolean("+expression+")")
+	return t
+}
+
+// await returns the first truthy value of an expression. It asks again and again, because a wait inside the page would not survive a navigation.
+func await[T any](t *Tab, expression string) T {
 	t.tb.Helper()
 	ctx, cancel := context.WithTimeout(t.ctx, patience)
 	defer cancel()
 	for {
-		so, err := chromedp.Run(ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+expression+`)`))
-		if so {
-			return t
+		values, err := chromedp.Run(ctx, chromedp.Evaluate[[]T](`[document.readyState === "complete" && `+expression+`].filter(Boolean)`))
+		if err == nil && len(values) > 0 {
+			return values[0]
 		}
 		select {
 		case <-time.After(40 * time.Millisecond):
@@ -245,25 +251,46 @@ func (t *Tab) Withholds(words ...string) *Tab {
 	return t
 }
 
+// aim scrolls to an element and gives its middle. Should the page have moved by the time of the click, that click is voided.
+const aim = `((e) => {
+	if (!e) return null;
+	e.scrollIntoView({block: "center", behavior: "instant"});
+	window.missed = false;
+	addEventListener("click", (event) => {
+		window.missed = !e.contains(event.target);
+		if (window.missed) event.preventDefault(), event.stopImmediatePropagation();
+	}, {capture: true, once: true});
+	const box = e.getBoundingClientRect();
+	return [box.x + box.width / 2, box.y + box.height / 2];
+})`
+
 // Click clicks, with the mouse, on what has exactly the words.
 func (t *Tab) Click(words string) *Tab {
 	t.tb.Helper()
-	t.Until(visible(pressable, words))
-	at := Eval[[2]float64](t, `((e) => {
-		e.scrollIntoView({block: "center"});
-		const box = e.getBoundingClientRect();
-		return [box.x + box.width / 2, box.y + box.height / 2];
-	})(`+visible(pressable, words)+`)`)
-	run(t, chromedp.MouseClickXY(at[0], at[1]))
+	const tries = 5
+	for range tries {
+		at := await[[]float64](t, aim+"("+visible(pressable, words)+")")
+		run(t, chromedp.MouseClickXY(at[0], at[1]))
+		// A page that cannot be asked is being left, so the click has hit.
+		if missed, _ := chromedp.Run(t.ctx, chromedp.Evaluate[bool]("window.missed === true")); !missed {
+			return t
+		}
+	}
+	t.tb.Fatalf("something covers %q", words)
 	return t
 }
 
 // Fill replaces what the control with the label holds, and leaves the focus there.
 func (t *Tab) Fill(label, text string) *Tab {
 	t.tb.Helper()
-	control := `((e) => e?.control ?? e)(` + visible("label, textarea, input", label) + `)`
-	t.Until(control)
-	if Eval[bool](t, `((e) => { e.focus(); if (e.select) e.select(); else e.value = `+quote(text)+`; return Boolean(e.select) })(`+control+`)`) {
+	tag := await[string](t, `((found) => {
+		const e = found?.control ?? found;
+		e?.focus();
+		if (e?.select) e.select();
+		else if (e) e.value = `+quote(text)+`;
+		return e?.localName;
+	})(`+visible("label, textarea, input", label)+`)`)
+	if tag != "select" {
 		must[chromedp.Void](t)(chromedp.Call(t.ctx, input.InsertText, input.InsertTextParams{Text: text}))
 	}
 	return t

@@ -4,7 +4,7 @@
 import { keep, kept } from "./drafts.js";
 import { always, cloneOf, on } from "./live.js";
 
-/** @typedef {{path: string, line: string, text: string}} LineComment */
+/** @typedef {{path: string, line: string, text: string, quote?: string}} LineComment */
 
 /** The links of the lines that can be commented on: those of the new side. */
 const commentable = "[data-comment-path] td.n > a[id*='-R']";
@@ -24,9 +24,15 @@ function write(comment, { path, line, text }) {
   fieldOf(comment, "text").value = text;
 }
 
+/** Returns what the line of a link says. @param {Element | null} link */
+const textAt = (link) => link?.closest("tr")?.querySelector(".code:last-child")?.textContent ?? undefined;
+
+/** @param {HTMLElement} comment @returns {LineComment} */
+const readWithLine = (comment) => ({ ...read(comment), quote: textAt(document.getElementById(comment.dataset.line ?? "")) });
+
 function save() {
-  const comments = [...document.querySelectorAll(".remark, #typed-comments .row")].map(read).filter(({ text }) => text.trim());
-  keep("comments", JSON.stringify({ subject: subject(), comments }));
+  const comments = [...document.querySelectorAll(/** @type {"tr"} */ (".remark, #typed-comments .row"))].map(readWithLine).filter(({ text }) => text.trim());
+  keep("comments", comments.length > 0 ? JSON.stringify({ subject: subject(), comments }) : "");
 }
 
 /** @param {Element} link @param {string} text */
@@ -56,16 +62,29 @@ function addToForm(comment) {
 
 let restored = false;
 
-// A comment goes back under its line if that is on the page and the diff is still the same, and otherwise into the form.
+/**
+ * Finds the link of a comment's line. In a diff that has changed since, that is the one line which still says the same.
+ * @param {LineComment} comment
+ * @param {boolean} changed
+ */
+function lineOf(comment, changed) {
+  const file = document.querySelector(`[data-comment-path="${CSS.escape(comment.path)}"]`);
+  if (!changed) return document.getElementById(`${file?.id}-R${comment.line}`);
+  const alike = [...(file?.querySelectorAll(commentable) ?? [])].filter((link) => textAt(link) === comment.quote);
+  return alike.length === 1 ? alike[0] : null;
+}
+
+// A comment goes back under its line if that is on the page, and otherwise into the form.
 always(() => {
   if (restored || document.getElementById("typed-comments") === null) return;
   restored = true;
   /** @type {{subject?: string, comments?: LineComment[]}} */
   const draft = JSON.parse(kept("comments") || "{}");
+  const changed = draft.subject !== subject();
   for (const comment of draft.comments ?? []) {
-    const file = document.querySelector(`[data-comment-path="${CSS.escape(comment.path)}"]`);
-    const link = document.getElementById(`${file?.id}-R${comment.line}`);
-    if (link !== null && draft.subject === subject()) addAtLine(link, comment.text);
+    const link = lineOf(comment, changed);
+    if (link !== null) addAtLine(link, comment.text);
+    else if (changed && comment.quote) addToForm({ path: comment.path, line: "", text: `About “${comment.quote.trim()}”: ${comment.text}` });
     else addToForm(comment);
   }
 });

@@ -1,7 +1,7 @@
 // @ts-check
 // Comforts for every page. All of them work without this file.
 
-import { keep, kept, send } from "./drafts.js";
+import { keepRequest, restoreRequest, send, wouldArrive } from "./drafts.js";
 import { always, fetchPage, on, release, replaceFrom } from "./live.js";
 
 /** @param {HTMLTextAreaElement} field */
@@ -15,11 +15,8 @@ function count(field) {
   counter.classList.toggle("over", length > limit);
 }
 
-on("input", "textarea[data-limit]", (element) => {
-  const field = /** @type {HTMLTextAreaElement} */ (element);
-  keep("request", field.value);
-  count(field);
-});
+on("input", "textarea[data-limit]", (field) => count(/** @type {HTMLTextAreaElement} */ (field)));
+on("input", "form:has(textarea[data-limit])", (form) => keepRequest(/** @type {HTMLFormElement} */ (form)));
 
 on("submit", "form[action='/sign-out']", () => sessionStorage.clear());
 
@@ -40,14 +37,31 @@ on("keydown", "textarea[data-sends]", (field, event) => {
   form?.querySelector(/** @type {"button"} */ ("button.primary"))?.click();
 });
 
-// A form shows that it is under way, and is not sent twice.
-on("submit", "form[method=post]", (form, event) => {
+/** The form that has just been found able to reach the server. @type {HTMLFormElement | undefined} */
+let cleared;
+
+/** @param {HTMLFormElement} form @param {HTMLElement | null} submitter */
+async function sendIfItWouldArrive(form, submitter) {
+  if (!(await wouldArrive(form))) return;
+  release(form);
+  cleared = form;
+  form.requestSubmit(submitter);
+  cleared = undefined;
+}
+
+// A form shows that it is under way, and is not sent twice. One with a text of some length is not sent into the void.
+on("submit", "form[method=post]", (element, event) => {
+  const form = /** @type {HTMLFormElement} */ (element);
   if (form.dataset.sent) return event.preventDefault();
   form.dataset.sent = "true";
   event.submitter?.setAttribute("aria-busy", "true");
-  if (form.querySelector("textarea[data-limit]") === null) return;
-  event.preventDefault();
-  send(/** @type {HTMLFormElement} */ (form), event.submitter);
+  if (form.querySelector("textarea[data-limit]")) {
+    event.preventDefault();
+    send(form, event.submitter);
+  } else if (form !== cleared && form.closest("main") && [...form.querySelectorAll("textarea")].some((field) => field.value)) {
+    event.preventDefault();
+    sendIfItWouldArrive(form, event.submitter);
+  }
 });
 
 addEventListener("pageshow", (event) => event.persisted && releaseAll());
@@ -90,7 +104,7 @@ always(() => {
   for (const control of document.querySelectorAll("[data-copy], [data-filters], [data-ticks]")) control.removeAttribute("hidden");
   const field = document.querySelector("textarea[data-limit]");
   if (field instanceof HTMLTextAreaElement) {
-    field.value ||= kept("request");
+    if (!field.value && field.form) restoreRequest(field.form);
     count(field);
   }
 });
@@ -106,4 +120,14 @@ if (tabs && tab instanceof HTMLElement) tabs.scrollLeft = tab.offsetLeft - (tabs
 setInterval(async () => {
   if (document.hidden || document.querySelector("[data-refresh]") === null) return;
   await fetchPage(location.href).then((page) => replaceFrom(page, "[data-live]"), () => {});
+}, 4000);
+
+// What a pause has turned off comes back once that is lifted.
+setInterval(async () => {
+  const banner = document.getElementById("paused");
+  if (document.hidden || banner === null) return;
+  const page = await fetchPage("/account").catch(() => document);
+  if (page.getElementById("paused") !== null) return;
+  banner.remove();
+  for (const button of document.querySelectorAll("[data-paused]")) button.removeAttribute("disabled");
 }, 4000);

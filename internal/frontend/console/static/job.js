@@ -103,7 +103,7 @@ on("toggle", ".dialog:has([data-moved]):popover-open", async (dialog) => {
 /** @type {Promise<Document | null> | undefined} */
 let moved;
 
-// Files that the agent only read are known to have moved only once the host is asked, so the page does not wait for that.
+// What has moved is known only once the host is asked, so the page does not wait for that. A conflict goes on record, and arrives as news.
 always(async () => {
   if (document.getElementById("drift") === null) return;
   moved ??= fetchMoved().catch(() => null); // the Apply dialog says why, should it matter

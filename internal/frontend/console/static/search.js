@@ -51,12 +51,15 @@ on("submit", "#search", async (form, event) => {
   const address = new URL(location.pathname, location.href);
   for (const [name, value] of new FormData(/** @type {HTMLFormElement} */ (form))) address.searchParams.set(name, String(value));
   history.replaceState(null, "", address);
+  // A replacement keeps to the files that were searched, unless the person has named others.
+  const files = /** @type {HTMLInputElement} */ (document.querySelector("#start [name=glob]"));
+  if (files.value === files.defaultValue) files.value = files.defaultValue = address.searchParams.get("glob") ?? "";
   bar.removeAttribute("value");
   bar.hidden = false;
   start.disabled = true; // a campaign on half the results would miss the rest
   try {
     await search(address, signal);
-    start.disabled = false;
+    start.disabled = document.getElementById("paused") !== null;
   } catch (error) {
     if (signal.aborted) return;
     const problem = Object.assign(document.createElement("p"), { className: "callout bad", textContent: `${error instanceof Error ? error.message : ""} Search again.` });
