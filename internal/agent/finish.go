@@ -20,7 +20,7 @@ func (a *Agent) finish(ctx context.Context, call llm.Call) (result, error) {
 	if err != nil {
 		return out, err
 	}
-	t.Offered = &Outcome{Title: args.Title, Summary: args.Summary, Agrees: bool(args.Agree)}
+	t.Offered = &Outcome{Title: llm.WithoutReasoning(args.Title), Summary: llm.WithoutReasoning(args.Summary), Agrees: bool(args.Agree)}
 	if !t.Reviewer && !t.SentBack && a.Rounds.Used < a.Rounds.Limit && a.Gate.Terms.Mode != policy.Plan {
 		objections, err := a.objections(ctx)
 		if err != nil {

@@ -26,7 +26,7 @@ type native struct {
 // Keep returns an assistant message that holds body, the protocol's own form of it.
 // Reasoning stays in the body, and never in the text.
 func Keep(protocol, text string, calls []llm.Call, body any) llm.Message {
-	return llm.Message{Role: llm.Assistant, Text: withoutReasoning(text), Calls: calls, Native: JSON(native{protocol, idsOf(calls), JSON(body)})}
+	return llm.Message{Role: llm.Assistant, Text: llm.WithoutReasoning(text), Calls: calls, Native: JSON(native{protocol, idsOf(calls), JSON(body)})}
 }
 
 func idsOf(calls []llm.Call) []string {

@@ -94,3 +94,9 @@ func TestAFollowUpFindsRoomAfterAnOverflow(t *testing.T) {
 	equal(t, w.repo.Read(branch(job), "b.txt"), "b\n")
 	contains(t, string(w.Model.Last().Body), "The first request", "One more thing")
 }
+
+func TestReasoningInsideTheLastCallStaysOutOfTheCommit(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, write("b.txt", "b"), call("finish", args{"title": "<think>Hm.</think>Add b", "summary": "<think>Hm.</think>\nAdded."}))
+	same(t, []string{job.Title, job.Summary}, "Add b", "Added.")
+}

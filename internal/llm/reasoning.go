@@ -1,4 +1,4 @@
-package transport
+package llm
 
 import (
 	"regexp"
@@ -9,9 +9,9 @@ import (
 var reasoningMark = regexp.MustCompile(`(?i)(</(?:\w+:)?(?:think|thinking|thought|reasoning)>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|<\|end_of_thought\|>)` +
 	`|<(?:\w+:)?(?:think|thinking|thought|reasoning)>|\[THINK\]|◁think▷|<\|channel\|>analysis<\|message\|>|<\|begin_of_thought\|>`)
 
-// withoutReasoning returns a reply's text less the reasoning that a server with no parser for it has left there.
+// WithoutReasoning returns a reply's text less the reasoning that a server with no parser for it has left there.
 // Many chat templates write the opening mark into the prompt, so a close alone ends reasoning too.
-func withoutReasoning(text string) string {
+func WithoutReasoning(text string) string {
 	var said []byte
 	reasoning := false
 	from := 0
