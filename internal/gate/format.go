@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/policy"
@@ -23,11 +24,8 @@ func (r *Repository) FormatGo() ([]Reformatted, error) {
 			continue
 		}
 		whole, _ := r.changeTo(f.Path)
-		if syntax.StaysFormattedGo(whole.Old.Content, f.New.Content) {
-			continue
-		}
-		content, parses := syntax.FormatGo(f.New.Content)
-		if !parses || bytes.Equal(content, f.New.Content) || !wasFormatted(f, whole) {
+		content := reformatted(f, whole)
+		if content == nil {
 			continue
 		}
 		verdict, err := r.judge(policy.Edit, f.Path)
@@ -41,6 +39,23 @@ func (r *Repository) FormatGo() ([]Reformatted, error) {
 		done = append(done, Reformatted{change.Entry{Path: f.Path, Hash: f.New.Hash}, change.Entry{Path: f.Path, Hash: formatted.Hash}})
 	}
 	return done, nil
+}
+
+// reformatted returns nil for a file that is to stay as it is.
+func reformatted(drafted, whole change.File) []byte {
+	if syntax.StaysFormattedGo(whole.Old.Content, drafted.New.Content) {
+		return nil
+	}
+	// Each of the two versions takes milliseconds, so they are formatted side by side.
+	var wasClean bool
+	var looking sync.WaitGroup
+	looking.Go(func() { wasClean = wasFormatted(drafted, whole) })
+	content, parses := syntax.FormatGo(drafted.New.Content)
+	looking.Wait()
+	if !parses || !wasClean || bytes.Equal(content, drafted.New.Content) {
+		return nil
+	}
+	return content
 }
 
 // wasFormatted also looks at the file before the job, since an earlier turn may have left it broken.

@@ -24,7 +24,7 @@ func (tx *Tx) rememberName(ctx context.Context, kind nameKind, id, name string) 
 	return tx.exec(ctx, `INSERT INTO names (kind, id, name) VALUES ($1, $2, lower($3)) ON CONFLICT DO NOTHING`, kind, id, name)
 }
 
-// borneName is a name that somebody or something has had, as the database lowered it.
+// borneName is a name that somebody or something has had. The table of names holds it as the database lowered it.
 type borneName struct{ id, name string }
 
 func (q Queries) borneNames(ctx context.Context, kind nameKind) ([]borneName, error) {

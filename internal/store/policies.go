@@ -85,7 +85,7 @@ func (q Queries) RulesFor(ctx context.Context, rules policy.Effective, j *change
 	}
 	presentByFormer := map[string]string{}
 	for _, t := range j.Targets {
-		present, err := q.presentName(ctx, t.RepositoryID)
+		present, err := value[string](ctx, q, `SELECT name FROM repositories WHERE id = $1`, t.RepositoryID)
 		if err != nil {
 			return rules, err
 		}
