@@ -129,8 +129,9 @@ func (db *DB) connectPostgres(address string) error {
 		config.ConnectTimeout = 5 * time.Second
 	}
 	// A machine that vanishes closes no connection, so its locks would last for hours.
+	// Our queries end early, but can look costly to the planner, which would then compile them every time.
 	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, fmt.Sprintf("SET idle_in_transaction_session_timeout = %d", limits.Lease.Milliseconds()))
+		_, err := conn.Exec(ctx, fmt.Sprintf("SET idle_in_transaction_session_timeout = %d; SET jit = off", limits.Lease.Milliseconds()))
 		return err
 	}))
 	pool.SetMaxOpenConns(16)
