@@ -19,7 +19,7 @@ type stage struct {
 	look consoletest.Look
 }
 
-// inEachLook runs a test in light and dark, on a desktop and on a phone.
+// inEachLook runs a test in light on a desktop, and in dark on a phone.
 func inEachLook(t *testing.T, test func(t *testing.T, s stage)) {
 	t.Helper()
 	t.Parallel()

@@ -186,15 +186,13 @@ func flawsOf(page consoletest.Page) (flaws []string) {
 
 func TestBrowserShowsEveryPageLegiblyInEachLook(t *testing.T) {
 	t.Parallel()
-	newTour(t, "", "").walk(t, consoletest.Looks, func(tab *consoletest.Tab, name string) { tab.IsLegible(name) })
+	newTour(t, "", "").walk(t, func(tab *consoletest.Tab, name string) { tab.IsLegible(name) })
 }
 
 func TestBrowserFindsNoSeriousBarrierOnAnyPage(t *testing.T) {
 	t.Parallel()
 	axe := consoletest.FindAxe(t)
-	// A scheme changes only contrast, which the test above checks in each look.
-	looks := []consoletest.Look{consoletest.LightDesktop, consoletest.DarkPhone}
-	newTour(t, "", "").walk(t, looks, func(tab *consoletest.Tab, name string) {
+	newTour(t, "", "").walk(t, func(tab *consoletest.Tab, name string) {
 		for _, violation := range axe.Violations(tab) {
 			t.Errorf("%s: %s", name, violation)
 		}
@@ -207,11 +205,11 @@ var dialogs = map[string][]string{
 	"settings": {"Delete the project…"}, "policy-organization": {"Pause all AI work…"},
 }
 
-// walk checks every page, and then its dialogs, in each of the looks.
-func (tour tour) walk(t *testing.T, looks []consoletest.Look, check func(tab *consoletest.Tab, name string)) {
+// walk checks every page, and then its dialogs, in each look.
+func (tour tour) walk(t *testing.T, check func(tab *consoletest.Tab, name string)) {
 	t.Helper()
 	inLooks := func(tab *consoletest.Tab, name string) {
-		for _, look := range looks {
+		for _, look := range consoletest.Looks {
 			check(tab.In(look), name)
 		}
 	}

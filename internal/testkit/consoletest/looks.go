@@ -17,20 +17,22 @@ type Look struct {
 
 func (l Look) String() string { return fmt.Sprintf("%s-%d", l.Scheme, l.Width) }
 
-// The looks: both schemes, on a desktop and on a phone.
-var (
-	LightDesktop = Look{"light", 1280}
-	DarkPhone    = Look{"dark", 390}
-	Looks        = []Look{LightDesktop, {"dark", 1280}, {"light", 390}, DarkPhone}
-)
+// Looks are both schemes and both widths. Only colours differ by scheme, and IsLegible checks those of both at each width.
+var Looks = []Look{{"light", 1280}, {"dark", 390}}
 
 // In gives the window a look.
 func (t *Tab) In(look Look) *Tab {
 	t.tb.Helper()
-	t.look = look
+	t.look.Width = look.Width
 	run(t, chromedp.EmulateViewport(look.Width, 700))
+	return t.inScheme(look.Scheme)
+}
+
+func (t *Tab) inScheme(scheme string) *Tab {
+	t.tb.Helper()
+	t.look.Scheme = scheme
 	must[chromedp.Void](t)(chromedp.Call(t.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.Scheme}},
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
 	}))
 	return t
 }
@@ -52,9 +54,18 @@ const lowContrast = `(() => {
 const dialogSticksOut = `[...document.querySelectorAll(":popover-open")].some((e) =>
 	e.getBoundingClientRect().left < 0 || e.getBoundingClientRect().right > innerWidth || e.scrollWidth > e.clientWidth)`
 
-// IsLegible fails the test if the page, as it is now, is wider than its window or has faint text.
-// With FLIGHTROOM_TEST_SCREENSHOTS naming a folder, it also saves a picture there.
+// IsLegible fails the test if the page, as it is now, is wider than its window or has faint text in either scheme.
+// With FLIGHTROOM_TEST_SCREENSHOTS naming a folder, it also saves pictures there.
 func (t *Tab) IsLegible(name string) *Tab {
+	t.tb.Helper()
+	own := t.look.Scheme
+	other := map[string]string{"light": "dark", "dark": "light"}[own]
+	t.inScheme(other).checkLegible(name)
+	t.inScheme(own).checkLegible(name)
+	return t
+}
+
+func (t *Tab) checkLegible(name string) {
 	t.tb.Helper()
 	if over := Eval[int64](t, "document.documentElement.scrollWidth") - t.look.Width; over > 0 {
 		t.tb.Errorf("%s is %d px too wide in %s", name, over, t.look)
@@ -67,11 +78,10 @@ func (t *Tab) IsLegible(name string) *Tab {
 	}
 	folder := os.Getenv("FLIGHTROOM_TEST_SCREENSHOTS")
 	if folder == "" {
-		return t
+		return
 	}
 	picture := run(t, chromedp.FullScreenshot(100))
 	if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("%s.%s.png", name, t.look)), picture, 0o600); err != nil {
 		t.tb.Fatal(err)
 	}
-	return t
 }
