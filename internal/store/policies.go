@@ -83,13 +83,18 @@ func (q Queries) RulesFor(ctx context.Context, rules policy.Effective, j *change
 	if !rules.HasSections() {
 		return rules, nil
 	}
+	// The job may have been loaded before a rename, so the names are read afresh.
+	ids := make([]string, len(j.Targets))
+	for i, t := range j.Targets {
+		ids[i] = t.RepositoryID
+	}
+	present, err := q.presentNames(ctx, ids)
+	if err != nil {
+		return rules, err
+	}
 	presentByFormer := map[string]string{}
 	for _, t := range j.Targets {
-		present, err := value[string](ctx, q, `SELECT name FROM repositories WHERE id = $1`, t.RepositoryID)
-		if err != nil {
-			return rules, err
-		}
-		presentByFormer[strings.ToLower(t.Repository)] = strings.ToLower(cmp.Or(present, t.Repository))
+		presentByFormer[strings.ToLower(t.Repository)] = strings.ToLower(cmp.Or(present[t.RepositoryID], t.Repository))
 	}
 	return rules.Renamed(presentByFormer), nil
 }

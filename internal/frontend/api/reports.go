@@ -31,11 +31,6 @@ type UsageTotal struct {
 	apitypes.Usage
 }
 
-type csvFile struct {
-	ContentType string `header:"Content-Type"`
-	Body        []byte
-}
-
 func (a *API) reportRoutes() {
 	handle(a, does("GET /usage", "Add up tokens and cost"), func(ctx context.Context, actor org.Actor, in *struct {
 		ReportScope
@@ -57,8 +52,8 @@ func (a *API) reportRoutes() {
 		}
 		return whole(views, err)
 	})
-	register(a, does("GET /outcomes.csv", "Export the outcomes"), func(ctx context.Context, actor org.Actor, in *OutcomesQuery) (*csvFile, error) {
+	register(a, does("GET /outcomes.csv", "Export the outcomes"), func(ctx context.Context, actor org.Actor, in *OutcomesQuery) (*text, error) {
 		table, err := a.Admin.ExportOutcomes(ctx, actor, in.by(in.By))
-		return &csvFile{"text/csv; charset=utf-8", table}, err
+		return &text{"text/csv; charset=utf-8", table}, err
 	})
 }

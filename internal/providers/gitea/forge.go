@@ -52,16 +52,9 @@ func (a *Adapter) OAuth(ctx context.Context, _ string) (providers.OAuth, error) 
 
 // NeedsApproval reads the branch's own count, which every reader is shown.
 func (a *Adapter) NeedsApproval(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
-	s, err := a.open(ctx)
+	found, err := a.branch(ctx, repo, branch)
 	if err != nil {
 		return false, err
-	}
-	found, _, err := s.GetRepoBranch(repo.Owner(), repo.Name, branch)
-	if err != nil {
-		return false, err
-	}
-	if found.Name != branch {
-		return false, adapterkit.ErrUnreadable
 	}
 	return found.RequiredApprovals > 0, nil
 }

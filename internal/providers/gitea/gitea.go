@@ -92,18 +92,26 @@ func (a *Adapter) Login(context.Context, adapterkit.Repo) (providers.Login, erro
 	return providers.Login{Username: "flightroom", Token: a.token}, nil
 }
 
-// Protected reads the branch's own flag, which wildcard rules set too.
-func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
+func (a *Adapter) branch(ctx context.Context, repo adapterkit.Repo, name string) (*sdk.Branch, error) {
 	s, err := a.open(ctx)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	found, _, err := s.GetRepoBranch(repo.Owner(), repo.Name, branch)
+	found, _, err := s.GetRepoBranch(repo.Owner(), repo.Name, name)
+	if err != nil {
+		return nil, err
+	}
+	if found.Name != name {
+		return nil, adapterkit.ErrUnreadable
+	}
+	return found, nil
+}
+
+// Protected reads the branch's own flag, which wildcard rules set too.
+func (a *Adapter) Protected(ctx context.Context, repo adapterkit.Repo, branch string) (bool, error) {
+	found, err := a.branch(ctx, repo, branch)
 	if err != nil {
 		return false, err
-	}
-	if found.Name != branch {
-		return false, adapterkit.ErrUnreadable
 	}
 	return found.Protected, nil
 }
