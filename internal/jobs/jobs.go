@@ -25,11 +25,13 @@ type Service struct {
 	db        *store.DB
 	remotes   *hostrepo.Remotes
 	perMinute int
+	// streamsEnded is closed by EndStreams.
+	streamsEnded chan struct{}
 }
 
 // New returns the operations. Each user may make perMinute requests a minute.
 func New(db *store.DB, remotes *hostrepo.Remotes, perMinute int) *Service {
-	return &Service{db: db, remotes: remotes, perMinute: perMinute}
+	return &Service{db: db, remotes: remotes, perMinute: perMinute, streamsEnded: make(chan struct{})}
 }
 
 // CleanRequest checks a request and masks its secrets, so that none is ever

@@ -119,12 +119,18 @@ func (s *Service) Follow(ctx context.Context, actor org.Actor, id string, after 
 			select {
 			case <-changed:
 			case <-time.After(15 * time.Second):
+			case <-s.streamsEnded:
+				return
 			case <-ctx.Done():
 				return
 			}
 		}
 	}
 }
+
+// EndStreams makes every Follow, now and later, end where it would wait for news. Call it once.
+// Cancelling their requests instead would leave one that has only just arrived with no proper answer.
+func (s *Service) EndStreams() { close(s.streamsEnded) }
 
 // progress reads the job before its events, so that a job seen to be over has
 // all of them. It checks the user again, whose rights may end while they watch.

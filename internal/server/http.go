@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -77,14 +76,8 @@ func (s *Server) bound(next echo.HandlerFunc) echo.HandlerFunc {
 		r.URL.RawPath = ""
 		ctx, cancel := context.WithTimeout(r.Context(), limits.RequestTime)
 		defer cancel()
-		if strings.HasSuffix(r.URL.Path, "/events") {
-			// A stream would hold up shutdown; its reader resumes on another replica.
-			defer context.AfterFunc(s.stopping, cancel)()
-		} else {
-			var end func()
-			ctx, end = s.requestMemory.Open(ctx)
-			defer end()
-		}
+		ctx, end := s.requestMemory.Open(ctx)
+		defer end()
 		c.SetRequest(r.WithContext(ctx))
 		return next(c)
 	}
@@ -101,7 +94,8 @@ func (s *Server) answerError(err error, c echo.Context) {
 }
 
 func (s *Server) serveHTTP(ctx context.Context) error {
-	s.stopping = ctx
+	// A stream would hold up shutdown. Its reader resumes on another replica.
+	defer context.AfterFunc(ctx, s.Jobs.EndStreams)()
 	return serve(ctx, s.listener, s.echo, s.log)
 }
 

@@ -68,8 +68,6 @@ type Server struct {
 	cold     chan org.Repository
 	// Jobs hold memory for minutes, so requests have a budget of their own.
 	jobMemory, requestMemory *memory.Budget
-	// stopping is done once shutdown has begun.
-	stopping context.Context
 	// tasks run for as long as the server does.
 	tasks []func(context.Context) error
 }
