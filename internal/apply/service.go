@@ -57,6 +57,9 @@ func (s *Service) decide(ctx context.Context, situation access.Situation, id str
 	if outcome == nil {
 		outcome = run(leased, p)
 	}
+	if outcome == nil {
+		outcome = s.tidy(leased, id) // under the lease, or a look would race us to the host
+	}
 	release()
 	job, err := lease.Update(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx, j *change.Job) error {
 		store.EndLease(j)
@@ -72,10 +75,7 @@ func (s *Service) decide(ctx context.Context, situation access.Situation, id str
 	if outcome != nil {
 		return nil, hostrepo.AsAnswer(outcome)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return s.tidy(ctx, job), nil
+	return job, err
 }
 
 var errLeased = errors.New("somebody else holds the job")

@@ -36,8 +36,7 @@ func (s *Service) Settle(ctx context.Context, job *change.Job) error {
 	if unsettled == nil {
 		unsettled = s.resend(ctx, job)
 	}
-	s.tidy(ctx, job)
-	return unsettled
+	return errors.Join(unsettled, s.tidy(ctx, job.ID))
 }
 
 // settle asks the hosts about every commit that may have left, and records what they say through update.
@@ -158,22 +157,23 @@ func (p *press) resend(ctx context.Context) error {
 	return l.send(ctx, true)
 }
 
-// tidy makes one try at a job's leftovers, and returns the job as it then stands. What stays is tried again in the background.
-func (s *Service) tidy(ctx context.Context, job *change.Job) *change.Job {
+// tidy makes one try at a job's leftovers. A host's failure is only logged, as what stays is tried again in the background.
+func (s *Service) tidy(ctx context.Context, id string) error {
+	job, err := s.DB.Job(ctx, id)
+	if err != nil {
+		return err
+	}
 	for _, t := range job.Targets {
 		for _, leftover := range t.Leftovers {
-			tidied, err := s.remove(ctx, job.ID, t, leftover)
-			if err == nil {
-				job = tidied
-			} else if !errors.Is(err, hostrepo.ErrMayAppear) {
-				s.Log.Warn("branch_not_removed", "job", job.ID, "branch", leftover.Branch, "error", err)
+			if err := s.remove(ctx, id, t, leftover); err != nil && !errors.Is(err, hostrepo.ErrMayAppear) {
+				s.Log.Warn("branch_not_removed", "job", id, "branch", leftover.Branch, "error", err)
 			}
 		}
 	}
-	return job
+	return nil
 }
 
-func (s *Service) remove(ctx context.Context, id string, t change.Target, leftover change.Leftover) (*change.Job, error) {
+func (s *Service) remove(ctx context.Context, id string, t change.Target, leftover change.Leftover) error {
 	var removal hostrepo.Removal
 	repository, err := s.Remotes.Of(ctx, t)
 	if err == nil {
@@ -185,12 +185,13 @@ func (s *Service) remove(ctx context.Context, id string, t change.Target, leftov
 	case fault.Is(err, fault.PushRefused) || fault.Is(err, fault.ProtectedBranch):
 		removal.Kept = "the host refuses to delete it"
 	case err != nil:
-		return nil, err
+		return err
 	}
-	return s.DB.UpdateJob(ctx, id, recording(t.Repository, func(_ *change.Job, t *change.Target) []entry {
+	_, err = s.DB.UpdateJob(ctx, id, recording(t.Repository, func(_ *change.Job, t *change.Target) []entry {
 		if !t.RecordRemoval(leftover.Branch, removal.PullRequest) || removal.Kept == "" {
 			return nil
 		}
 		return []entry{{text: fmt.Sprintf("The branch %s stays in %s, as %s.", leftover.Branch, t.Name(), removal.Kept)}}
 	}))
+	return err
 }

@@ -16,9 +16,11 @@ import (
 	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/fault"
+	"flightroom/internal/store"
 	"flightroom/internal/testkit/gittest"
 	"flightroom/internal/testkit/llmtest"
 	"flightroom/internal/testkit/servertest"
+	"flightroom/internal/watch"
 )
 
 // delayPush has a proxy answer the next push with a 504, and then give every push the same answer.
@@ -140,6 +142,30 @@ func TestABranchThatCouldNotBeDeletedGoesOnceTheHostIsBack(t *testing.T) {
 	same(t, w.repo.Branches(), branch(job), "main")
 	w.Git.Intercept(nil)
 	w.untilOnlyMainIsLeft(job)
+}
+
+// Two tries at once would race on the host, and the loser may be the press, which then reports a pull request as still open.
+func TestTheBackgroundLeavesABranchToThePressThatIsDeletingIt(t *testing.T) {
+	w := start(t, nil)
+	job := w.Ask(change.Proposed, write("b.txt", "x"))
+	var deletions atomic.Int64
+	w.Git.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasSuffix(r.URL.Path, "/git-receive-pack") || deletions.Add(1) > 1 {
+			return false
+		}
+		stored, err := w.DB.Job(r.Context(), job.ID)
+		if err == nil {
+			watcher := watch.Watcher{DB: w.DB, Remotes: w.Apply.Remotes, Proposals: w.Apply, Log: w.Apply.Log}
+			_, err = watcher.Look(r.Context(), store.Look{Job: job.ID, Watch: stored.Watch}, 1)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+		return false
+	})
+	w.Owner.Act(job, "discard", nil)
+	same(t, w.repo.Branches(), "main")
+	equal(t, deletions.Load(), 1)
 }
 
 func TestHalfOfAChangeNeverLandsAndAlwaysHasAWayOut(t *testing.T) {
