@@ -9,6 +9,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/oauth2-proxy/mockoidc"
 
+	"flightroom/internal/domain/apitypes"
 	"flightroom/internal/domain/change"
 	"flightroom/internal/domain/org"
 	"flightroom/internal/domain/policy"
@@ -56,8 +57,11 @@ func TestBrowserSetsUpAWebhook(t *testing.T) {
 		tab.Click("Send a test").Sees("Did not arrive", "Status 404").Lacks("whsec_")
 
 		tab.Fill("New address", receiver.URL+"/hook").Click("Save the webhook").Sees("saved")
-		s.Owner.Act(s.Ask(change.Proposed, editA()), "apply", nil)
-		tab.Until(`document.body.innerText.includes("job.applied") || location.reload()`).Sees("Arrived").IsLegible("webhook-deliveries")
+		job := s.Owner.Act(s.Ask(change.Proposed, editA()), "apply", nil)
+		s.Owner.Until(job, func(apitypes.Job) bool {
+			return strings.Contains(s.Owner.OK("GET "+project+"/webhook/deliveries", nil).Text, "job.applied")
+		})
+		tab.Open(project+"/webhook").Sees("job.applied", "Arrived").IsLegible("webhook-deliveries")
 		tab.Click("Make a new secret…").Click("Make a new secret").Sees("whsec_")
 	})
 }

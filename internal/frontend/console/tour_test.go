@@ -214,12 +214,13 @@ func (tour tour) walk(t *testing.T, check func(tab *consoletest.Tab, name string
 		}
 	}
 	stranger := consoletest.Browse(t, tour.Replica)
-	for name, path := range tour.outside {
-		inLooks(stranger.Open(path), name)
+	// In one order, as the mouse stays over whatever takes the place of the last button.
+	for _, name := range slices.Sorted(maps.Keys(tour.outside)) {
+		inLooks(stranger.Open(tour.outside[name]), name)
 	}
 	tab := consoletest.BrowseAs(t, tour.Replica, owner, "/")
-	for name, path := range tour.inside {
-		inLooks(tab.Open(path), name)
+	for _, name := range slices.Sorted(maps.Keys(tour.inside)) {
+		inLooks(tab.Open(tour.inside[name]), name)
 		for i, button := range dialogs[name] {
 			tab.Click(button).Until(`document.querySelector(":popover-open")`).Lacks("Looking at what else")
 			inLooks(tab, fmt.Sprintf("%s-dialog%d", name, i+1))

@@ -84,8 +84,9 @@ func Browse(tb testing.TB, r *servertest.Replica) *Tab {
 	messages := chromedp.Console(ctx)
 	reading.Go(func() {
 		for m, err := range messages {
-			// Chromium also logs each refusal's status, which tests bring about on purpose.
-			refusal := strings.HasPrefix(m.Text, "Failed to load resource") && !strings.Contains(m.URL, "/static/")
+			// Chromium also logs each refusal and network cut, which tests bring about on purpose.
+			missingAsset := strings.Contains(m.URL, "/static/") && strings.Contains(m.Text, "404")
+			refusal := strings.HasPrefix(m.Text, "Failed to load resource") && !missingAsset
 			if err == nil && (m.Type == "error" || m.Type == chromedp.ConsoleException) && !refusal {
 				tb.Errorf("the browser reports: %v", m)
 			}
