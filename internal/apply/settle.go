@@ -165,7 +165,8 @@ func (s *Service) tidy(ctx context.Context, id string) error {
 	}
 	for _, t := range job.Targets {
 		for _, leftover := range t.Leftovers {
-			if err := s.remove(ctx, id, t, leftover); err != nil && !errors.Is(err, hostrepo.ErrMayAppear) {
+			err := s.remove(ctx, id, t, leftover)
+			if err != nil && !errors.Is(err, hostrepo.ErrMayAppear) && !errors.Is(ctx.Err(), context.Canceled) {
 				s.Log.Warn("branch_not_removed", "job", id, "branch", leftover.Branch, "error", err)
 			}
 		}

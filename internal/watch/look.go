@@ -89,7 +89,14 @@ func (w *Watcher) seeOne(ctx context.Context, job *change.Job, t change.Target, 
 	}
 	defer w.lanes.leave(repository)
 	l.announced = repository.Announces(ctx)
-	for _, err := range w.ask(providers.Background(ctx, p.maxAge), job, t, repository, p, &l.Sighting) {
+	failures := w.ask(providers.Background(ctx, p.maxAge), job, t, repository, p, &l.Sighting)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		// The server is stopping, which says nothing about the host or its CI.
+		l.CI = nil
+		l.outcome = unanswered
+		return
+	}
+	for _, err := range failures {
 		if wait, deferred := providers.ComeBack(err); deferred {
 			l.outcome = unanswered
 			l.comeBack = max(l.comeBack, wait)

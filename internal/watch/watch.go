@@ -4,6 +4,7 @@ package watch
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -72,7 +73,7 @@ func (w *Watcher) look(ctx context.Context, task store.Look) (time.Duration, err
 	}
 	if job.HasLooseEnds() {
 		// Unlike a look, this finishes what a person began, so it may use the reserve.
-		if err := w.inLanes(ctx, job, w.Proposals.Settle); err != nil {
+		if err := w.inLanes(ctx, job, w.Proposals.Settle); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			w.Log.Warn("push_not_settled", "job", job.ID, "error", err)
 		}
 		job, err = w.DB.Job(ctx, job.ID)

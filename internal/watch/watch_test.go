@@ -258,6 +258,21 @@ func TestAStalledHostHoldsUpNoOther(t *testing.T) {
 	}, dead, good)
 }
 
+func TestALookThatShutdownCutsShortKeepsTheVerdict(t *testing.T) {
+	s := newSite(hosttest.GitHub(t))
+	inWorld(t, func(w *world) {
+		id := w.propose(0)
+		w.run(time.Minute)
+		time.Sleep(time.Minute)
+		s.stalled.Store(true)
+		ctx, shutDown := context.WithCancel(w.Context())
+		time.AfterFunc(time.Second, shutDown)
+		_, err := w.Look(ctx, store.Look{Job: id, Watch: w.job(id).Watch}, 1)
+		w.must(err)
+		w.wantCI(id, 0, change.CIPassed)
+	}, s)
+}
+
 func TestALookWithNoBudgetWaitsForTheResetAndClaimsNothing(t *testing.T) {
 	s := newSite(hosttest.GitHub(t))
 	inWorld(t, func(w *world) {
