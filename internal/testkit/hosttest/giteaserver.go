@@ -92,7 +92,7 @@ func startGitea(program string) (*url.URL, error) {
 	settings, log := filepath.Join(dir, "custom", "conf", "app.ini"), filepath.Join(dir, "log.txt")
 	cmd := exec.CommandContext(context.Background(), "sh", "-c", "exec >log.txt 2>&1"+giteaScript, program, giteaAdmin, giteaPassword())
 	cmd.Dir = dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GITEA_WORK_DIR=" + dir}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GITEA_WORK_DIR=" + dir, "GOGC=400"}
 	err = errors.Join(
 		os.MkdirAll(filepath.Dir(settings), 0o700),
 		os.WriteFile(settings, fmt.Appendf(nil, giteaSettings, dir, address.Port, pageSize), 0o600),
