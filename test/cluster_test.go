@@ -61,7 +61,10 @@ func TestChartInstallsAndUpgradesOnAnAPIServer(t *testing.T) {
 	kubectl.run("create", "namespace", "apps")
 	kubectl.run("label", "namespace", "apps", "pod-security.kubernetes.io/warn=restricted")
 	kubectl.run("apply", "--filename=testdata/servicemonitors.yaml")
-	kubectl.run("wait", "--for=condition=Established", "--filename=testdata/servicemonitors.yaml")
+	eventually(t, "the new kind is served", func() bool {
+		_, _, err := kubectl.try("get", "servicemonitors")
+		return err == nil
+	})
 
 	strictly := []string{"apply", "--dry-run=server", "--warnings-as-errors", "--validate=strict", "--filename=-"}
 	for _, values := range []string{"--set=replicaCount=1", "--set=repositories.existingClaim=clones,podSecurityContext=null", everything} {

@@ -9,13 +9,14 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"sync"
 	"testing"
 	"time"
+
+	"flightroom/internal/testkit/realpart"
 )
 
 const release = "0.0.0-test"
@@ -138,11 +139,9 @@ func await[T any](t testing.TB, what string, event <-chan T) (value T) {
 	return value
 }
 
-// freeAddress is for programs that cannot be told to choose a port themselves.
 func freeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := realpart.FreeAddress()
 	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	return address.String()
 }

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"sync"
+
+	"flightroom/internal/testkit/realpart"
 )
 
 const giteaAdmin = "reviewer"
@@ -81,7 +82,7 @@ func sharedGitea(program string) (*url.URL, error) {
 }
 
 func startGitea(program string) (*url.URL, error) {
-	address, err := freeAddress()
+	address, err := realpart.FreeAddress()
 	if err != nil {
 		return nil, err
 	}
@@ -121,12 +122,4 @@ func startGitea(program string) (*url.URL, error) {
 		return nil, fmt.Errorf("start gitea: %w\n%s", err, output)
 	}
 	return server, nil
-}
-
-func freeAddress() (*net.TCPAddr, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return nil, err
-	}
-	return listener.Addr().(*net.TCPAddr), listener.Close()
 }

@@ -1,4 +1,4 @@
-// Package realpart finds the programs that some tests need beyond Go and git.
+// Package realpart finds the programs that some tests need beyond Go and git, and ports for them.
 package realpart
 
 import (
