@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"regexp"
 
 	"flightroom/internal/limits"
 )
@@ -41,6 +42,10 @@ func IsFormattedGo(text []byte) bool {
 // StaysFormattedGo is true only if an edit keeps formatted source formatted. It
 // looks at just the declarations around the edit, as formatting a large file takes milliseconds.
 func StaysFormattedGo(before, after []byte) bool {
+	clause := packageClause.FindIndex(after)
+	if clause == nil {
+		return false
+	}
 	same := 0
 	for same < min(len(before), len(after)) && before[same] == after[same] {
 		same++
@@ -52,6 +57,11 @@ func StaysFormattedGo(before, after []byte) bool {
 	start := max(same-1, 0)
 	for start > 0 && !startsDeclaration(after, start) {
 		start--
+	}
+	// A file's head is formatted as a whole, from its first comment to its package clause.
+	if start <= clause[0] {
+		start = 0
+		end = max(end, clause[1])
 	}
 	end = min(end+len("\n\nx"), len(after))
 	for end < len(after) && !startsDeclaration(after, end) {
@@ -66,6 +76,8 @@ func StaysFormattedGo(before, after []byte) bool {
 	}
 	return IsFormattedGo(part)
 }
+
+var packageClause = regexp.MustCompile(`(?m)^package `)
 
 // startsDeclaration holds at an unindented line after an empty one.
 func startsDeclaration(text []byte, at int) bool {

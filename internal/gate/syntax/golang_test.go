@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -11,6 +12,11 @@ func TestLookingAroundAnEditAgreesWithFormattingTheWholeFile(t *testing.T) {
 	before, err := os.ReadFile("json.go")
 	if err != nil {
 		t.Fatal(err)
+	}
+	const head = "// A licence.\n\n//go:build unix\n\n// Package syntax has a comment.\n"
+	before = append([]byte(head), before...)
+	if !StaysFormattedGo(before, bytes.Replace(before, []byte("a comment"), []byte("another"), 1)) {
+		t.Error("an edit above the package clause is not judged quickly")
 	}
 	random := rand.New(rand.NewPCG(15, 7))
 	insertions := []string{"", "x", " ", "\n", "\n\n", "\t", " // why", "\nvar x = 1\n", "\n\t\"a\"", "\n// a\n"}
