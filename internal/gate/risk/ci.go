@@ -185,7 +185,7 @@ func AboutCI(tree Tree) iter.Seq2[change.Entry, error] {
 
 var (
 	ciStarts  = []string{".", "bamboo-specs", "cloudbuild", "netlify.", "vercel."}
-	ciEndings = []string{".yml", ".yaml", ".sh", "file", "package.json"}
+	ciEndings = []string{".yml", ".yaml", ".sh", "makefile", "justfile", "package.json"}
 )
 
 // mayBeAboutCI must hold for some name in every path that a pattern for CI's files matches.

@@ -245,12 +245,19 @@ func TestReadsAsCI(t *testing.T) {
 	for want, paths := range map[bool]string{
 		true: `.GitHub/Workflows/a.yaml .github/actions/a/action.yml .gitlab-ci.yml .gitlab/ci/a.yml azure-pipelines-pr.yml .azure-pipelines/a.yml
 			.circleci/config.yml bitbucket-pipelines.yml a/Jenkinsfile.release .husky/pre-commit .gitea/workflows/a.yml .forgejo/workflows/a.yml
-			.woodpecker.yml .woodpecker/a.yml .drone.yml .travis.yaml .buildkite/pipeline.yml`,
+			.woodpecker.yml .woodpecker/a.yml .drone.yml .travis.yaml .buildkite/pipeline.yml Makefile a/GNUmakefile a/b/justfile a/package.json a/b.sh`,
 		false: `main.go .gitlab/issue_templates/a.md .github/dependabot.yml node_modules/a/package.json a/b/c/Makefile`,
 	} {
 		for _, path := range strings.Fields(paths) {
 			if risk.ReadsAsCI(path) != want {
 				t.Errorf("%s: want %v", path, want)
+			}
+			yielded := false
+			for entry := range risk.AboutCI(tree{path: "x"}) {
+				yielded = yielded || entry.Path == path
+			}
+			if want && !yielded {
+				t.Errorf("%s is passed over by its name", path)
 			}
 		}
 	}

@@ -30,14 +30,19 @@ var (
 	edited   = reads[:3]
 )
 
-func packageLine(path string) string { return "\npackage " + strings.Split(path, "/")[1] + "\n" }
+// What the job adds to each package line. The second leaves three large files for gofmt to put right.
+const (
+	tidyComment   = " // Edited."
+	untidyComment = "\n// Edited."
+)
 
-func timedJob(s *servertest.Server) (apitypes.Job, time.Duration) {
+func timedJob(s *servertest.Server, comment string) (apitypes.Job, time.Duration) {
 	began := time.Now()
 	job := s.Ask(change.Proposed,
 		together(each(3, func(i int) step { return search(patterns[i]) })...), together(each(5, func(i int) step { return read(reads[i]) })...),
 		together(each(3, func(i int) step {
-			return edit(edited[i], packageLine(edited[i]), packageLine(edited[i])+"// Edited.\n")
+			line := "\npackage " + strings.Split(edited[i], "/")[1]
+			return edit(edited[i], line+"\n", line+comment+"\n")
 		})...))
 	return job, time.Since(began)
 }
@@ -104,14 +109,14 @@ func BenchmarkRequestToBranch(b *testing.B) {
 	s, checkout := servertest.New(b), b.TempDir()
 	repo := s.Repo("go", goSource(b))
 	repo.Git("gc", "-q")
-	timedJob(s)
+	timedJob(s, tidyComment)
 	checkoutJob(b, checkout, repo.URL)
-	compare := func(name string, prepare func(*testing.B)) {
+	compare := func(name, comment string, prepare func(*testing.B)) {
 		b.Run(name, func(b *testing.B) {
 			var ours, theirs []time.Duration
 			for b.Loop() {
 				prepare(b)
-				_, took := timedJob(s)
+				_, took := timedJob(s, comment)
 				ours, theirs = append(ours, took), append(theirs, checkoutJob(b, checkout, repo.URL))
 			}
 			b.ReportMetric(0, "ns/op")
@@ -120,8 +125,10 @@ func BenchmarkRequestToBranch(b *testing.B) {
 			b.ReportMetric(quantile(ours, 0.5)/quantile(theirs, 0.5), "ratio")
 		})
 	}
-	compare("warm", func(*testing.B) { repo.Commit("main", files{"moved.txt": time.Now().String()}) })
-	compare("cold", func(b *testing.B) {
+	moveBase := func(*testing.B) { repo.Commit("main", files{"moved.txt": time.Now().String()}) }
+	compare("warm", tidyComment, moveBase)
+	compare("reformatted", untidyComment, moveBase)
+	compare("cold", tidyComment, func(b *testing.B) {
 		if checkout = b.TempDir(); os.RemoveAll(s.Config.RepositoriesFolder) != nil {
 			b.Fatal("the clones could not be deleted")
 		}
@@ -150,11 +157,11 @@ func BenchmarkOnGitea(b *testing.B) {
 		return true
 	})
 	repo := s.HostedRepo(host, "go", goSource(b))
-	_, cold := timedJob(s)
+	_, cold := timedJob(s, tidyComment)
 	first := fetched.Load()
 	var warm, applying []time.Duration
 	for b.Loop() {
-		job, took := timedJob(s)
+		job, took := timedJob(s, tidyComment)
 		repo.Commit("main", files{"moved.txt": time.Now().String()})
 		fetched.Store(0)
 		began := time.Now()
