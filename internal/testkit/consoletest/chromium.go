@@ -21,7 +21,7 @@ import (
 )
 
 // patience is how long a page gets to come to a state, on a busy machine.
-const patience = time.Minute
+const patience = 2 * time.Minute
 
 // chromium is the one browser of a test binary.
 var chromium struct {
@@ -42,7 +42,8 @@ func Main(m *testing.M) {
 func start(program string) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("disable-features", "Translate,AutofillServerCommunication,OptimizationHints,PasswordLeakDetection"),
+		// The address bar's popups would start a process of their own for each window.
+		chromedp.Flag("disable-features", "Translate,AutofillServerCommunication,OptimizationHints,PasswordLeakDetection,WebUIOmniboxPopup,WebUIOmniboxAimPopup"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		// Chromium refuses to start as root with its sandbox on.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
