@@ -58,7 +58,7 @@ func (s *Service) decide(ctx context.Context, situation access.Situation, id str
 		outcome = run(leased, p)
 	}
 	if outcome == nil {
-		outcome = s.tidy(leased, id) // under the lease, or a look would race us to the host
+		s.tidy(leased, p.job) // under the lease, or a look would race us to the host
 	}
 	release()
 	job, err := lease.Update(context.WithoutCancel(ctx), func(ctx context.Context, tx *store.Tx, j *change.Job) error {

@@ -36,7 +36,10 @@ func (s *Service) Settle(ctx context.Context, job *change.Job) error {
 	if unsettled == nil {
 		unsettled = s.resend(ctx, job)
 	}
-	return errors.Join(unsettled, s.tidy(ctx, job.ID))
+	if !job.Leased(store.Now()) { // or whoever has the job tidies
+		s.tidy(ctx, job)
+	}
+	return unsettled
 }
 
 // settle asks the hosts about every commit that may have left, and records what they say through update.
@@ -158,20 +161,15 @@ func (p *press) resend(ctx context.Context) error {
 }
 
 // tidy makes one try at a job's leftovers. A host's failure is only logged, as what stays is tried again in the background.
-func (s *Service) tidy(ctx context.Context, id string) error {
-	job, err := s.DB.Job(ctx, id)
-	if err != nil {
-		return err
-	}
+func (s *Service) tidy(ctx context.Context, job *change.Job) {
 	for _, t := range job.Targets {
 		for _, leftover := range t.Leftovers {
-			err := s.remove(ctx, id, t, leftover)
+			err := s.remove(ctx, job.ID, t, leftover)
 			if err != nil && !errors.Is(err, hostrepo.ErrMayAppear) && !errors.Is(ctx.Err(), context.Canceled) {
-				s.Log.Warn("branch_not_removed", "job", id, "branch", leftover.Branch, "error", err)
+				s.Log.Warn("branch_not_removed", "job", job.ID, "branch", leftover.Branch, "error", err)
 			}
 		}
 	}
-	return nil
 }
 
 func (s *Service) remove(ctx context.Context, id string, t change.Target, leftover change.Leftover) error {

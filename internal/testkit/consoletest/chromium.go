@@ -86,8 +86,8 @@ func Browse(tb testing.TB, r *servertest.Replica) *Tab {
 	reading.Go(func() {
 		for m, err := range messages {
 			// Chromium also logs each refusal and network cut, which tests bring about on purpose.
-			missingAsset := strings.Contains(m.URL, "/static/") && strings.Contains(m.Text, "404")
-			refusal := strings.HasPrefix(m.Text, "Failed to load resource") && !missingAsset
+			cut := strings.Contains(m.Text, "ERR_INTERNET_DISCONNECTED") || strings.Contains(m.Text, "Bad Gateway")
+			refusal := strings.HasPrefix(m.Text, "Failed to load resource") && (cut || !strings.Contains(m.URL, "/static/"))
 			if err == nil && (m.Type == "error" || m.Type == chromedp.ConsoleException) && !refusal {
 				tb.Errorf("the browser reports: %v", m)
 			}
